@@ -1,0 +1,37 @@
+# `make help` lists the targets.
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+JOBS := $(shell nproc)
+
+include make/build.mk
+include make/packages.mk
+include make/report.mk
+include make/checks.mk
+
+.PHONY: all install clean help
+
+# The build runs in a second make so that it is parallel, while `make setup test` stays in order.
+all: check-packages
+	@$(MAKE) --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS)) programs
+
+install: all
+	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/tracemill/templates"
+	install -m 755 $(PROGRAMS) "$(DESTDIR)$(PREFIX)/bin"
+	cp -R report_templates/. "$(DESTDIR)$(PREFIX)/share/tracemill/templates"
+
+clean:
+	rm -rf $(BUILD)
+
+help:
+	@echo 'make setup     install the Debian or Ubuntu packages'
+	@echo 'make           build the programs in $(BUILD)/bin'
+	@echo 'make report    report on DATA=perf.data (default: the bundled sample); see docs/usage.md'
+	@echo 'make test      run the tests'
+	@echo 'make lint      check format, static analysis, warnings and types'
+	@echo 'make format    format the C code'
+	@echo 'make bench     measure speed beside the peer tools'
+	@echo 'make install   install under PREFIX=$(PREFIX), staged in DESTDIR if set'

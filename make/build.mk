@@ -1,0 +1,50 @@
+# How the programs are compiled. Each library is linked only into the stages that need it.
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wundef -Wvla -Wno-missing-field-initializers
+PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -pthread $(WARNINGS)
+
+STAGES := extract decode symbolize aggregate report
+PROGRAMS := $(BUILD)/bin/tracemill $(STAGES:%=$(BUILD)/bin/tracemill-%)
+
+sources_in = $(sort $(shell find $(1) -name '*.c'))
+objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+DRIVER_SOURCES := $(call sources_in,pipeline/driver)
+PIPELINE_SOURCES := $(filter-out $(DRIVER_SOURCES),$(call sources_in,pipeline))
+PIPELINE := $(BUILD)/obj/libpipeline.a
+
+IMAGE_LIBS := -lelf -larchive
+LIBS_extract := -lzstd
+LIBS_decode := $(IMAGE_LIBS) -lopencsd_c_api -lopencsd
+LIBS_symbolize := $(IMAGE_LIBS) -ldwarf -liberty
+LIBS_report := -lcjson -lm
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o %.a,$^)
+
+.PHONY: programs
+programs: $(PROGRAMS) $(BUILD)/share/tracemill/templates
+
+$(BUILD)/obj/%.o: %.c make/build.mk
+	@mkdir -p $(@D)
+	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(PIPELINE): $(call objects_of,$(PIPELINE_SOURCES))
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/bin/tracemill: $(call objects_of,$(DRIVER_SOURCES)) $(PIPELINE)
+	@mkdir -p $(@D)
+	$(LINK) -lcjson -lxxhash
+
+define stage_rule
+$(BUILD)/bin/tracemill-$(1): $(call objects_of,$(call sources_in,stages/$(1))) $(PIPELINE)
+	@mkdir -p $$(@D)
+	$$(LINK) $$(LIBS_$(1)) -lxxhash
+endef
+$(foreach stage,$(STAGES),$(eval $(call stage_rule,$(stage))))
+
+# The programs find the templates beside their own folder, here as when installed.
+$(BUILD)/share/tracemill/templates:
+	@mkdir -p $(@D)
+	ln -sfnr report_templates $@
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,130 @@
+#include "pipeline/base/file.h"
+
+#include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int file_open_regular(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return -1;
+    if (!S_ISREG(status.st_mode)) {
+        errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+        return -1;
+    }
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+bool file_map_descriptor(int descriptor, struct bytes *content) {
+    struct stat status;
+    *content = (struct bytes){0};
+    if (fstat(descriptor, &status) != 0)
+        return false;
+    if (status.st_size == 0)
+        return true;
+    void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (data == MAP_FAILED)
+        return false;
+    *content = (struct bytes){data, (size_t)status.st_size};
+    return true;
+}
+
+bool file_map(const char *path, struct bytes *content) {
+    int descriptor = file_open_regular(path);
+    if (descriptor < 0)
+        return false;
+    bool mapped = file_map_descriptor(descriptor, content);
+    close(descriptor);
+    return mapped;
+}
+
+void file_unmap(struct bytes content) {
+    if (content.size)
+        munmap((void *)content.data, content.size);
+}
+
+bool file_write_all(int descriptor, const void *data, size_t size) {
+    for (const char *at = data; size;) {
+        ssize_t written = write(descriptor, at, size);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written < 0)
+            return false;
+        at += written;
+        size -= (size_t)written;
+    }
+    return true;
+}
+
+int file_open_scratch(void) {
+    const char *directory = getenv("TMPDIR");
+    struct text name = {0};
+    text_format(&name, "%s/tracemill.XXXXXX", directory && *directory ? directory : "/tmp");
+    int descriptor = mkostemp(name.data, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(name.data);
+    text_free(&name);
+    return descriptor;
+}
+
+bool file_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+bool file_is_directory(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+const char *path_basename(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash && slash[1] ? slash + 1 : path;
+}
+
+const char *path_directory(const char *path) {
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return intern(".");
+    return slash == path ? intern("/") : intern_format("%.*s", (int)(slash - path), path);
+}
+
+const char *path_normalize(const char *path) {
+    bool absolute = path[0] == '/';
+    struct text steps = {0}; /* each with a slash before it */
+    size_t removable = 0;
+    for (const char *at = path; *at; at += strspn(at, "/")) {
+        size_t size = strcspn(at, "/");
+        bool up = size == 2 && at[0] == '.' && at[1] == '.';
+        if (up && removable) {
+            steps.size = (size_t)(strrchr(text_string(&steps), '/') - steps.data);
+            removable--;
+        } else if (size && !(size == 1 && at[0] == '.') && !(up && absolute)) {
+            text_format(&steps, "/%.*s", (int)size, at);
+            removable += !up;
+        }
+        at += size;
+    }
+    const char *normal = intern(steps.size ? text_string(&steps) + !absolute
+                                : absolute ? "/"
+                                           : ".");
+    text_free(&steps);
+    return normal;
+}
+
+const char *path_below(const char *root, const char *path) {
+    return intern_format("%s%s", root, path_normalize(intern_format("/%s", path)));
+}
+
+const char *path_of_programs(void) {
+    char path[PATH_MAX];
+    ssize_t size = readlink("/proc/self/exe", path, sizeof path - 1);
+    path[size > 0 ? size : 0] = '\0';
+    return path_directory(path);
+}

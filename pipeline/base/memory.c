@@ -1,0 +1,54 @@
+#include "pipeline/base/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void *checked(void *memory) {
+    if (!memory) {
+        fputs("tracemill: out of memory; free some, or lower --jobs\n", stderr);
+        _Exit(1);
+    }
+    return memory;
+}
+
+void *memory_zeroed(size_t count, size_t size) {
+    return checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *memory_resize(void *memory, size_t count, size_t size) {
+    return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
+}
+
+void *memory_copy(const void *source, size_t size) {
+    void *copy = memory_resize(NULL, size, 1);
+    return size ? memcpy(copy, source, size) : copy;
+}
+
+void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size) {
+    *capacity = max_u64(max_u64(*capacity * 2, needed), 4);
+    return memory_resize(items, *capacity, size);
+}
+
+void memory_sort(void *items, size_t count, size_t size,
+                 int (*compare)(const void *, const void *)) {
+    if (count > 1)
+        qsort(items, count, size, compare);
+}
+
+size_t memory_rank(const void *items, size_t count, size_t size, size_t key_offset, uint64_t key) {
+    size_t low = 0, high = count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        uint64_t found;
+        memcpy(&found, (const char *)items + middle * size + key_offset, sizeof found);
+        if (found <= key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+int compare_leading_u64(const void *left, const void *right) {
+    return compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
+}

@@ -1,0 +1,9 @@
+/* Prints record streams as JSON lines. */
+#ifndef TRACEMILL_DRIVER_DUMP_H
+#define TRACEMILL_DRIVER_DUMP_H
+
+#include "pipeline/options.h"
+
+bool dump_streams(const struct options *options, struct error *error);
+
+#endif

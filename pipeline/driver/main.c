@@ -1,0 +1,120 @@
+/* tracemill: reads the command, and starts the chain of stages that carries it out. */
+#include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
+#include "pipeline/driver/chain.h"
+#include "pipeline/driver/dump.h"
+#include "pipeline/formats.h"
+
+#include <unistd.h>
+
+static void print_help(FILE *out) {
+    fprintf(
+        out,
+        "Usage: tracemill COMMAND [OPTION]...\n"
+        "Turns a perf.data recorded on Arm into a report.\n"
+        "\n"
+        "Commands:\n"
+        "  report DATA... [-o DIR]    write a report folder (default: report), print its summary\n"
+        "  export FORMAT DATA...      write one format to standard output, or to -o FILE\n"
+        "  info DATA                  what the recording holds, and which images were found\n"
+        "  dump STREAM                print a record stream as JSON lines\n"
+        "\n"
+        "DATA is a perf.data file or folder, a stored record stream, or - for standard input.\n"
+        "FORMAT is one of: %s.\n",
+        format_names());
+    options_print_help(DRIVER, out);
+    fputs("\nExamples:\n"
+          "  tracemill report perf.data --symfs rootfs --source-map /build=src -o report\n"
+          "  tracemill export lcov perf.data --symfs rootfs -o coverage.info\n"
+          "\nExit codes: 0 written, 1 failed, 2 wrong usage, 3 gate failed, 4 inconclusive.\n",
+          out);
+}
+
+/* `format` is NULL for a report. */
+static enum exit_code run_chain(const struct options *options, const struct format *format,
+                                struct error *error) {
+    struct chain chain = {
+        .runs = {true, true, !format || format->needs_symbols, !format || !format->is_streamed,
+                 true},
+        .shows_progress = !options->quiet && isatty(STDERR_FILENO) &&
+                          !(format && format->is_streamed && !options->output),
+    };
+    for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+        vec_each (option, &options->forwarded[stage])
+            vec_push(&chain.arguments[stage], *option);
+    struct words *extract = &chain.arguments[STAGE_EXTRACT],
+                 *report = &chain.arguments[STAGE_REPORT];
+    vec_push(extract, "--by-reference");
+    vec_push(extract, "--");
+    vec_each (input, &options->inputs)
+        vec_push(extract, *input);
+    if (format && format->decode_option)
+        vec_push(&chain.arguments[STAGE_DECODE], format->decode_option);
+    if (format)
+        vec_push(report, intern_format("--export=%s", format->name));
+    if (options->output)
+        vec_push(report, intern_format("--output=%s", options->output));
+    enum exit_code code = chain_run(&chain, error);
+    for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+        vec_free(&chain.arguments[stage]);
+    return code;
+}
+
+static const char *take_word(struct words *words) {
+    if (!words->count)
+        return "";
+    const char *first = words->items[0];
+    memmove(words->items, words->items + 1, --words->count * sizeof *words->items);
+    return first;
+}
+
+static bool choose_format(const char *command, struct words *words, const struct format **format,
+                          struct error *error) {
+    if (string_equals(command, "report") || string_equals(command, "dump"))
+        return true;
+    bool is_export = string_equals(command, "export");
+    const char *name = is_export ? take_word(words) : command;
+    *format = format_find(name);
+    if (*format && (*format)->is_command != is_export)
+        return true;
+    if (is_export)
+        return fail(error, "export: unknown format '%s'; choose one of: %s", name, format_names());
+    return fail(error, "unknown command '%s'; see --help", command);
+}
+
+static enum exit_code run(struct options *options, struct error *error) {
+    const char *command = take_word(&options->inputs);
+    if (options->version) {
+        puts("tracemill " TRACEMILL_VERSION);
+        return EXIT_OK;
+    }
+    if (options->help || string_equals(command, "help")) {
+        print_help(stdout);
+        return EXIT_OK;
+    }
+    if (!*command) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    const struct format *format = NULL;
+    if (!choose_format(command, &options->inputs, &format, error))
+        return EXIT_USAGE;
+    if (!options->inputs.count) {
+        error_format(error, "%s: no input; name a file, or - for standard input", command);
+        return EXIT_USAGE;
+    }
+    if (string_equals(command, "dump"))
+        return dump_streams(options, error) ? EXIT_OK : EXIT_FAILED;
+    return run_chain(options, format, error);
+}
+
+int main(int argc, char **argv) {
+    struct options options;
+    struct error error = {0};
+    enum exit_code code = options_parse(&options, DRIVER, argc - 1, argv + 1, &error)
+                              ? run(&options, &error)
+                              : EXIT_USAGE;
+    error_print(&error);
+    options_free(&options);
+    return (int)code;
+}

@@ -1,0 +1,27 @@
+#include "pipeline/formats.h"
+
+#include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
+
+static const struct format formats[FORMAT_COUNT] = {
+    {FORMAT_INSTRUCTIONS, "instructions"},
+    {FORMAT_BRANCHES, "branches"},
+    {FORMAT_FLOW, "flow", "--ordered", .is_streamed = true},
+    {FORMAT_LCOV, "lcov", .needs_symbols = true},
+    {FORMAT_INFO, "info", "--survey", .is_command = true},
+};
+
+const struct format *format_find(const char *name) {
+    for (const struct format *format = formats; format < formats + FORMAT_COUNT; format++)
+        if (string_equals(format->name, name))
+            return format;
+    return NULL;
+}
+
+const char *format_names(void) {
+    const char *names = NULL;
+    for (const struct format *format = formats; format < formats + FORMAT_COUNT; format++)
+        if (!format->is_command)
+            names = names ? intern_format("%s, %s", names, format->name) : format->name;
+    return names;
+}

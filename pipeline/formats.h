@@ -1,0 +1,30 @@
+/* The formats that the report stage can export, and what each needs of the stages before it. */
+#ifndef TRACEMILL_FORMATS_H
+#define TRACEMILL_FORMATS_H
+
+#include <stdbool.h>
+
+enum format_id {
+    FORMAT_INSTRUCTIONS,
+    FORMAT_BRANCHES,
+    FORMAT_FLOW,
+    FORMAT_LCOV,
+    FORMAT_INFO,
+    FORMAT_COUNT
+};
+
+struct format {
+    enum format_id id;
+    const char *name;
+    const char *decode_option; /* or NULL */
+    bool needs_symbols;
+    bool is_streamed; /* record by record, with no aggregate stage */
+    bool is_command;  /* reached by a command of that name, not by `tracemill export` */
+};
+
+/* NULL if there is none of that name. */
+const struct format *format_find(const char *name);
+/* The names that `tracemill export` takes, with commas between. */
+const char *format_names(void);
+
+#endif

@@ -1,0 +1,65 @@
+/* The command line of the driver and of every stage: one table, so they cannot drift apart. */
+#ifndef TRACEMILL_OPTIONS_H
+#define TRACEMILL_OPTIONS_H
+
+#include "pipeline/base/error.h"
+#include "pipeline/base/memory.h"
+#include "pipeline/stream/values.h"
+
+#include <stdio.h>
+
+#define TRACEMILL_VERSION "0.1.0"
+
+/* Stands where a stage is expected for the driver, which takes the options of them all. */
+#define DRIVER STAGE_COUNT
+
+struct words {
+    const char **items;
+    size_t count, capacity;
+};
+
+struct id_range {
+    uint64_t first, last;
+};
+
+struct id_ranges {
+    struct id_range *items;
+    size_t count, capacity;
+};
+
+enum engine { ENGINE_FAST, ENGINE_OPENCSD };
+
+struct options {
+    struct words inputs;
+    const char *output;
+    bool help, version, quiet;
+    uint64_t jobs;
+
+    struct words symfs, archives, source_maps;
+    const char *buildid_dir;
+
+    struct id_ranges pids, tids, cpus;
+    struct id_ranges times; /* nanoseconds */
+    struct words comms, includes, excludes, covers;
+
+    enum engine engine;
+    bool no_checks, strict;
+    const char *templates;
+
+    /* How the driver sets the stages up. */
+    bool by_reference, ordered, survey;
+    const char *export_format;
+
+    struct words forwarded[STAGE_COUNT]; /* the options given, as each stage takes them */
+};
+
+/* Borrows the arguments, which exclude the program's name. */
+bool options_parse(struct options *options, enum stage program, int count, char **arguments,
+                   struct error *error);
+void options_print_help(enum stage program, FILE *out);
+void options_free(struct options *options);
+
+/* An empty list chooses everything. */
+bool id_ranges_choose(const struct id_ranges *ranges, uint64_t id);
+
+#endif

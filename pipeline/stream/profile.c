@@ -1,0 +1,193 @@
+#include "pipeline/stream/profile.h"
+
+#include "pipeline/base/intern.h"
+#include "pipeline/base/memory.h"
+
+/* Below this many records, merging waits for the caller. */
+enum { EAGER_MERGE_COUNT = 1 << 16 };
+
+static int compare_field(const struct field *field, const void *left, const void *right) {
+    if (field->kind == FIELD_STRING) {
+        const char *a = *field_string(field, left), *b = *field_string(field, right);
+        return a == b ? 0 : strcmp(a ? a : "", b ? b : "");
+    }
+    if (field->kind == FIELD_BYTES) {
+        const struct bytes *a = field_bytes(field, left), *b = field_bytes(field, right);
+        return a->size != b->size || !a->size ? compare_u64(a->size, b->size)
+                                              : memcmp(a->data, b->data, a->size);
+    }
+    return compare_u64(*field_number(field, left), *field_number(field, right));
+}
+
+static int compare_first_keys(const struct record_layout *layout, size_t keys, const void *left,
+                              const void *right) {
+    for (const struct field *field = layout->fields;
+         keys && field < layout->fields + layout->field_count; field++) {
+        if (field->rule != RULE_KEY)
+            continue;
+        int order = compare_field(field, left, right);
+        if (order)
+            return order;
+        keys--;
+    }
+    return 0;
+}
+
+static int compare_keys(const void *left, const void *right, void *layout) {
+    return compare_first_keys(layout, SIZE_MAX, left, right);
+}
+
+static void free_bytes(const struct record_layout *layout, void *record) {
+    for (size_t i = 0; i < layout->field_count; i++)
+        if (layout->fields[i].kind == FIELD_BYTES)
+            free((void *)field_bytes(&layout->fields[i], record)->data);
+}
+
+static void swap_field(const struct field *field, void *left, void *right) {
+    size_t size = field->kind == FIELD_BYTES    ? sizeof(struct bytes)
+                  : field->kind == FIELD_STRING ? sizeof(char *)
+                                                : sizeof(uint64_t);
+    char spare[sizeof(struct bytes)];
+    memcpy(spare, (char *)left + field->offset, size);
+    memcpy((char *)left + field->offset, (char *)right + field->offset, size);
+    memcpy((char *)right + field->offset, spare, size);
+}
+
+static void fold(const struct record_layout *layout, void *kept, void *dropped) {
+    for (const struct field *field = layout->fields; field < layout->fields + layout->field_count;
+         field++) {
+        if (field->rule == RULE_SUM)
+            *field_number(field, kept) += *field_number(field, dropped);
+        else if (field->rule != RULE_KEY &&
+                 (compare_field(field, dropped, kept) > 0) == (field->rule == RULE_MAX))
+            swap_field(field, kept, dropped);
+    }
+    free_bytes(layout, dropped);
+}
+
+static void merge_array(struct record_array *array, const struct record_layout *layout) {
+    char *items = array->items;
+    size_t size = layout->size, sorted = max_u64(array->merged, 1);
+    while (sorted < array->count &&
+           compare_keys(items + (sorted - 1) * size, items + sorted * size, (void *)layout) < 0)
+        sorted++;
+    if (sorted < array->count) {
+        qsort_r(items, array->count, size, compare_keys, (void *)layout);
+        size_t kept = 0;
+        for (size_t i = 1; i < array->count; i++) {
+            if (compare_keys(items + kept * size, items + i * size, (void *)layout) == 0)
+                fold(layout, items + kept * size, items + i * size);
+            else
+                memmove(items + ++kept * size, items + i * size, size);
+        }
+        array->count = kept + 1;
+    }
+    array->merged = array->count;
+}
+
+static void *append(struct record_array *array, const struct record_layout *layout,
+                    const void *fields) {
+    /* Merging now and then keeps memory in proportion to what is distinct. */
+    if (array->count >= EAGER_MERGE_COUNT && array->count >= 3 * array->merged)
+        merge_array(array, layout);
+    if (array->count == array->capacity)
+        array->items = memory_grow(array->items, &array->capacity, array->count + 1, layout->size);
+    return memcpy((char *)array->items + array->count++ * layout->size, fields, layout->size);
+}
+
+void profile_put(struct profile *profile, enum record_type type, const void *fields) {
+    const struct record_layout *layout = record_layout(type);
+    struct record_array *array = &profile->arrays[type];
+    char *record = append(array, layout, fields);
+    for (const struct field *field = layout->fields; field < layout->fields + layout->field_count;
+         field++) {
+        if (field->kind == FIELD_STRING) {
+            const char **string = field_string(field, record);
+            bool repeats =
+                array->count > 1 && *string == *field_string(field, record - layout->size);
+            if (!repeats)
+                *string = intern(*string);
+        } else if (field->kind == FIELD_BYTES) {
+            struct bytes *bytes = field_bytes(field, record);
+            bytes->data = bytes->size ? memory_copy(bytes->data, bytes->size) : NULL;
+        }
+    }
+}
+
+void profile_count(struct profile *profile, const char *name, uint64_t value) {
+    if (value)
+        profile_add(profile, counter, name, value);
+}
+
+void profile_absorb(struct profile *profile, struct profile *from) {
+    for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++) {
+        struct record_array *array = &from->arrays[type];
+        const struct record_layout *layout = record_layout(type);
+        for (size_t i = 0; i < array->count; i++)
+            append(&profile->arrays[type], layout, (char *)array->items + i * layout->size);
+        free(array->items);
+        *array = (struct record_array){0};
+    }
+}
+
+void profile_merge(struct profile *profile) {
+    for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++)
+        if (profile->arrays[type].count)
+            merge_array(&profile->arrays[type], record_layout(type));
+}
+
+void profile_clear_type(struct profile *profile, enum record_type type) {
+    struct record_array *array = &profile->arrays[type];
+    const struct record_layout *layout = record_layout(type);
+    for (size_t i = 0; i < array->count; i++)
+        free_bytes(layout, (char *)array->items + i * layout->size);
+    free(array->items);
+    *array = (struct record_array){0};
+}
+
+void profile_write(const struct profile *profile, struct writer *writer) {
+    for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++) {
+        const struct record_array *array = &profile->arrays[type];
+        for (size_t i = 0; i < array->count; i++)
+            writer_put_interned(writer, (enum record_type)type,
+                                (char *)array->items + i * record_layout(type)->size);
+    }
+}
+
+void profile_free(struct profile *profile) {
+    for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++)
+        profile_clear_type(profile, (enum record_type)type);
+}
+
+/* How many records come before `fields`, counting equal ones if `or_equal`. */
+static size_t rank(const struct record_array *array, const struct record_layout *layout,
+                   size_t keys, const void *fields, bool or_equal) {
+    size_t low = 0, high = array->merged;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        int order =
+            compare_first_keys(layout, keys, (char *)array->items + middle * layout->size, fields);
+        if (order < 0 || (order == 0 && or_equal))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct record_array profile_search(const struct profile *profile, enum record_type type,
+                                   size_t keys, const void *fields) {
+    const struct record_array *array = &profile->arrays[type];
+    const struct record_layout *layout = record_layout(type);
+    size_t first = rank(array, layout, keys, fields, false),
+           end = rank(array, layout, keys, fields, true);
+    if (first == end)
+        return (struct record_array){0};
+    return (struct record_array){.items = (char *)array->items + first * layout->size,
+                                 .count = end - first};
+}
+
+uint64_t profile_counter(const struct profile *profile, const char *name) {
+    const struct counter_record *counter = profile_find(profile, counter, 1, name);
+    return counter ? counter->value : 0;
+}

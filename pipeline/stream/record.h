@@ -1,0 +1,70 @@
+/* The C form of the records in schema.h: `struct map_record`, RECORD_MAP and so on. */
+#ifndef TRACEMILL_STREAM_RECORD_H
+#define TRACEMILL_STREAM_RECORD_H
+
+#include "pipeline/base/bytes.h"
+#include "pipeline/stream/schema.h"
+#include "pipeline/stream/values.h"
+
+#define C_TYPE_NUMBER uint64_t
+#define C_TYPE_HEX uint64_t
+#define C_TYPE_STRING const char *
+#define C_TYPE_BYTES struct bytes
+
+#define DECLARE_FIELD(type, name, kind, rule) C_TYPE_##kind name;
+#define DECLARE_STRUCT(name, NAME, number, class)                                                  \
+    struct name##_record {                                                                         \
+        FIELDS_##name(DECLARE_FIELD, name)                                                         \
+    };
+RECORD_TYPES(DECLARE_STRUCT)
+
+#define DECLARE_NUMBER(name, NAME, number, class) RECORD_##NAME = (number),
+enum record_type { RECORD_TYPES(DECLARE_NUMBER) RECORD_TYPE_LIMIT };
+
+/* Lets macros go from a record's lower-case name to its number. */
+#define DECLARE_ALIAS(name, NAME, number, class) RECORD_NUMBER_##name = (number),
+enum { RECORD_TYPES(DECLARE_ALIAS) };
+#define RECORD_TYPE_OF(name) ((enum record_type)RECORD_NUMBER_##name)
+
+#define DECLARE_MEMBER(name, NAME, number, class) struct name##_record name;
+struct record {
+    enum record_type type;
+    union {
+        RECORD_TYPES(DECLARE_MEMBER)
+    } as;
+};
+
+enum field_kind { FIELD_NUMBER, FIELD_HEX, FIELD_STRING, FIELD_BYTES };
+enum field_rule { RULE_KEY, RULE_SUM, RULE_MIN, RULE_MAX };
+enum record_class { CLASS_PASSING, CLASS_FACT, CLASS_DERIVED };
+
+struct field {
+    const char *name;
+    size_t offset;
+    enum field_kind kind;
+    enum field_rule rule;
+};
+
+struct record_layout {
+    const char *name;
+    const struct field *fields;
+    size_t field_count, size;
+    enum record_class class;
+};
+
+/* NULL for a type that this version does not know. */
+const struct record_layout *record_layout(uint64_t type);
+
+static inline uint64_t *field_number(const struct field *field, const void *record) {
+    return (uint64_t *)((const char *)record + field->offset);
+}
+
+static inline const char **field_string(const struct field *field, const void *record) {
+    return (const char **)((const char *)record + field->offset);
+}
+
+static inline struct bytes *field_bytes(const struct field *field, const void *record) {
+    return (struct bytes *)((const char *)record + field->offset);
+}
+
+#endif

@@ -1,0 +1,79 @@
+/* The values that record fields take. They are stored, so add new ones only at the end. */
+#ifndef TRACEMILL_STREAM_VALUES_H
+#define TRACEMILL_STREAM_VALUES_H
+
+#include <stdint.h>
+
+/* A CPU, process or thread that is not known. */
+#define NO_ID UINT32_MAX
+
+#define KERNEL_PATH "[kernel.kallsyms]"
+
+enum stage {
+    STAGE_EXTRACT,
+    STAGE_DECODE,
+    STAGE_SYMBOLIZE,
+    STAGE_AGGREGATE,
+    STAGE_REPORT,
+    STAGE_COUNT
+};
+
+enum event_source { SOURCE_SAMPLED, SOURCE_ETM, SOURCE_SPE, SOURCE_SIDE_BAND };
+
+enum severity {
+    SEVERITY_LOSS,       /* makes the verdict `partial` */
+    SEVERITY_ON_PURPOSE, /* the trace was meant to show only a part of the run */
+    SEVERITY_NOTE,
+};
+
+enum trace_protocol { PROTOCOL_ETM4, PROTOCOL_ETE, PROTOCOL_ETM3, PROTOCOL_PTM };
+
+enum task_change {
+    TASK_NAMED,
+    TASK_FORKED,
+    TASK_FOUND, /* was running when the recording began; inherits nothing */
+    TASK_EXECED,
+    TASK_EXITED,
+};
+
+enum fragment_format { FRAGMENT_FRAMED, FRAGMENT_RAW, FRAGMENT_SPE };
+
+enum fragment_flag {
+    FRAGMENT_SNAPSHOT = 1,    /* starts at an arbitrary byte, on purpose */
+    FRAGMENT_FOLLOWS = 2,     /* its CPU or thread has earlier trace */
+    FRAGMENT_LOST_BEFORE = 4, /* and some was lost in between */
+};
+
+enum image_status {
+    IMAGE_MISSING,
+    IMAGE_WRONG,      /* the file at hand is not the one that ran */
+    IMAGE_WITHDRAWN,  /* unverified, and it kept contradicting the trace */
+    IMAGE_UNVERIFIED, /* the recording has no build ID for it */
+    IMAGE_VERIFIED,
+};
+
+enum image_detail {
+    DETAIL_NONE,
+    DETAIL_ADDRESSES,
+    DETAIL_SYMBOLS,
+    DETAIL_SOME_LINES,
+    DETAIL_LINES
+};
+
+enum instruction_set { SET_A64, SET_A32, SET_T32 };
+
+enum edge_kind { EDGE_JUMP, EDGE_CALL, EDGE_RETURN };
+
+enum site_kind { SITE_EXCEPTION, SITE_CONTRADICTION, SITE_UNREADABLE };
+
+enum flow_kind { FLOW_RANGE, FLOW_EXCEPTION, FLOW_EXCEPTION_RETURN, FLOW_GAP };
+
+enum function_role {
+    ROLE_FUNCTION,
+    ROLE_PIECE, /* split off by the compiler (.cold, .part): entering it is no new call */
+    ROLE_STUB,  /* a PLT entry, or code that no symbol names: not counted as a function */
+};
+
+enum coverage_level { LEVEL_TOTAL, LEVEL_IMAGE, LEVEL_FILE, LEVEL_FUNCTION };
+
+#endif

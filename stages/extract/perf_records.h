@@ -1,0 +1,26 @@
+/* Walks a run of perf records, unpacking compressed ones on the way. */
+#ifndef TRACEMILL_EXTRACT_PERF_RECORDS_H
+#define TRACEMILL_EXTRACT_PERF_RECORDS_H
+
+#include "pipeline/base/bytes.h"
+
+struct perf_record {
+    uint32_t type;
+    uint16_t misc;
+    struct bytes body;    /* after the header; lasts only for the call */
+    struct bytes payload; /* what follows an AUXTRACE or tracing-data record; short if cut */
+};
+
+typedef void perf_record_handler(void *context, const struct perf_record *record);
+
+enum walk_end { WALK_COMPLETE, WALK_CUT, WALK_DAMAGED };
+
+struct walk_result {
+    enum walk_end end;
+    uint64_t offset; /* in `records`, of the first one that could not be read whole */
+};
+
+struct walk_result perf_records_walk(struct bytes records, perf_record_handler *handle,
+                                     void *context);
+
+#endif

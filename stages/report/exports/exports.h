@@ -1,0 +1,35 @@
+/* The formats of `tracemill export`. Their names are in pipeline/formats.c. */
+#ifndef TRACEMILL_REPORT_EXPORTS_EXPORTS_H
+#define TRACEMILL_REPORT_EXPORTS_EXPORTS_H
+
+#include "pipeline/formats.h"
+#include "pipeline/options.h"
+#include "pipeline/stream/profile.h"
+#include "stages/report/sink.h"
+
+struct exporting {
+    const struct options *options;
+    const struct profile *profile; /* merged only when the input has ended */
+    struct sink *out;
+};
+
+/* Each member is optional. */
+struct exporter {
+    const char *header;
+    /* Gets each PASSING record as it arrives, which must include some of type `streamed`. */
+    void (*stream)(struct exporting *exporting, const struct record *record);
+    enum record_type streamed;
+    /* Runs when the input has ended. */
+    bool (*finish)(struct exporting *exporting, struct error *error);
+    bool describes_input; /* works without trace or samples, and lists the problems itself */
+};
+
+extern const struct exporter instructions_exporter, branches_exporter, flow_exporter, lcov_exporter,
+    info_exporter;
+
+const struct exporter *exporter_of(const struct format *format);
+
+/* Appends a cell of text, quoted if need be, that no spreadsheet takes for a formula. */
+void csv_add_text(struct text *out, const char *string);
+
+#endif

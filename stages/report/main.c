@@ -1,0 +1,157 @@
+/* tracemill-report: a profile in; a report folder or one export format out. */
+#include "pipeline/output_file.h"
+#include "pipeline/stage.h"
+#include "stages/report/exports/exports.h"
+#include "stages/report/facts.h"
+// REPORT#include "stages/report/report.h"
+
+#include <errno.h>
+#include <signal.h>
+
+enum { MOST_WARNINGS = 20 };
+
+struct intake {
+    struct profile profile;
+    const struct format *format; /* NULL for a report folder, as is `exporter` */
+    const struct exporter *exporter;
+    struct exporting exporting;
+    size_t parts;
+    bool has_streamed;
+};
+
+static bool accept_part(struct intake *intake, const struct part_record *part,
+                        struct error *error) {
+    const struct format *format = intake->format;
+    if (format && !format->needs_symbols)
+        return stage_accepts(STAGE_SYMBOLIZE, part, error);
+    /* Coverage figures do not add up, so merging is left to the stage that works them out. */
+    if (intake->parts++)
+        return fail(error,
+                    "the input holds several profiles; pass them through tracemill-aggregate "
+                    "first, or give them to `tracemill report`");
+    return stage_accepts(STAGE_REPORT, part, error);
+}
+
+static bool take_record(void *context, const struct record *record, struct error *error) {
+    struct intake *intake = context;
+    if (record->type == RECORD_PART)
+        return accept_part(intake, &record->as.part, error);
+    if (record_layout(record->type)->class != CLASS_PASSING) {
+        profile_put(&intake->profile, record->type, &record->as);
+    } else if (intake->exporter && intake->exporter->stream) {
+        intake->has_streamed |= record->type == intake->exporter->streamed;
+        intake->exporter->stream(&intake->exporting, record);
+        return sink_drain(intake->exporting.out);
+    }
+    return true;
+}
+
+static bool read_profile(struct intake *intake, const struct options *options,
+                         struct error *error) {
+    if (!stage_read_inputs(options, take_record, intake, error))
+        return false;
+    struct profile *profile = &intake->profile;
+    profile_merge(profile);
+    if (intake->has_streamed || facts_are_usable(profile) ||
+        (intake->exporter && intake->exporter->describes_input))
+        return true;
+    const struct recording_record *recording = profile_all(profile, recording).items;
+    return fail(
+        error, "%s: holds no trace or samples%s; record with `perf record -e cs_etm//u -- PROGRAM`",
+        recording ? recording->name : "the input",
+        facts_have_problem(profile, SEVERITY_ON_PURPOSE) ? " in the part that was chosen" : "");
+}
+
+static void print_warnings(const struct profile *profile) {
+    struct text lines = {0};
+    struct problem_slice problems = profile_all(profile, problem);
+    for (size_t i = 0; i < min_u64(problems.count, MOST_WARNINGS); i++) {
+        text_format(&lines, "tracemill: %s: ",
+                    problems.items[i].severity == SEVERITY_LOSS ? "warning" : "note");
+        facts_describe_problem(&problems.items[i], &lines);
+        text_add_char(&lines, '\n');
+    }
+    if (problems.count > MOST_WARNINGS)
+        text_format(&lines, "tracemill: and %zu more; a report's summary.json lists them all\n",
+                    problems.count - MOST_WARNINGS);
+    fputs(text_string(&lines), stderr);
+    text_free(&lines);
+}
+
+static enum exit_code judge(const struct profile *profile, const struct options *options) {
+    return options->strict && facts_have_problem(profile, SEVERITY_LOSS) ? EXIT_INCONCLUSIVE
+                                                                         : EXIT_OK;
+}
+
+static bool fill_export(struct intake *intake, const struct options *options, struct error *error) {
+    const struct exporter *exporter = intake->exporter;
+    if (exporter->header)
+        text_add(&intake->exporting.out->text, exporter->header);
+    if (!read_profile(intake, options, error))
+        return false;
+    if (exporter->stream && !intake->has_streamed && profile_all(&intake->profile, range).count)
+        return fail(
+            error,
+            "the input holds sums, not records in order; export %s from the recording itself",
+            intake->format->name);
+    return (!exporter->finish || exporter->finish(&intake->exporting, error)) &&
+           sink_flush(intake->exporting.out);
+}
+
+static enum exit_code write_export(struct intake *intake, const struct options *options,
+                                   struct error *error) {
+    intake->format = format_find(options->export_format);
+    if (!intake->format) {
+        error_format(error, "unknown format '%s'; choose one of: %s", options->export_format,
+                     format_names());
+        return EXIT_USAGE;
+    }
+    struct output_file file;
+    if (!output_file_open(&file, options->output, error))
+        return EXIT_FAILED;
+    struct sink out = {.descriptor = file.descriptor};
+    intake->exporter = exporter_of(intake->format);
+    intake->exporting = (struct exporting){options, &intake->profile, &out};
+    bool ok = fill_export(intake, options, error);
+    intake->exporting.out = NULL;
+    text_free(&out.text);
+    if (!ok) {
+        output_file_discard(&file);
+        if (out.failure == EPIPE)
+            return EXIT_OK; /* the reader has had enough */
+        if (out.failure)
+            error_format(error, "%s: cannot write: %s; check the free space", file.name,
+                         strerror(out.failure));
+        return EXIT_FAILED;
+    }
+    if (!output_file_commit(&file, error))
+        return EXIT_FAILED;
+    if (!options->quiet && !intake->exporter->describes_input)
+        print_warnings(&intake->profile);
+    return judge(&intake->profile, options);
+}
+
+static enum exit_code write_folder(struct intake *intake, const struct options *options,
+                                   struct error *error) {
+    if (!read_profile(intake, options, error))
+        return EXIT_FAILED;
+    enum exit_code code = EXIT_FAILED; // REPORT
+    if (code != EXIT_FAILED && code != EXIT_USAGE && !options->quiet)
+        print_warnings(&intake->profile);
+    return code;
+}
+
+static enum exit_code run(const struct options *options, struct error *error) {
+    /* As errors, these let the stage clear up after itself. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    struct intake intake = {0};
+    enum exit_code code = options->export_format ? write_export(&intake, options, error)
+                                                 : write_folder(&intake, options, error);
+    profile_free(&intake.profile);
+    return code;
+}
+
+int main(int argc, char **argv) {
+    return stage_main(STAGE_REPORT, argc, argv, run);
+}

@@ -13,7 +13,7 @@ DRIVER_SOURCES := $(call sources_in,pipeline/driver)
 PIPELINE_SOURCES := $(filter-out $(DRIVER_SOURCES),$(call sources_in,pipeline))
 PIPELINE := $(BUILD)/obj/libpipeline.a
 
-IMAGE_LIBS := -lelf -larchive
+IMAGE_LIBS := -lelf -lz -ldl
 LIBS_extract := -lzstd
 LIBS_decode := $(IMAGE_LIBS) -lopencsd_c_api -lopencsd
 LIBS_symbolize := $(IMAGE_LIBS) -ldwarf -liberty

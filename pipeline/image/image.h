@@ -44,6 +44,7 @@ const struct segment *image_segment_at(const struct image *image, uint64_t addre
 struct bytes image_bytes_at(const struct image *image, uint64_t address);
 /* Whether code can be read from it: a separate debug file has the sections but not their bytes. */
 bool image_has_code(const struct image *image);
+bool image_has_dwarf(const struct image *image);
 
 /* What records call an image, so that one file under two paths or in two recordings is one image:
  * its build ID, or else a hash of its content. */
@@ -63,6 +64,9 @@ struct symbols {
     size_t count, capacity;
 };
 
+/* Entry `index` of a symbol table, defined or not; false past its end. */
+bool image_symbol_at(const struct image *image, const struct section *table, uint64_t index,
+                     struct symbol *symbol);
 /* Appends the defined symbols of .symtab and .dynsym, mapping symbols ($x, $d) included. */
 void image_add_symbols(const struct image *image, struct symbols *symbols);
 

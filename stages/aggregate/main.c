@@ -1,0 +1,32 @@
+/* tracemill-aggregate: any number of streams in; one profile, with its coverage, out. */
+#include "pipeline/stage.h"
+#include "pipeline/stream/profile.h"
+
+static bool take_record(void *profile, const struct record *record, struct error *error) {
+    /* Exports of bare addresses skip symbolize, so a part need only have been decoded. */
+    if (record->type == RECORD_PART)
+        return stage_accepts(STAGE_SYMBOLIZE, &record->as.part, error);
+    if (record_layout(record->type)->class == CLASS_FACT)
+        profile_put(profile, record->type, &record->as);
+    return true;
+}
+
+static bool aggregate(const struct options *options, struct writer *out, struct error *error) {
+    struct profile profile = {0};
+    bool ok = stage_read_inputs(options, take_record, &profile, error);
+    if (ok) {
+        profile_merge(&profile);
+        writer_emit(out, part, STAGE_AGGREGATE, "");
+        profile_write(&profile, out);
+    }
+    profile_free(&profile);
+    return ok;
+}
+
+static enum exit_code run(const struct options *options, struct error *error) {
+    return stage_write_stream(options, aggregate, error);
+}
+
+int main(int argc, char **argv) {
+    return stage_main(STAGE_AGGREGATE, argc, argv, run);
+}

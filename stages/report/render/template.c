@@ -1,0 +1,214 @@
+#include "stages/report/render/template.h"
+
+#include "pipeline/base/file.h"
+#include "pipeline/base/intern.h"
+#include "stages/report/render/syntax.h"
+#include "stages/report/render/view.h"
+
+#include <ctype.h>
+
+typedef void escaper(struct text *out, const char *string);
+
+struct rendering {
+    const struct step *steps;
+    const cJSON *const *roots;
+    escaper *escape;
+    struct text *out;
+    struct text value;
+};
+
+void markup_add_text(struct text *out, const char *string) {
+    for (;;) {
+        size_t size = strcspn(string, "&<>\"'");
+        text_add_bytes(out, string, size);
+        if (!string[size])
+            return;
+        text_add(out, "&#");
+        text_add_decimal(out, (uint8_t)string[size]);
+        text_add_char(out, ';');
+        string += size + 1;
+    }
+}
+
+/* Gnuplot runs commands from inside strings, so only numbers and plain words get through. */
+static void script_add_word(struct text *out, const char *string) {
+    for (; *string; string++)
+        text_add_bytes(out, isalnum((uint8_t)*string) || strchr(" .,+-~", *string) ? string : "_",
+                       1);
+}
+
+static const cJSON *look_up(const struct rendering *rendering, const struct step *step,
+                            const cJSON *scope) {
+    size_t key = 0;
+    if (step->key_count && (step->from_root || !scope)) {
+        scope = NULL;
+        for (const cJSON *const *root = rendering->roots; *root && !scope; root++)
+            scope = view_member(*root, step->keys[0]);
+        key++;
+    }
+    for (; key < step->key_count; key++)
+        scope = view_member(scope, step->keys[key]);
+    return scope;
+}
+
+static bool is_true(const cJSON *node) {
+    switch (node ? node->type & 0xff : cJSON_NULL) {
+    case cJSON_String:
+        return *node->valuestring;
+    case cJSON_Raw:
+    case cJSON_Number:
+        return node->valuedouble != 0;
+    case cJSON_Array:
+    case cJSON_Object:
+        return node->child;
+    default:
+        return cJSON_IsTrue(node);
+    }
+}
+
+/* Of a share or a ratio; negative if there is none. */
+static double fraction_of(const cJSON *node) {
+    if (!cJSON_IsObject(node))
+        return node ? node->valuedouble : -1;
+    const cJSON *hit = view_member(node, "hit"), *total = view_member(node, "total");
+    return hit && is_true(total) ? hit->valuedouble / total->valuedouble : -1;
+}
+
+/* Never rounds to none or to all. */
+static void add_percent(struct text *out, double fraction) {
+    if (fraction < 0)
+        text_add(out, "n/a");
+    else if (fraction == 0 || fraction == 1)
+        text_format(out, "%.0f%%", fraction * 100);
+    else if (fraction < 0.0005)
+        text_add(out, "<0.1%");
+    else
+        text_format(out, "%.1f%%", fraction > 0.999 && fraction < 1 ? 99.9 : fraction * 100);
+}
+
+static void add_grouped(struct text *out, const char *digits) {
+    size_t count = strspn(digits, "0123456789");
+    for (size_t i = 0; i < count; i++) {
+        if (i && (count - i) % 3 == 0)
+            text_add_char(out, ',');
+        text_add_char(out, digits[i]);
+    }
+    text_add(out, digits + count);
+}
+
+static const char *filtered(struct text *value, enum filter filter, const cJSON *node) {
+    const char *string = node && node->valuestring ? node->valuestring : "";
+    value->size = 0;
+    switch (filter) {
+    case FILTER_NONE:
+        return string;
+    case FILTER_BASENAME:
+        return path_basename(string);
+    case FILTER_PLURAL:
+        return string_equals(string, "1") ? "" : "s";
+    case FILTER_GROUPED:
+        add_grouped(value, string);
+        break;
+    case FILTER_PERCENT:
+        add_percent(value, fraction_of(node));
+        break;
+    case FILTER_HUNDREDTHS:
+        text_format(value, "%.4g", fraction_of(node) * 100);
+        break;
+    }
+    return text_string(value);
+}
+
+static void pad(struct text *out, const char *string, long width) {
+    for (; width > 0 && *string; string++)
+        width -= (*string & 0xc0) != 0x80;
+    for (; width > 0; width--)
+        text_add_char(out, ' ');
+}
+
+static void add_value(struct rendering *rendering, const struct step *step, const cJSON *node) {
+    const char *string = filtered(&rendering->value, step->filter, node);
+    pad(rendering->out, string, step->number);
+    rendering->escape(rendering->out, string);
+    pad(rendering->out, string, -step->number);
+}
+
+static void run(struct rendering *rendering, size_t first, size_t end, const cJSON *scope);
+
+static void run_each(struct rendering *rendering, size_t index, const cJSON *node) {
+    const struct step *step = &rendering->steps[index];
+    if (!cJSON_IsArray(node)) {
+        run(rendering, index + 1, step->end, node);
+        return;
+    }
+    long done = 0;
+    for (const cJSON *item = node->child; item && (!step->number || done++ < step->number);
+         item = item->next)
+        run(rendering, index + 1, step->end, item);
+}
+
+static void run(struct rendering *rendering, size_t first, size_t end, const cJSON *scope) {
+    for (size_t index = first; index < end;) {
+        const struct step *step = &rendering->steps[index];
+        const cJSON *node = step->kind == STEP_TEXT ? NULL : look_up(rendering, step, scope);
+        size_t next = index + 1;
+        switch (step->kind) {
+        case STEP_TEXT:
+            text_add_bytes(rendering->out, step->text, step->size);
+            break;
+        case STEP_VALUE:
+            add_value(rendering, step, node);
+            break;
+        case STEP_MARKUP:
+            text_add(rendering->out, filtered(&rendering->value, FILTER_NONE, node));
+            break;
+        case STEP_EACH:
+            if (is_true(node))
+                run_each(rendering, index, node);
+            next = step->end;
+            break;
+        case STEP_IF:
+        case STEP_UNLESS:
+            if (is_true(node) != (step->kind == STEP_IF))
+                next = step->end;
+            break;
+        }
+        index = next;
+    }
+}
+
+static const struct steps *steps_of(struct templates *templates, const char *name,
+                                    struct error *error) {
+    struct table_entry *entry = table_at(&templates->parsed, table_key(intern(name)), 0);
+    if (entry->pointer)
+        return entry->pointer;
+    struct steps steps = {0};
+    if (syntax_parse(templates, name, &steps, error))
+        entry->pointer = memory_copy(&steps, sizeof steps);
+    else
+        vec_free(&steps);
+    return entry->pointer;
+}
+
+bool template_render(struct templates *templates, const char *name, const cJSON *const *roots,
+                     struct text *out, struct error *error) {
+    const struct steps *steps = steps_of(templates, name, error);
+    if (!steps)
+        return false;
+    escaper *escape = string_ends_with(name, ".gp")    ? script_add_word
+                      : string_ends_with(name, ".txt") ? text_add
+                                                       : markup_add_text;
+    struct rendering rendering = {steps->items, roots, escape, out};
+    run(&rendering, 0, steps->count, NULL);
+    text_free(&rendering.value);
+    return true;
+}
+
+void templates_free(struct templates *templates) {
+    for (struct table_entry *entry = NULL; (entry = table_next(&templates->parsed, entry));)
+        if (entry->pointer)
+            vec_free((struct steps *)entry->pointer);
+    table_free_pointers(&templates->parsed);
+    vec_free(&templates->folders);
+    vec_free(&templates->topics);
+}

@@ -1,0 +1,32 @@
+#!/bin/sh
+# Builds wordfreq, runs it under qemu-user, and synthesizes its two recordings.
+set -eu
+
+samples=$(cd "$(dirname "$0")" && pwd -P)
+sample=$samples/wordfreq
+program=$sample/symfs/opt/wordfreq/wordfreq
+text=$(mktemp)
+trap 'rm -f "$text"' EXIT
+
+mkdir -p "$(dirname "$program")"
+cd "$sample/src"
+aarch64-linux-gnu-gcc -O2 -g -Wall -Wextra -ffreestanding -nostdlib -static -fno-pie -no-pie \
+    -ffile-prefix-map="$PWD=/build/wordfreq" -Wl,--build-id,--entry=start \
+    -o "$program" main.c table.c system.c
+
+# Made-up sentences in which, as in prose, a few words are common and most are rare.
+python3 - >"$text" <<'END'
+import random
+random.seed(1)
+syllables = [c + v for c in "bdfgklmnprstv" for v in "aeiou"]
+words = ["".join(random.choices(syllables, k=random.randint(1, 4))) for _ in range(1500)]
+weights = [1 / rank for rank in range(1, len(words) + 1)]
+for _ in range(350):
+    print(" ".join(random.choices(words, weights, k=random.randint(4, 16))).capitalize() + ".")
+END
+
+cd "$samples/../tests"
+python3 -m synth --etm "$sample/etm.data" --spe "$sample/spe.data" --period 256 \
+    --misses find_slot:word_table --misses table_take_most_frequent:word_table:0.1 \
+    --misses input_next:input_buffer:0.002 \
+    --recorded-as /opt/wordfreq/wordfreq --stdin "$text" "$program" -n 12

@@ -9,6 +9,7 @@ PMU_TYPE = 8
 FRAME_SIZE = 16
 SYNC_WORD = b"\xff\xff\xff\x7f"
 BARRIER = SYNC_WORD * 4
+IDLE_FRAME = b"\x01" + bytes(FRAME_SIZE - 1)  # only filler, under the null ID
 
 
 @dataclass(frozen=True)

@@ -224,6 +224,7 @@ class Recording:
             data = cs.frame((trace_id, stream[at:at + INTERLEAVED_BYTES])
                             for at in range(0, max(map(len, streams.values())), INTERLEAVED_BYTES)
                             for trace_id, stream in streams.items())
+            data += cs.IDLE_FRAME  # without it perf 6.1 drops the end of timestamped trace
         self.add_aux(self.etm_event, data, tid=flow[0].tid, cpu=cpu, flags=flags)
 
     def spe_samples(self, samples: Sequence[arm_spe.SpeSample], *, cpu: int | None = None,

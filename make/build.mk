@@ -18,7 +18,7 @@ PIPELINE := $(BUILD)/obj/libpipeline.a
 IMAGE_LIBS := -lelf -lz -ldl
 LIBS_extract := -lzstd
 LIBS_decode := $(IMAGE_LIBS) -lopencsd_c_api -lopencsd
-LIBS_symbolize := $(IMAGE_LIBS) -ldwarf -liberty
+LIBS_symbolize := $(IMAGE_LIBS) -ldwarf -liberty -lzstd
 # Only LLVM's Arm disassemblers, and statically: the shared library takes 12 ms to load.
 LLVM_LIBS = $(shell $(LLVM_CONFIG) --link-static --ldflags --libs --system-libs \
 	aarch64disassembler armdisassembler)

@@ -1,0 +1,146 @@
+#include "stages/symbolize/describe.h"
+
+#include "pipeline/base/intern.h"
+#include "pipeline/image/scope.h"
+#include "stages/symbolize/functions.h"
+#include "stages/symbolize/traced.h"
+
+#include <elf.h>
+
+/* Code comes from what ran; names and lines from whichever file has them. */
+struct image_files {
+    const struct image *code, *debug;
+};
+
+static struct image_files find_files(const struct subjects *subjects,
+                                     const struct subject *subject) {
+    struct image_files files = {subject->owned};
+    vec_each (part, &subject->parts) {
+        struct finder *finder = subjects_finder(subjects, *part);
+        vec_each (record, &(*part)->images) {
+            if (files.code || record->image != subject->identity)
+                continue;
+            struct finding finding = finder_find(finder, record->path, record->build_id);
+            if (finding.identity == subject->identity)
+                files.code = finding.image;
+        }
+        if (!files.code)
+            continue;
+        files.debug = image_has_dwarf(files.code)
+                          ? files.code
+                          : finder_find_debug(finder, subject->record.path, files.code);
+        if (files.debug)
+            break;
+    }
+    return files;
+}
+
+/* Symbols of other sections, such as the unloaded ones that start at 0, may have any value. */
+static void add_code_symbols(const struct image *image, struct symbols *symbols) {
+    size_t kept = symbols->count;
+    image_add_symbols(image, symbols);
+    for (size_t i = kept; i < symbols->count; i++) {
+        uint16_t index = symbols->items[i].section;
+        if (index == SHN_XINDEX ||
+            (index < image->sections.count && image->sections.items[index].flags & SHF_EXECINSTR))
+            symbols->items[kept++] = symbols->items[i];
+    }
+    symbols->count = kept;
+}
+
+static void write_lines(const char *identity, struct debug_info *debug, struct writer *out) {
+    vec_each (row, &debug->rows) {
+        row->file->last_line = max_u64(row->file->last_line, row->line);
+        if (row->size || row->is_statement)
+            writer_put_interned(out, RECORD_ROW,
+                                &(struct row_record){identity, row->address, row->size,
+                                                     row->file->path, row->line,
+                                                     row->is_statement});
+    }
+    vec_each (copy, &debug->inlined) {
+        copy->image = identity;
+        writer_put_interned(out, RECORD_INLINED, copy);
+    }
+}
+
+/* Reading all of a system library or a kernel would take far longer than all else. */
+static bool wants_every_unit(const struct options *options, const struct image_record *record) {
+    return record->is_requested || scope_globs_match(&options->includes, record->path) ||
+           !(record->is_kernel || scope_is_system_image(record->path));
+}
+
+static void write_notes(const char *path, const struct code *code, const struct debug_info *debug,
+                        struct writer *out) {
+    if (debug->damage)
+        writer_emit(out, problem, SEVERITY_LOSS, "damaged-debug-info", path,
+                    intern_format("Some of the debug information could not be read (%s), so lines "
+                                  "and inlined functions may be missing.",
+                                  debug->damage),
+                    "Copy the file again, or build it again with -g.");
+    if (!code->is_a64)
+        writer_emit(out, problem, SEVERITY_NOTE, "not-a64", path,
+                    "The image is not A64 code, so it has no instruction or branch coverage.",
+                    "Use its line and function coverage.");
+}
+
+static enum image_detail describe_code(const struct options *options, const struct subject *subject,
+                                       struct image_files files, struct writer *out) {
+    struct symbols symbols = {0};
+    struct code code;
+    struct sources sources = {options};
+    struct debug_info debug = {0};
+    struct anchors anchors = {0};
+    struct address_set filter_edges = {0};
+
+    add_code_symbols(files.code, &symbols);
+    if (files.debug && files.debug != files.code)
+        add_code_symbols(files.debug, &symbols);
+    code_read(&code, files.code, &symbols);
+    if (files.debug && image_has_dwarf(files.debug))
+        debug_info_read(&debug, files.debug,
+                        &(struct debug_request){
+                            &code, &sources,
+                            wants_every_unit(options, &subject->record) ? NULL : &subject->touched,
+                            &options->includes});
+    anchors_find(&anchors, files.code, &code, &symbols, &debug);
+
+    traced_write(subject, files.code, &code, &symbols, &filter_edges, out);
+    functions_write(&(struct tiling){subject->identity, &code, &anchors, &debug, &subject->touched,
+                                     &filter_edges},
+                    out);
+    write_lines(subject->identity, &debug, out);
+    sources_write(&sources, subject->record.path, out);
+    write_notes(subject->record.path, &code, &debug, out);
+
+    enum image_detail detail = DETAIL_ADDRESSES;
+    vec_each (anchor, &anchors)
+        if (anchor->role != ROLE_STUB)
+            detail = DETAIL_SYMBOLS;
+    if (debug.rows.count)
+        detail = debug.skipped_units || debug.damage ? DETAIL_SOME_LINES : DETAIL_LINES;
+    vec_free(&filter_edges);
+    vec_free(&anchors);
+    debug_info_free(&debug);
+    sources_free(&sources);
+    code_free(&code);
+    vec_free(&symbols);
+    return detail;
+}
+
+void describe_image(const struct subjects *subjects, const struct subject *subject,
+                    struct writer *out) {
+    struct image_record record = subject->record;
+    struct image_files files = find_files(subjects, subject);
+    if (subject->parts.count && !files.code) {
+        writer_emit(out, problem, SEVERITY_LOSS, "missing-image", record.path,
+                    "The file that the trace was decoded with is no longer at hand, so it has no "
+                    "names and no coverage.",
+                    "Give tracemill-symbolize the same --symfs, --archive and --buildid-dir as "
+                    "tracemill-decode.");
+        return;
+    }
+    if (subject->parts.count)
+        record.detail = describe_code(subjects->options, subject, files, out);
+    if (subject->parts.count || subject->owned)
+        writer_put(out, RECORD_IMAGE, &record);
+}

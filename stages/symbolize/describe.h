@@ -1,0 +1,11 @@
+/* Writes all that the report needs to know of one image. */
+#ifndef TRACEMILL_SYMBOLIZE_DESCRIBE_H
+#define TRACEMILL_SYMBOLIZE_DESCRIBE_H
+
+#include "pipeline/stream/writer.h"
+#include "stages/symbolize/subjects.h"
+
+void describe_image(const struct subjects *subjects, const struct subject *subject,
+                    struct writer *out);
+
+#endif

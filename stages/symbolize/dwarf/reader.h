@@ -1,0 +1,39 @@
+/* What the parts of the DWARF reader share. */
+#ifndef TRACEMILL_SYMBOLIZE_DWARF_READER_H
+#define TRACEMILL_SYMBOLIZE_DWARF_READER_H
+
+#include "pipeline/base/table.h"
+#include "stages/symbolize/debug_info.h"
+#include "stages/symbolize/dwarf/library.h"
+
+struct dwarf_reader {
+    struct dwarf_file file;
+    const struct debug_request *request;
+    struct debug_info *info;
+    struct table files;        /* unit's offset, file number → source_file */
+    struct table loaded_units; /* the offsets of those whose files are in `files` */
+    struct table declarations; /* offset of an abstract origin → declaration */
+    struct address_set spans;  /* scratch */
+
+    /* Of the unit being read. */
+    uint64_t base;
+    bool is_c;
+};
+
+/* Each gives 0, "" or NULL if the DIE lacks the attribute. */
+uint64_t die_number(Dwarf_Die die, Dwarf_Half name);
+const char *die_string(Dwarf_Die die, Dwarf_Half name);
+uint64_t die_reference(Dwarf_Die die, Dwarf_Half name);
+bool die_has(Dwarf_Die die, Dwarf_Half name);
+uint64_t die_offset(Dwarf_Die die);
+Dwarf_Die die_at(struct dwarf_reader *reader, uint64_t offset);
+/* DW_AT_entry_pc, or else `start`. */
+uint64_t die_entry(Dwarf_Die die, uint64_t start);
+
+void lines_read(struct dwarf_reader *reader, Dwarf_Die unit);
+/* The file that an attribute of `die` numbers; empty if it has none. */
+const char *lines_file_of(struct dwarf_reader *reader, Dwarf_Die die, Dwarf_Half name);
+
+void scopes_read(struct dwarf_reader *reader, Dwarf_Die unit);
+
+#endif

@@ -1,0 +1,107 @@
+#include "stages/symbolize/functions.h"
+
+#include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
+
+#define NOP 0xd503201fU
+#define LLD_TRAP 0xd4d4d4d4U
+
+static bool could_be_padding(const struct code_part *part, uint64_t address) {
+    uint32_t word = code_word(part, address);
+    uint8_t marks = code_marks(part, address);
+    return !word || word == LLD_TRAP || marks & WORD_DATA ||
+           (word == NOP && !(marks & (WORD_TARGET | WORD_ENTRY)));
+}
+
+/* Counts the instructions and branches, and marks the rest in `filler`. A NOP is padding if nothing
+ * leads to it, or if it comes after the function's own last word. */
+static void count_words(struct function_record *function, const struct code_part *part,
+                        uint64_t stated_end, struct text *filler) {
+    uint64_t start = function->address, words = function->size / A64_WIDTH, own = words;
+    while (own && start + own * A64_WIDTH > stated_end &&
+           could_be_padding(part, start + (own - 1) * A64_WIDTH))
+        own--;
+    memset(text_reserve(filler, words / 8 + 1), 0, words / 8 + 1);
+    filler->size = (words + 7) / 8;
+    bool reachable = true;
+    for (uint64_t i = 0; i < words; i++) {
+        uint64_t address = start + i * A64_WIDTH;
+        if (i >= own ||
+            (could_be_padding(part, address) && (!reachable || code_word(part, address) != NOP ||
+                                                 code_marks(part, address) & WORD_DATA))) {
+            ((uint8_t *)filler->data)[i / 8] |= (uint8_t)(1U << i % 8);
+            continue;
+        }
+        uint8_t marks = code_marks(part, address);
+        function->instructions++;
+        function->branches += (marks & WORD_CONDITIONAL) != 0;
+        reachable = !(marks & WORD_NO_FALL_THROUGH);
+    }
+    if (function->instructions == words)
+        filler->size = 0;
+}
+
+static void write_function(const struct tiling *tiling, const struct code_part *part,
+                           const struct anchor *anchor, uint64_t end, struct text *filler,
+                           struct writer *out) {
+    const struct declaration *declared = &anchor->declared;
+    uint64_t start = anchor->address;
+    struct function_record function = {
+        tiling->identity, start,          end - start,  declared->name,         declared->origin,
+        declared->file,   declared->line, anchor->role, anchor->instruction_set};
+    const struct line_row *row = debug_info_first_row(tiling->debug, start, end);
+    if (row && anchor->role != ROLE_STUB && (!*function.file || !function.line)) {
+        function.file = row->file->path;
+        function.line = row->line;
+    }
+    filler->size = 0;
+    if (tiling->code->is_a64)
+        count_words(&function, part, anchor->end, filler);
+    if (tiling->code->is_a64 && (row || address_set_meets(tiling->touched, start, end) ||
+                                 address_set_meets(tiling->filter_edges, start + 1, end))) {
+        function.code = (struct bytes){part->bytes + (start - part->start), function.size};
+        function.filler = text_bytes(filler);
+    }
+    writer_put_interned(out, RECORD_FUNCTION, &function);
+}
+
+/* Where unnamed code starts before `limit`, after the function at `start`. Padding goes with the
+ * function before it. */
+static uint64_t find_end(const struct code *code, const struct code_part *part, uint64_t start,
+                         uint64_t stated_end, uint64_t limit) {
+    if (!code->is_a64)
+        return stated_end > start ? min_u64(stated_end, limit) : limit;
+    uint64_t at = start + A64_WIDTH;
+    if (stated_end > start) {
+        at = (min_u64(stated_end, limit) + A64_WIDTH - 1) / A64_WIDTH * A64_WIDTH;
+        while (at < limit && could_be_padding(part, at))
+            at += A64_WIDTH;
+    } else {
+        while (at < limit && (code_marks(part, at) & (WORD_ENTRY | WORD_DATA)) != WORD_ENTRY)
+            at += A64_WIDTH;
+    }
+    return min_u64(at, limit);
+}
+
+void functions_write(const struct tiling *tiling, struct writer *out) {
+    const struct anchors *anchors = tiling->anchors;
+    const char *none = intern("");
+    struct text filler = {0};
+    size_t next = 0;
+    vec_each (part, &tiling->code->parts) {
+        uint64_t stated_end = 0; /* the furthest that a function so far says it reaches */
+        for (uint64_t at = part->start, end; at < part->end; at = end) {
+            struct anchor anchor = {at, .role = ROLE_STUB, .declared = {none, none, none}};
+            if (next < anchors->count && anchors->items[next].address == at)
+                anchor = anchors->items[next++];
+            stated_end = max_u64(stated_end, min_u64(anchor.end, part->end));
+            while (next < anchors->count && anchors->items[next].is_label &&
+                   anchors->items[next].address < stated_end)
+                next++;
+            uint64_t limit = next < anchors->count ? anchors->items[next].address : UINT64_MAX;
+            end = find_end(tiling->code, part, at, stated_end, min_u64(limit, part->end));
+            write_function(tiling, part, &anchor, end, &filler, out);
+        }
+    }
+    text_free(&filler);
+}

@@ -1,0 +1,19 @@
+/* Cuts an image's code into functions, leaving no byte out. */
+#ifndef TRACEMILL_SYMBOLIZE_FUNCTIONS_H
+#define TRACEMILL_SYMBOLIZE_FUNCTIONS_H
+
+#include "stages/symbolize/anchors.h"
+
+struct tiling {
+    const char *identity;
+    const struct code *code;
+    const struct anchors *anchors;
+    const struct debug_info *debug;
+    const struct address_set *touched;
+    /* A function that holds one of these needs its code, to count what is on either side. */
+    const struct address_set *filter_edges;
+};
+
+void functions_write(const struct tiling *tiling, struct writer *out);
+
+#endif

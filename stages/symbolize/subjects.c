@@ -1,0 +1,146 @@
+#include "stages/symbolize/subjects.h"
+
+#include "pipeline/base/file.h"
+#include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
+
+#include <elf.h>
+
+static struct subject *subject_of(struct subjects *subjects, const char *identity) {
+    struct table_entry *entry = table_at(&subjects->by_identity, table_key(identity), 0);
+    if (!entry->pointer) {
+        entry->pointer = memory_copy(&(struct subject){identity}, sizeof(struct subject));
+        vec_push(&subjects->all, entry->pointer);
+    }
+    return entry->pointer;
+}
+
+static void start_part(struct subjects *subjects, const char *origin) {
+    subjects->current = memory_copy(&(struct input_part){origin}, sizeof(struct input_part));
+    vec_push(&subjects->parts, subjects->current);
+}
+
+static void join_part(struct subject *subject, struct input_part *part) {
+    if (!subject->parts.count || *vec_last(&subject->parts) != part)
+        vec_push(&subject->parts, part);
+}
+
+static void take_image(struct subjects *subjects, const struct image_record *image) {
+    if (subjects->current)
+        vec_push(&subjects->current->images, *image);
+    if (image->status < IMAGE_UNVERIFIED)
+        return;
+    struct subject *subject = subject_of(subjects, image->image);
+    if (!subject->record.path || (subjects->current && !subject->parts.count))
+        subject->record = *image;
+    if (subjects->current)
+        join_part(subject, subjects->current);
+}
+
+/* Every kind of record that puts figures on an address belongs here. */
+static void take_touch(struct subjects *subjects, const struct record *record) {
+    const char *image;
+    uint64_t address, size = 1;
+    if (record->type == RECORD_RANGE) {
+        image = record->as.range.image;
+        address = record->as.range.address;
+        size = record->as.range.instructions * record->as.range.width;
+    } else if (record->type == RECORD_SITE) {
+        image = record->as.site.image;
+        address = record->as.site.address;
+    } else {
+        return;
+    }
+    address_set_add(&subject_of(subjects, image)->touched, address, span_end(address, size));
+}
+
+void subjects_take(struct subjects *subjects, const struct record *record) {
+    if (record->type == RECORD_PART) {
+        subjects->current = NULL;
+        if (record->as.part.stage < STAGE_SYMBOLIZE)
+            start_part(subjects, record->as.part.origin);
+    } else if (record->type == RECORD_IMAGE) {
+        take_image(subjects, &record->as.image);
+    } else if (subjects->current) {
+        subjects->current->has_trace |=
+            record->type == RECORD_RANGE ||
+            (record->type == RECORD_EVENT && record->as.event.source == SOURCE_ETM);
+        if (record->type == RECORD_ADDRESS_FILTER)
+            filters_parse(&subjects->current->filters, record->as.address_filter.text);
+        take_touch(subjects, record);
+    }
+}
+
+/* The path that the file would have on the recording machine. */
+static const char *path_as_recorded(const struct words *symfs, const char *given) {
+    char *real = realpath(given, NULL);
+    const char *path = intern(real ? real : given);
+    free(real);
+    vec_each (root, symfs) {
+        real = realpath(*root, NULL);
+        const char *folder = intern_format("%s/", real ? real : *root);
+        free(real);
+        if (string_starts_with(path, folder))
+            return intern(path + strlen(folder) - 1);
+    }
+    return path;
+}
+
+static bool add_cover(struct subjects *subjects, const char *path, struct error *error) {
+    struct image *image = image_open(path);
+    if (!image || !image_has_code(image) || (image->type != ET_EXEC && image->type != ET_DYN)) {
+        image_close(image);
+        return fail(error,
+                    "%s: not an ELF program or library with code; give --cover the file "
+                    "that would have run",
+                    path);
+    }
+    struct subject *subject = subject_of(subjects, image_identity(image));
+    image_close(subject->owned);
+    subject->owned = image;
+    if (!subject->record.path) {
+        subject->record = (struct image_record){
+            subject->identity, path_as_recorded(&subjects->options->symfs, path), image->build_id,
+            *image->build_id ? IMAGE_VERIFIED : IMAGE_UNVERIFIED, .found_at = image->location};
+        vec_each (part, &subjects->parts)
+            join_part(subject, *part);
+    }
+    subject->record.is_requested = true;
+    return true;
+}
+
+bool subjects_finish(struct subjects *subjects, struct error *error) {
+    if (!subjects->parts.count) { /* --cover beside stored profiles alone */
+        start_part(subjects, "");
+        subjects->current->has_trace = true;
+    }
+    vec_each (subject, &subjects->all)
+        address_set_join(&(*subject)->touched);
+    vec_each (path, &subjects->options->covers)
+        if (!add_cover(subjects, *path, error))
+            return false;
+    return true;
+}
+
+struct finder *subjects_finder(const struct subjects *subjects, struct input_part *part) {
+    if (!part->finder)
+        part->finder = finder_new(subjects->options, part->origin);
+    return part->finder;
+}
+
+void subjects_free(struct subjects *subjects) {
+    vec_each (part, &subjects->parts) {
+        finder_free((*part)->finder);
+        vec_free(&(*part)->filters);
+        vec_free(&(*part)->images);
+        free(*part);
+    }
+    vec_each (subject, &subjects->all) {
+        image_close((*subject)->owned);
+        vec_free(&(*subject)->touched);
+        vec_free(&(*subject)->parts);
+    }
+    vec_free(&subjects->parts);
+    vec_free(&subjects->all);
+    table_free_pointers(&subjects->by_identity);
+}

@@ -1,0 +1,43 @@
+/* What the input asks for: the images to describe, and how each recording saw them. */
+#ifndef TRACEMILL_SYMBOLIZE_SUBJECTS_H
+#define TRACEMILL_SYMBOLIZE_SUBJECTS_H
+
+#include "pipeline/base/table.h"
+#include "pipeline/image/finder.h"
+#include "pipeline/stream/record.h"
+#include "stages/symbolize/filters.h"
+
+/* A part of the input that has not been symbolized yet. */
+struct input_part {
+    const char *origin;
+    struct finder *finder; /* made on first need */
+    bool has_trace;
+    struct address_filters filters;
+    VEC(struct image_record) images;
+};
+
+/* One image, however many parts name it. */
+struct subject {
+    const char *identity;
+    struct image_record record; /* as first met; `path` is NULL until then */
+    struct address_set touched; /* the addresses that the report will have figures for */
+    VEC(struct input_part *) parts;
+    struct image *owned; /* from --cover */
+};
+
+/* Zero all but `options` to start. */
+struct subjects {
+    const struct options *options;
+    VEC(struct input_part *) parts;
+    VEC(struct subject *) all;
+    struct table by_identity;
+    struct input_part *current; /* NULL inside a part that needs no work */
+};
+
+void subjects_take(struct subjects *subjects, const struct record *record);
+/* Call once, after the last record. Adds the files of --cover. */
+bool subjects_finish(struct subjects *subjects, struct error *error);
+void subjects_free(struct subjects *subjects);
+struct finder *subjects_finder(const struct subjects *subjects, struct input_part *part);
+
+#endif

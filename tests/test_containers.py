@@ -40,8 +40,9 @@ class Reader:
         self.folder, self.options = folder, ["--symfs", folder, "--engine", engine]
 
     def arguments(self, data):
-        (self.folder / "perf.data").write_bytes(data if isinstance(data, bytes) else data.to_bytes())
-        return [self.folder / "perf.data", *self.options]
+        path = self.folder / "perf.data"
+        path.write_bytes(data if isinstance(data, bytes) else data.to_bytes())
+        return [path, *self.options]
 
     def counts(self, data):
         return exports.instructions(export("instructions", *self.arguments(data)))
@@ -89,7 +90,7 @@ def test_per_thread_buffers_name_their_threads(read):
     flows = [flow(1), flow(2, tid=101), flow(3)]
     for each in flows:
         recording.trace(each)
-    assert read.order_on(recording, 0) == [pair for each in flows for pair in instruction_order(each)]
+    assert read.order_on(recording, 0) == instruction_order(sum(flows, []))
 
 
 def test_sparse_cpus_share_a_sink(read):
@@ -101,7 +102,8 @@ def test_sparse_cpus_share_a_sink(read):
 
 
 def test_two_sinks_use_one_trace_id(read):
-    board = CoreSight(header=2, trace_ids={0: 1, 1: 2, 2: 1, 3: 2}, sinks={0: 77, 1: 77, 2: 88, 3: 88})
+    board = CoreSight(header=2, trace_ids={0: 1, 1: 2, 2: 1, 3: 2},
+                      sinks={0: 77, 1: 77, 2: 88, 3: 88})
     recording = start(cpus=range(4), coresight=board)
     recording.trace(flow(0), cpu=0, beside={1: flow(1)})
     recording.trace(flow(3), cpu=3, beside={2: flow(2)})

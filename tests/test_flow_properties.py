@@ -6,8 +6,8 @@ import pytest
 
 from support import ENGINES, export, problem_kinds, report, tracemill
 from synth import (Block, Branch, CoreSight, Etm, Gap, Mode, Recording, Trap, TrapKind,
-                   branch_counts, cut, exports, instruction_counts, instruction_order, of_thread,
-                   random_flow, random_program)
+                   branch_counts, cut, exports, instruction_counts, instruction_order,
+                   instruction_total, of_thread, random_flow, random_program)
 
 ONE_OPTION_EACH = [
     {}, {"ete": True}, {"thread_id": "vmid"}, {"thread_id": None}, {"return_stack": True},
@@ -48,7 +48,8 @@ class Case:
         assert exports.order(rows) == instruction_order(self.flow)
         kinds = Counter(row["kind"] for row in rows)
         assert kinds["exception"] == sum(isinstance(step, Trap) for step in self.flow)
-        assert exports.instructions(export("instructions", *arguments)) == self.expected(instruction_counts)
+        instructions = exports.instructions(export("instructions", *arguments))
+        assert instructions == self.expected(instruction_counts)
         assert exports.branches(export("branches", *arguments)) == self.expected(branch_counts)
 
 
@@ -77,7 +78,7 @@ def test_only_lost_trace_is_a_problem(tmp_path, engine, overflows, problems):
     summary = report(tmp_path / "report", *case.arguments, "--engine", engine)
     assert problem_kinds(summary) == problems
     assert summary["verdict"] == ("partial" if problems else "complete")
-    assert summary["trace"]["instructions"] == len(instruction_order(case.flow))
+    assert summary["trace"]["instructions"] == instruction_total(case.flow)
     traps = Counter(step.kind for step in case.flow if isinstance(step, Trap))
     assert summary["trace"]["exceptions"]["irq"] == traps[TrapKind.IRQ]
     assert summary["trace"]["exceptions"]["svc"] == traps[TrapKind.SVC]

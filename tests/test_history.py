@@ -42,6 +42,11 @@ class Story:
         self.expected += counts
         return counts
 
+    def run_bystander(self):
+        """Another process takes the CPU, so that what came before is outside the next fragment."""
+        self.recording.start_process(900, "bystander", [LIBRARY.mapping])
+        self.run(900, LIBRARY)
+
     def install_code(self, *words):
         (self.folder / "tiny").write_bytes(write_elf(
             struct.pack(f"<{len(words)}I", *words), START,
@@ -92,6 +97,7 @@ def test_a_later_map_reaches_threads_but_not_children(story):
     recording.fork(100, 101, is_thread=True)
     recording.fork(100, 200)
     recording.mmap(100, NEW.mapping)
+    story.run_bystander()
     story.run(101, NEW)
     story.run(200, OLD)
     assert story.counts() == story.expected
@@ -132,8 +138,10 @@ def test_remapping_between_fragments(story):
     recording.start_process(100, "host", [])
     for program in (OLD, NEW, OLD):
         recording.mmap(100, program.mapping)
+        story.run_bystander()
         story.run(100, program)
     assert story.counts() == story.expected
+    assert problem_kinds(story.summary()) == set()
 
 
 def test_a_map_in_the_middle_of_another_leaves_both_ends(story):
@@ -151,7 +159,8 @@ def test_a_library_loaded_inside_a_fragment_is_no_doubt(story):
     recording.mmap(100, LIBRARY.mapping)
     flow = [*story.flow(100, OLD), Gap(), *story.flow(100, LIBRARY)]
     recording.trace(flow)
-    assert story.counts() == story.expected + instruction_counts(flow, [OLD.mapping, LIBRARY.mapping])
+    story.expected += instruction_counts(flow, [OLD.mapping, LIBRARY.mapping])
+    assert story.counts() == story.expected
     assert problem_kinds(story.summary()) == set()
 
 
@@ -168,7 +177,9 @@ def test_a_remap_inside_a_fragment_without_timestamps_is_doubt(story):
 def test_a_branch_into_memory_with_no_image(story, is_mapped):
     mapping, generated = story.install_code(NOP, BLR, NOP, NOP, RET), 0x7000_0000
     recording = story.record()
-    recording.start_process(100, "jit", [mapping] + [Mapping("//anon", generated, PAGE)] * is_mapped)
+    recording.start_process(100, "jit", [mapping])
+    if is_mapped:
+        recording.mmap(100, Mapping("//anon", generated, PAGE))
     flow = [Context(100), Block(START, START + 8, Branch.INDIRECT_CALL),
             Block(generated, generated + 12, Branch.CONDITIONAL, False),
             Block(generated + 12, generated + 40, Branch.RETURN),
@@ -199,13 +210,15 @@ def test_any_other_jump_traced_as_not_taken_is_a_contradiction(story):
     assert "contradiction" in problem_kinds(story.summary())
 
 
-@pytest.mark.parametrize("words", [[0] * len(OLD.words), NEW.words], ids=["zero-filled", "different"])
+@pytest.mark.parametrize("words", [[0] * len(OLD.words), NEW.words],
+                         ids=["zero-filled", "different"])
 def test_the_wrong_binary_without_a_build_id_claims_no_coverage(story, words):
     recording = story.record()
     recording.start_process(100, "old", [OLD.mapping._replace(build_id=b""), LIBRARY.mapping])
     recording.trace(story.flow(100, OLD, steps=5000))
     story.run(100, LIBRARY)
-    (story.folder / "bin/old").write_bytes(write_elf(struct.pack(f"<{len(words)}I", *words), START, {}))
+    code = struct.pack(f"<{len(words)}I", *words)
+    (story.folder / "bin/old").write_bytes(write_elf(code, START, {}))
     summary = story.summary()
     assert summary["verdict"] == "partial" and "contradiction" in problem_kinds(summary)
     assert story.counts() == story.expected

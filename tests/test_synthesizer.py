@@ -2,7 +2,6 @@
 import re
 import shutil
 import subprocess
-from collections import Counter
 
 import pytest
 
@@ -30,8 +29,9 @@ needs_emulator = pytest.mark.skipif(
 
 def perf(folder, command, recording, *options, pipe=False):
     data = recording.write(folder / "perf.data", pipe=pipe)
-    return run(["perf", "--buildid-dir", folder / "cache", command, "-f", "-i", "-" if pipe else data,
-                "--symfs", folder, *options], stdin=data.read_bytes() if pipe else None).stdout
+    return run(["perf", "--buildid-dir", folder / "cache", command, "-f", "--symfs", folder,
+                "-i", "-" if pipe else data, *options],
+               stdin=data.read_bytes() if pipe else None).stdout
 
 
 def perf_instructions(folder, recording, **how):
@@ -97,8 +97,8 @@ def test_the_encoder_uses_every_packet_that_it_claims(tmp_path):
     recording.trace(random_flow(1, {PID: program}, 8000, overflows=0.002))
     listing = perf(tmp_path, "report", recording, "-D")
     assert set(re.findall(r"\tI_(\w+) :", listing)) == {
-        "ASYNC", "TRACE_INFO", "TRACE_ON", "OVERFLOW", "IGNORE", "TIMESTAMP", "EXCEPT", "EXCEPT_RTN",
-        "CTXT", "ADDR_CTXT_L_32IS0", "ADDR_CTXT_L_64IS0", "ADDR_MATCH", "ADDR_S_IS0",
+        "ASYNC", "TRACE_INFO", "TRACE_ON", "OVERFLOW", "IGNORE", "TIMESTAMP", "EXCEPT",
+        "EXCEPT_RTN", "CTXT", "ADDR_CTXT_L_32IS0", "ADDR_CTXT_L_64IS0", "ADDR_MATCH", "ADDR_S_IS0",
         "ADDR_L_32IS0", "ADDR_L_64IS0", *(f"ATOM_F{n}" for n in range(1, 7)),
         *(f"CCNT_F{n}" for n in range(1, 4))}
     times = [int(value, 16) for value in re.findall(r"Timestamp.; Updated val = (\w+)", listing)]
@@ -136,7 +136,8 @@ def test_perf_reads_samples_and_side_band(tmp_path):
     recording.exit(101)
     text = perf(tmp_path, "script", recording, "-F", "comm,tid,period,event,ip,sym",
                 "--show-task-events", "--show-switch-events", "--show-lost-events")
-    assert re.search(r"FORK\(101:101\):\(100:100\).* 100 PERF_RECORD_SWITCH OUT.* 101 PERF_RECORD_SWITCH IN"
+    assert re.search(r"FORK\(101:101\):\(100:100\)"
+                     r".* 100 PERF_RECORD_SWITCH OUT.* 101 PERF_RECORD_SWITCH IN"
                      r".*random +101 +250 +cpu-clock:.*function_0.*function_1.*function_2"
                      r".*LOST lost 7.*EXIT\(101:101\)", text, re.S), text
 
@@ -154,10 +155,9 @@ def test_an_emulated_run_equals_single_stepping_and_perf(tmp_path, linking):
                     "-L", "/usr/aarch64-linux-gnu", "-0", "/bin/hello", "-singlestep",
                     "-d", "exec,nochain", "-D", tmp_path / "steps", tmp_path / "hello"],
                    env={"LC_ALL": "C"}, stdout=subprocess.DEVNULL, check=True)
-    stepped = Counter(int(pc, 16) for pc in re.findall(r"\[\w+/(\w+)/", (tmp_path / "steps").read_text()))
-    counted = Counter(address for _, address in known)
-    assert counted[execution.symbol("main").start] == 1
-    assert counted == stepped
+    stepped = [int(pc, 16) for pc in re.findall(r"\[\w+/(\w+)/", (tmp_path / "steps").read_text())]
+    assert stepped.count(execution.symbol("main").start) == 1
+    assert [address for _, address in known] == stepped
 
     execution.install(tmp_path)
     recording = Recording(etm=Etm(return_stack=True), mode=Mode.PER_THREAD)

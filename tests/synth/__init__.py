@@ -15,7 +15,7 @@ from .coresight import BARRIER, CoreSight, frame
 from .elf import Elf, write_elf
 from .etm import Etm, encode
 from .flow import (Block, Branch, Context, Flow, Gap, Mapping, Step, Trap, TrapKind, branch_counts,
-                   cut, instruction_counts, instruction_order, of_thread)
+                   cut, instruction_counts, instruction_order, instruction_total, of_thread)
 from .perf_file import Event, Record, Sampled
 from .qemu import Execution, emulate
 from .random_program import Program, random_flow, random_program
@@ -28,5 +28,6 @@ __all__ = [
     "Execution", "Flow", "Gap", "HotSpot", "Mapping", "Mode", "Operation", "Program", "Record",
     "Recording", "Sampled", "Spe", "SpeEvent", "SpeSample", "Step", "Trap", "TrapKind",
     "branch_counts", "cut", "emulate", "encode", "frame", "instruction_counts",
-    "instruction_order", "of_thread", "random_flow", "random_program", "sample_flow", "write_elf",
+    "instruction_order", "instruction_total", "of_thread", "random_flow", "random_program",
+    "sample_flow", "write_elf",
 ]

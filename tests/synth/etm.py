@@ -24,6 +24,7 @@ class Etm:
 
 ASYNC = bytes(11) + b"\x80"
 OVERFLOW = b"\x00\x05"
+TRACE_INFO = 0x01
 TRACE_ON = 0x04
 EXCEPTION = 0x06
 EXCEPTION_RETURN = 0x07
@@ -121,8 +122,11 @@ class _Encoder:
         self.history = [address, *self.history[:2]]
 
     def put_sync(self) -> None:
-        info = b"\x09\x01" + _variable(CYCLE_THRESHOLD) if self.options.cycle_counts else b"\x01\x00"
-        self.put(payload=ASYNC + b"\x01" + info)
+        self.put(payload=ASYNC)
+        if self.options.cycle_counts:
+            self.put(TRACE_INFO, 0x09, 0x01, payload=_variable(CYCLE_THRESHOLD))
+        else:
+            self.put(TRACE_INFO, 0x01, 0x00)
         self.history = [0, 0, 0]
         self.returns.clear()
         self.stated_context = self.stated_ticks = None

@@ -102,6 +102,10 @@ def of_thread(flow: Flow, tid: int) -> Flow:
     return [Context(tid), *(step for context, step in with_threads(flow) if context.tid == tid)]
 
 
+def instruction_total(flow: Flow) -> int:
+    return sum(step.end - step.start for step in flow if isinstance(step, (Block, Trap))) // WIDTH
+
+
 def instruction_order(flow: Flow) -> list[tuple[int, int]]:
     """The thread and run-time address of each instruction, in order."""
     return [(context.tid, address) for context, step in with_threads(flow)

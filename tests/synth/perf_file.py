@@ -116,10 +116,12 @@ class PerfFile:
     build_ids: dict[str, bytes] = field(default_factory=dict)
 
     def _build_id_records(self, kind: int) -> bytes:
-        return b"".join(
-            pack_record(kind, struct.pack("<i20sB3x", -1, build_id, len(build_id)) + name_field(path),
-                        MISC_BUILD_ID_SIZE | (MISC_KERNEL if path.startswith("[kernel") else MISC_USER))
-            for path, build_id in self.build_ids.items())
+        records = b""
+        for path, build_id in self.build_ids.items():
+            body = struct.pack("<i20sB3x", -1, build_id, len(build_id)) + name_field(path)
+            mode = MISC_KERNEL if path.startswith("[kernel") else MISC_USER
+            records += pack_record(kind, body, MISC_BUILD_ID_SIZE | mode)
+        return records
 
     def _features(self) -> dict[int, bytes]:
         names = halves(len(self.events), ATTR_SIZE) + b"".join(

@@ -52,8 +52,8 @@ def _fill(random: Random, function: range, callees: list[range], is_handler: boo
         ahead = random.choice(function[index + 1:index + 12])
         if kind in ("if", "loop"):
             opcode, bits = random.choice(_CONDITIONAL)
-            targets[address] = ahead if kind == "if" else max(address - WIDTH * random.randint(0, 5),
-                                                              function.start)
+            targets[address] = (ahead if kind == "if" else
+                                max(address - WIDTH * random.randint(0, 5), function.start))
             words.append(opcode | (targets[address] - address) // WIDTH % (1 << bits) << 5)
         elif kind == "b" or (kind == "bl" and callees):
             targets[address] = ahead if kind == "b" else random.choice(callees).start
@@ -82,9 +82,9 @@ def random_program(seed: int, path: str = "/bin/random", *, start: int = 0x40000
     build_id = hashlib.sha1(code).digest() if has_build_id else b""
     symbols = {f"function_{number}": range(span.start - bias, span.stop - bias)
                for number, span in enumerate(spans)}
-    return Program(Mapping(path, start, page_up(len(code)), CODE_OFFSET, bias, build_id),
-                   write_elf(code, start - bias, symbols, build_id=build_id, relocatable=bool(bias)),
-                   words, spans, targets)
+    elf = write_elf(code, start - bias, symbols, build_id=build_id, relocatable=bool(bias))
+    mapping = Mapping(path, start, page_up(len(code)), CODE_OFFSET, bias, build_id)
+    return Program(mapping, elf, words, spans, targets)
 
 
 @dataclass

@@ -8,7 +8,7 @@ from pathlib import Path
 from . import coresight as cs
 from . import spe as arm_spe
 from .etm import IGNORE, Etm, encode
-from .flow import WIDTH, Block, Context, Flow, Mapping, Trap
+from .flow import Context, Flow, Mapping, instruction_total
 from .perf_file import (MISC_KERNEL, MISC_USER, Event, Feature, PerfFile, Record, Sampled,
                         feature_string, halves, name_field, pack_record, padded, words)
 
@@ -69,7 +69,8 @@ class Recording:
         self._has_time = mode is not Mode.PER_THREAD or bool(
             (etm and etm.timestamp_every) or (spe and spe.timestamps))
 
-        self.add_tool_record(Record.TIME_CONV, words(10, 1 << 10, COUNTER_ZERO, 0, (1 << 56) - 1, 1))
+        shift, multiplier, mask = 10, 1 << 10, (1 << 56) - 1
+        self.add_tool_record(Record.TIME_CONV, words(shift, multiplier, COUNTER_ZERO, 0, mask, 1))
         if etm:
             self.etm_event = self.add_event(Event("cs_etm//u", cs.PMU_TYPE, cs.event_config(etm)))
             self.add_tool_record(Record.AUXTRACE_INFO, coresight.info(etm, cpus, bool(snapshot)))
@@ -85,7 +86,7 @@ class Recording:
                                 cpu=cpu, event=self.etm_event)
 
     def _describe(self, command: Sequence[str]) -> None:
-        line = ["perf", "record", *(word for event in self.file.events for word in ("-e", event.name)),
+        line = ["perf", "record", "-e", ",".join(event.name for event in self.file.events),
                 *filter(None, [self.mode.value, "-S" if self.snapshot else ""]), *command]
         midr = self.spe.midr_of(self.cpus[0]) if self.spe else arm_spe.NEOVERSE_N1
         self.file.features = {
@@ -113,7 +114,8 @@ class Recording:
 
     def _owner(self, tid: int, cpu: int | None) -> bytes:
         self.time += RECORD_NANOSECONDS
-        return (halves(self._pids.get(tid, tid), tid) + (words(self.time) if self._has_time else b"")
+        return (halves(self._pids.get(tid, tid), tid)
+                + (words(self.time) if self._has_time else b"")
                 + words(self.cpus[0] if cpu is None else cpu))
 
     def add_tool_record(self, kind: int, body: bytes) -> None:
@@ -203,7 +205,8 @@ class Recording:
         ring.head += len(data)
         ring.unread += data
         body = words(offset, len(data), flags | (AuxFlag.OVERWRITE if self.snapshot else 0))
-        self.file.records.append(pack_record(Record.AUX, body + self._owner(tid, cpu) + words(ring.id)))
+        sample_id = self._owner(tid, cpu) + words(ring.id)
+        self.file.records.append(pack_record(Record.AUX, body + sample_id))
 
     def trace(self, flow: Flow, *, cpu: int | None = None, flags: int = 0,
               beside: dict[int, Flow] | None = None) -> None:
@@ -214,8 +217,7 @@ class Recording:
         flows = {cpu: flow, **(beside or {})}
         streams = {self.coresight.trace_id(each): encode(steps, self.etm, self.time - COUNTER_ZERO)
                    for each, steps in flows.items()}
-        self.time += max(sum(step.end - step.start for step in steps if isinstance(step, (Block, Trap)))
-                         for steps in flows.values()) // WIDTH
+        self.time += max(map(instruction_total, flows.values()))
         if cpu in self.coresight.raw_cpus:
             [data] = streams.values()
             data += bytes([IGNORE]) * (-len(data) % 64)

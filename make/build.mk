@@ -3,7 +3,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla -Wno-missing-field-initializers
 PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -pthread $(WARNINGS)
 LLVM_CONFIG ?= llvm-config
-PROJECT_FLAGS += $(addprefix -isystem ,$(shell $(LLVM_CONFIG) --includedir 2>/dev/null))
+LLVM_INCLUDE := $(addprefix -isystem ,$(shell $(LLVM_CONFIG) --includedir 2>/dev/null))
+PROJECT_FLAGS += $(LLVM_INCLUDE)
 
 STAGES := extract decode symbolize aggregate report
 PROGRAMS := $(BUILD)/bin/tracemill $(STAGES:%=$(BUILD)/bin/tracemill-%)

@@ -21,4 +21,4 @@ setup:
 		$(if $(ONLY_BUILDING),,$(CHECK_PACKAGES) --optional $(OPTIONAL_PACKAGES))
 
 check-packages: $(filter setup,$(MAKECMDGOALS))
-	@make/check-packages.sh '$(CC) $(CPPFLAGS)' $(LIBRARIES)
+	@make/check-packages.sh '$(CC) $(CPPFLAGS) $(LLVM_INCLUDE)' $(LIBRARIES)

@@ -2,6 +2,7 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/base/memory.h"
+#include "stages/report/wording.h"
 
 static const struct status {
     const char *name, *meaning;
@@ -26,9 +27,13 @@ bool facts_have_problem(const struct profile *profile, enum severity severity) {
     return profile_match(profile, problem, 1, severity).count;
 }
 
-const char *facts_image_path(const struct profile *profile, const char *image) {
-    const struct image_record *record = profile_find(profile, image, 1, image);
-    return record ? record->path : image;
+bool facts_may_have_gaps(const struct profile *profile) {
+    return facts_have_problem(profile, SEVERITY_LOSS) ||
+           facts_have_problem(profile, SEVERITY_ON_PURPOSE);
+}
+
+const char *facts_unseen(const struct profile *profile) {
+    return facts_may_have_gaps(profile) ? "not seen" : "never ran";
 }
 
 static int compare_paths(const void *left_item, const void *right_item) {
@@ -59,23 +64,7 @@ const char *facts_status_meaning(const struct image_record *image) {
 }
 
 const char *facts_problem_amount(const struct problem_record *problem) {
-    if (!*problem->unit)
-        return "";
-    struct text amount = {0};
-    text_add_grouped(&amount, problem->count);
-    text_format(&amount, " %s", problem->unit);
-    if (problem->count != 1) {
-        bool is_y = string_ends_with(problem->unit, "ry");
-        amount.size -= is_y;
-        text_add(&amount,
-                 is_y ? "ies"
-                 : string_ends_with(problem->unit, "ch") || string_ends_with(problem->unit, "s")
-                     ? "es"
-                     : "s");
-    }
-    const char *result = intern(text_string(&amount));
-    text_free(&amount);
-    return result;
+    return *problem->unit ? wording_count(problem->count, problem->unit) : "";
 }
 
 void facts_describe_problem(const struct problem_record *problem, struct text *line) {

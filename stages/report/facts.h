@@ -10,8 +10,10 @@ bool facts_have_trace(const struct profile *profile);
 bool facts_are_usable(const struct profile *profile);
 bool facts_have_problem(const struct profile *profile, enum severity severity);
 
-/* The path as recorded. */
-const char *facts_image_path(const struct profile *profile, const char *image);
+/* Whether code may have run without being seen, through loss or on purpose. */
+bool facts_may_have_gaps(const struct profile *profile);
+/* What can be said of traced code with no count: "never ran" or "not seen". */
+const char *facts_unseen(const struct profile *profile);
 
 struct image_list {
     const struct image_record **items;

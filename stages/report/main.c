@@ -3,7 +3,7 @@
 #include "pipeline/stage.h"
 #include "stages/report/exports/exports.h"
 #include "stages/report/facts.h"
-// REPORT#include "stages/report/report.h"
+#include "stages/report/report.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -135,7 +135,8 @@ static enum exit_code write_folder(struct intake *intake, const struct options *
                                    struct error *error) {
     if (!read_profile(intake, options, error))
         return EXIT_FAILED;
-    enum exit_code code = EXIT_FAILED; // REPORT
+    enum exit_code code =
+        report_write(&intake->profile, options, judge(&intake->profile, options), error);
     if (code != EXIT_FAILED && code != EXIT_USAGE && !options->quiet)
         print_warnings(&intake->profile);
     return code;

@@ -4,6 +4,7 @@
 #include "pipeline/base/intern.h"
 #include "stages/report/render/syntax.h"
 #include "stages/report/render/view.h"
+#include "stages/report/wording.h"
 
 #include <ctype.h>
 
@@ -74,18 +75,6 @@ static double fraction_of(const cJSON *node) {
     return hit && is_true(total) ? hit->valuedouble / total->valuedouble : -1;
 }
 
-/* Never rounds to none or to all. */
-static void add_percent(struct text *out, double fraction) {
-    if (fraction < 0)
-        text_add(out, "n/a");
-    else if (fraction == 0 || fraction == 1)
-        text_format(out, "%.0f%%", fraction * 100);
-    else if (fraction < 0.0005)
-        text_add(out, "<0.1%");
-    else
-        text_format(out, "%.1f%%", fraction > 0.999 && fraction < 1 ? 99.9 : fraction * 100);
-}
-
 static void add_grouped(struct text *out, const char *digits) {
     size_t count = strspn(digits, "0123456789");
     for (size_t i = 0; i < count; i++) {
@@ -110,8 +99,7 @@ static const char *filtered(struct text *value, enum filter filter, const cJSON 
         add_grouped(value, string);
         break;
     case FILTER_PERCENT:
-        add_percent(value, fraction_of(node));
-        break;
+        return fraction_of(node) < 0 ? "n/a" : wording_percent(fraction_of(node));
     case FILTER_HUNDREDTHS:
         text_format(value, "%.4g", fraction_of(node) * 100);
         break;

@@ -1,0 +1,26 @@
+/* The tables and pages of images, files and functions. Topics fill in their figures. */
+#ifndef TRACEMILL_REPORT_PAGES_PAGES_H
+#define TRACEMILL_REPORT_PAGES_PAGES_H
+
+#include "stages/report/report.h"
+
+/* Gives each listed subject its row, in the arrays "images", "files" and "functions" of `parent`.
+ */
+void tables_describe(struct report *report, cJSON *parent);
+
+bool pages_write(struct report *report);
+
+/* Adds the function's "instructions" to its page. Notes in `code_links`, by file and line, where
+ * each source line's code is shown. */
+void listing_describe(struct report *report, struct function_subject *function, cJSON *page,
+                      struct table *code_links);
+
+/* Adds {name, link} for a place in the code: "main+0x10", and its page if there is one. */
+cJSON *pages_add_place(const struct image_subject *image, uint64_t address, cJSON *parent,
+                       const char *key);
+/* The link to a source line, or NULL if its file has no page. */
+const char *pages_link_to_line(struct report *report, const char *file, uint64_t line);
+/* The function's own page, or else the best that shows something of it. Never NULL. */
+const char *pages_link_to_function(struct report *report, const struct function_subject *function);
+
+#endif

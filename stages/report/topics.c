@@ -1,0 +1,15 @@
+#include "stages/report/report.h"
+
+/* In the order of their parts of each page. Each is defined in topics/NAME.c. */
+#define TOPICS(T)                                                                                  \
+    T(trust)                                                                                       \
+    T(recording)                                                                                   \
+    T(execution)                                                                                   \
+    T(coverage)                                                                                    \
+    T(code_map)
+
+#define DECLARE_TOPIC(name) extern const struct topic name##_topic;
+TOPICS(DECLARE_TOPIC)
+
+#define LIST_TOPIC(name) &name##_topic,
+const struct topic *const topics[] = {TOPICS(LIST_TOPIC) NULL};

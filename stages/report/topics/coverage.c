@@ -1,0 +1,273 @@
+/* What ran and what did not. */
+#include "pipeline/base/file.h"
+#include "pipeline/base/intern.h"
+#include "pipeline/image/a64.h"
+#include "stages/report/exports/exports.h"
+#include "stages/report/facts.h"
+#include "stages/report/pages/pages.h"
+#include "stages/report/wording.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { PLOTTED_FILES = 12, LONGEST_LABEL = 28, MOST_LINE_BRANCHES = 4 };
+
+static const struct coverage_record *total_of(const struct report *report) {
+    return profile_find(report->profile, coverage, 1, LEVEL_TOTAL);
+}
+
+static void add_figures(cJSON *parent, const struct coverage_record *coverage) {
+    cJSON *figures = view_object(parent, "coverage");
+    view_ratio(figures, "lines", coverage->lines_hit, coverage->lines_total);
+    view_ratio(figures, "functions", coverage->functions_hit, coverage->functions_total);
+    view_ratio(figures, "branches", coverage->branches_hit, coverage->branches_total);
+    view_ratio(figures, "instructions", coverage->instructions_hit, coverage->instructions_total);
+    if (coverage->instructions_not_traced)
+        view_number(figures, "instructions_not_traced", coverage->instructions_not_traced);
+}
+
+static bool is_untraced(const struct coverage_record *coverage) {
+    return !coverage->instructions_total && coverage->instructions_not_traced;
+}
+
+static void describe_rows(const struct report *report) {
+    const struct catalog *catalog = &report->catalog;
+    vec_each (image, &catalog->ranked_images)
+        if ((*image)->coverage->instructions_total || (*image)->coverage->instructions_not_traced)
+            add_figures((*image)->row, (*image)->coverage);
+    vec_each (file, &catalog->ranked_files)
+        add_figures((*file)->row, (*file)->coverage);
+    /* A kernel has tens of thousands of functions that never ran, so their rows are short. */
+    const char *unseen = facts_unseen(report->profile);
+    vec_each (function, &catalog->ranked_functions) {
+        const struct coverage_record *coverage = (*function)->coverage;
+        view_verbatim((*function)->row, "state",
+                      coverage->executed      ? "ran"
+                      : is_untraced(coverage) ? "not traced"
+                                              : unseen);
+        if (coverage->executed)
+            add_figures((*function)->row, coverage);
+    }
+}
+
+static int compare_missed_lines(const void *left_item, const void *right_item) {
+    const struct subject *left = *(struct subject *const *)left_item,
+                         *right = *(struct subject *const *)right_item;
+    int order = compare_u64(right->coverage->lines_total - right->coverage->lines_hit,
+                            left->coverage->lines_total - left->coverage->lines_hit);
+    return order ? order : strcmp(left->name, right->name);
+}
+
+static void plot_files(struct report *report) {
+    struct ranking files = {0};
+    vec_each (file, &report->catalog.ranked_files)
+        if ((*file)->coverage->in_scope && (*file)->coverage->lines_total)
+            vec_push(&files, *file);
+    if (!files.count)
+        return;
+    vec_sort(&files, compare_missed_lines);
+    cJSON *plot = plots_add(&report->plots, "coverage-by-file", "coverage/by_file.gp"),
+          *bars = view_array(plot, "bars");
+    size_t count = min_u64(files.count, PLOTTED_FILES);
+    view_number(plot, "count", count);
+    for (size_t i = 0; i < count; i++) {
+        const struct coverage_record *coverage = files.items[i]->coverage;
+        cJSON *bar = view_object(bars, NULL);
+        plots_label(&report->plots, bar, "name", path_basename(coverage->file), LONGEST_LABEL);
+        plots_label(
+            &report->plots, bar, "figure",
+            intern_format("%" PRIu64 " of %" PRIu64, coverage->lines_hit, coverage->lines_total),
+            LONGEST_LABEL);
+        view_share(bar, "share", coverage->lines_hit, coverage->lines_total);
+    }
+    vec_free(&files);
+}
+
+static void find_idle_functions(struct report *report) {
+    const struct function_subject *largest = NULL;
+    vec_each (item, &report->catalog.ranked_functions) {
+        const struct function_subject *function = (struct function_subject *)*item;
+        const struct coverage_record *coverage = function->is.coverage;
+        if (!coverage->executed && coverage->in_scope && coverage->functions_total &&
+            function->record->role == ROLE_FUNCTION &&
+            coverage->instructions_total > (largest ? largest->is.coverage->instructions_total : 0))
+            largest = function;
+    }
+    const struct coverage_record *total = total_of(report);
+    uint64_t idle = total->functions_total - total->functions_hit;
+    if (!largest || !idle)
+        return;
+    const char *verb = !facts_may_have_gaps(report->profile) ? "never ran"
+                       : idle == 1                           ? "was not seen"
+                                                             : "were not seen";
+    vec_push(
+        &report->findings,
+        (struct finding){
+            0.5, "functions-not-run", intern_format("%s %s", wording_count(idle, "function"), verb),
+            intern_format("The largest is %s, with %s.", largest->is.name,
+                          wording_count(largest->is.coverage->instructions_total, "instruction")),
+            pages_link_to_function(report, largest)});
+}
+
+static void find_one_way_branches(struct report *report) {
+    const struct line_branch_record *busiest = NULL;
+    uint64_t count = 0;
+    profile_each (branch, report->profile, line_branch) {
+        if (!branch->taken == !branch->not_taken ||
+            !catalog_file(&report->catalog, branch->file)->is.coverage->in_scope)
+            continue;
+        count++;
+        if (!busiest || branch->taken + branch->not_taken > busiest->taken + busiest->not_taken)
+            busiest = branch;
+    }
+    if (busiest)
+        vec_push(&report->findings,
+                 (struct finding){
+                     0.3, "one-way-branches",
+                     intern_format("%s went only one way", wording_count(count, "branch")),
+                     intern_format("The busiest, at %s:%" PRIu64 ", ran %s and was %s taken.",
+                                   path_basename(busiest->file), busiest->line,
+                                   wording_count(busiest->taken + busiest->not_taken, "time"),
+                                   busiest->taken ? "always" : "never"),
+                     pages_link_to_line(report, busiest->file, busiest->line)});
+}
+
+static void find_missing_detail(struct report *report) {
+    vec_each (item, &report->catalog.ranked_images) {
+        const struct image_subject *image = (struct image_subject *)*item;
+        if (!image->is.coverage->in_scope || !image->is.coverage->executed ||
+            image->record->detail > DETAIL_SYMBOLS)
+            continue;
+        vec_push(
+            &report->findings,
+            (struct finding){
+                0.8, "no-debug-information",
+                intern_format("%s has no %s", path_basename(image->is.name),
+                              image->record->detail == DETAIL_SYMBOLS ? "line table" : "symbols"),
+                "To see source lines, build it with -g, or put its debug file under --symfs.",
+                image->is.page});
+        break;
+    }
+    vec_each (item, &report->catalog.ranked_files) {
+        const struct file_subject *file = (struct file_subject *)*item;
+        if (!file->is.coverage->in_scope || file->text.size)
+            continue;
+        vec_push(&report->findings,
+                 (struct finding){
+                     0.2, "no-source",
+                     intern_format("The text of %s was not found", path_basename(file->is.name)),
+                     intern_format("To see it beside the counts, pass --source-map %s=DIR.",
+                                   path_directory(file->is.name)),
+                     file->is.page});
+        break;
+    }
+}
+
+static bool describe(struct report *report) {
+    if (!facts_have_trace(report->profile) || !total_of(report))
+        return true;
+    add_figures(report->summary, total_of(report));
+    cJSON *scope =
+        profile_all(report->profile, scope).count ? view_array(report->summary, "scope") : NULL;
+    profile_each (rule, report->profile, scope)
+        view_text(view_object(scope, NULL), rule->is_exclusion ? "exclude" : "include",
+                  rule->pattern);
+    describe_rows(report);
+    plot_files(report);
+    find_idle_functions(report);
+    find_one_way_branches(report);
+    find_missing_detail(report);
+    return true;
+}
+
+static void add_outcomes(cJSON *branches, uint64_t taken, uint64_t not_taken) {
+    cJSON *outcomes = view_object(branches, NULL);
+    view_number(outcomes, "taken", taken);
+    view_number(outcomes, "not_taken", not_taken);
+}
+
+static void add_state(cJSON *row, const char *state) {
+    view_verbatim(row, "state", state);
+    view_flag(row, state, true);
+}
+
+static bool is_traced(const struct profile *profile, const struct function_subject *function,
+                      uint64_t address) {
+    if (!function->is.coverage->instructions_not_traced)
+        return true;
+    struct traced_slice parts = profile_match(profile, traced, 1, function->record->image);
+    slice_each (part, parts)
+        if (part->address <= address && address < part->end)
+            return true;
+    return false;
+}
+
+static void describe_instruction(struct report *report, const struct function_subject *function,
+                                 uint64_t address, cJSON *row) {
+    if (!function->is.coverage->executed)
+        return;
+    const struct function_record *record = function->record;
+    if (!spans_count_at(&function->image->spans, address)) {
+        add_state(row, is_traced(report->profile, function, address) ? "missed" : "untraced");
+        return;
+    }
+    struct bytes code = bytes_slice(record->code, address - record->address, A64_WIDTH);
+    if (record->instruction_set == SET_A64 && code.size == A64_WIDTH &&
+        !a64_may_branch(load_u32(code.data)))
+        return;
+    const struct branch_record *branch =
+        profile_find(report->profile, branch, 2, record->image, address);
+    if (branch)
+        add_outcomes(view_array(row, "branches"), branch->taken, branch->not_taken);
+}
+
+static const char *state_of(const struct line_record *line) {
+    if (!line->is_counted)
+        return line->instructions_not_traced ? "untraced" : NULL;
+    return !line->count                                        ? "missed"
+           : line->instructions_hit < line->instructions_total ? "partly"
+                                                               : "ran";
+}
+
+static void describe_line(struct report *report, const struct file_subject *file, uint64_t number,
+                          cJSON *row) {
+    const struct line_record *line = profile_find(report->profile, line, 2, file->is.name, number);
+    if (!line || !facts_have_trace(report->profile))
+        return;
+    if (state_of(line))
+        add_state(row, state_of(line));
+    view_ratio(row, "instructions", line->instructions_hit, line->instructions_total);
+    if (!line->executed)
+        return;
+    struct line_branch_slice all =
+        profile_match(report->profile, line_branch, 2, line->file, number);
+    cJSON *branches = view_array(row, "branches");
+    for (size_t i = 0; i < min_u64(all.count, MOST_LINE_BRANCHES); i++)
+        add_outcomes(branches, all.items[i].taken, all.items[i].not_taken);
+    if (all.count > MOST_LINE_BRANCHES)
+        view_number(row, "other_branches", all.count - MOST_LINE_BRANCHES);
+}
+
+static bool write_lcov(struct report *report) {
+    const char *name = "coverage.info";
+    if (!facts_have_trace(report->profile))
+        return true;
+    struct sink out = {.descriptor = folder_create(report->folder, name, report->error)};
+    if (out.descriptor < 0)
+        return false;
+    bool ok = lcov_exporter.finish(&(struct exporting){report->options, report->profile, &out},
+                                   report->error);
+    sink_flush(&out);
+    text_free(&out.text);
+    errno = close(out.descriptor) == 0 ? out.failure : errno;
+    return errno ? folder_cannot_write(report->folder, name, report->error) : ok;
+}
+
+const struct topic coverage_topic = {
+    "coverage",
+    .describe = describe,
+    .instruction_row = describe_instruction,
+    .line_row = describe_line,
+    .write = write_lcov,
+};

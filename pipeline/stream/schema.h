@@ -192,7 +192,7 @@
     F(T, origin, STRING, MAX) /* the linkage name of the source function that it is a copy of */ \
     F(T, file, STRING, MAX) \
     F(T, line, NUMBER, MAX) \
-    F(T, role, NUMBER, MAX) /* enum function_role */ \
+    F(T, role, NUMBER, MIN) /* enum function_role */ \
     F(T, instruction_set, NUMBER, MAX) \
     F(T, instructions, NUMBER, MAX) \
     F(T, branches, NUMBER, MAX) /* conditional ones */ \

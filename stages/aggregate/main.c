@@ -1,6 +1,6 @@
 /* tracemill-aggregate: any number of streams in; one profile, with its coverage, out. */
 #include "pipeline/stage.h"
-#include "pipeline/stream/profile.h"
+#include "stages/aggregate/derivation.h"
 
 static bool take_record(void *profile, const struct record *record, struct error *error) {
     /* Exports of bare addresses skip symbolize, so a part need only have been decoded. */
@@ -15,7 +15,7 @@ static bool aggregate(const struct options *options, struct writer *out, struct 
     struct profile profile = {0};
     bool ok = stage_read_inputs(options, take_record, &profile, error);
     if (ok) {
-        profile_merge(&profile);
+        derive_coverage(&profile, options);
         writer_emit(out, part, STAGE_AGGREGATE, "");
         profile_write(&profile, out);
     }

@@ -8,7 +8,7 @@
 struct finding {
     double urgency; /* from 0 to 1; the most urgent comes first */
     const char *kind, *title, *evidence;
-    const char *link; /* relative to the report folder */
+    const char *link; /* as seen from index.html */
 };
 
 struct report {

@@ -46,7 +46,7 @@ const char *pages_link_to_function(struct report *report, const struct function_
                                                               function->record->line);
     return link                       ? link
            : function->image->is.page ? function->image->is.page
-                                      : "index.html#functions";
+                                      : "#functions";
 }
 
 static cJSON *start_page(const struct subject *subject, const char *title) {

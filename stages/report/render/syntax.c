@@ -10,6 +10,7 @@ struct parser {
     struct steps *steps;
     struct error *error;
     unsigned nesting;
+    bool is_inside_line; /* the latest tag shares its line */
 };
 
 struct source {
@@ -91,6 +92,14 @@ static bool add_step(struct parser *parser, const struct source *source, enum st
 
 static bool parse_until(struct parser *parser, struct source *source, const char *section);
 
+/* A file of one line is a piece of a line, unless its tag stands alone. */
+static void drop_line_end(struct source *source) {
+    const char *end = strchr(source->text, '\n');
+    if (end && !end[1])
+        source->text = source->next = source->tag =
+            slice(source->text, (size_t)(end - source->text));
+}
+
 static bool parse_file(struct parser *parser, const char *name, bool is_optional) {
     struct source source;
     if (!load(parser->templates, name, &source))
@@ -98,6 +107,8 @@ static bool parse_file(struct parser *parser, const char *name, bool is_optional
                fail(parser->error,
                     "%s/%s: the template is missing; build or install Tracemill again",
                     *vec_last(&parser->templates->folders), name);
+    if (parser->is_inside_line)
+        drop_line_end(&source);
     if (!string_ends_with(name, ".css") && !string_ends_with(name, ".js"))
         return parse_until(parser, &source, NULL);
     add_text(parser, source.text, strchr(source.text, '\0'));
@@ -114,6 +125,16 @@ static bool parse_section(struct parser *parser, struct source *source, enum ste
     return true;
 }
 
+static bool parse_slot(struct parser *parser, const char *name) {
+    bool is_inside_line = parser->is_inside_line;
+    vec_each (topic, &parser->templates->topics) {
+        parser->is_inside_line = is_inside_line;
+        if (!parse_file(parser, intern_format("%s/%s", *topic, name), true))
+            return false;
+    }
+    return true;
+}
+
 static bool parse_tag(struct parser *parser, struct source *source, const char *tag) {
     switch (*tag) {
     case '!':
@@ -127,10 +148,7 @@ static bool parse_tag(struct parser *parser, struct source *source, const char *
     case '>':
         return parse_file(parser, tag + 1, false);
     case '*':
-        vec_each (topic, &parser->templates->topics)
-            if (!parse_file(parser, intern_format("%s/%s", *topic, tag + 1), true))
-                return false;
-        return true;
+        return parse_slot(parser, tag + 1);
     case '&':
         return add_step(parser, source, STEP_MARKUP, tag + 1);
     default:
@@ -149,6 +167,7 @@ static void pass_tag(struct parser *parser, struct source *source, const char *o
                     *after == '\n';
     add_text(parser, source->next, is_alone ? indent : open);
     source->next = after + is_alone;
+    parser->is_inside_line = !is_alone;
 }
 
 static bool parse_tags(struct parser *parser, struct source *source, const char *section) {

@@ -53,7 +53,7 @@ static bool describe(struct report *report) {
         vec_push(&report->findings,
                  (struct finding){
                      1, "partial", "Fill the gaps before you rely on what was not seen",
-                     intern_format("%s %s", loss->message, loss->remedy), "index.html#trust"});
+                     intern_format("%s %s", loss->message, loss->remedy), "#trust"});
     return true;
 }
 

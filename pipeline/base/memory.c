@@ -19,6 +19,10 @@ void *memory_resize(void *memory, size_t count, size_t size) {
     return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
 }
 
+void *memory_aligned(size_t alignment, size_t size) {
+    return checked(aligned_alloc(alignment, size));
+}
+
 void *memory_copy(const void *source, size_t size) {
     void *copy = memory_resize(NULL, size, 1);
     return size ? memcpy(copy, source, size) : copy;

@@ -12,6 +12,8 @@
 /* Returns zeroed memory, never NULL. */
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+/* Not zeroed. `size` is a multiple of `alignment`. */
+void *memory_aligned(size_t alignment, size_t size) __attribute__((returns_nonnull));
 void *memory_copy(const void *source, size_t size) __attribute__((returns_nonnull));
 /* Doubles `*capacity` until it holds `needed` elements. */
 void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size)

@@ -1,0 +1,23 @@
+/* What the two engines have in common: each takes one CPU's bytes, and drives its flow. */
+#ifndef TRACEMILL_DECODE_ETM_ENGINE_H
+#define TRACEMILL_DECODE_ETM_ENGINE_H
+
+#include "stages/decode/etm/handover.h"
+
+/* An engine may read this many zero bytes past the end of what it is given. */
+enum { ENGINE_PADDING = 64 };
+enum { ASYNC_SIZE = 12, ASYNC_LAST_BYTE = 0x80 };
+
+enum engine_stop {
+    STOP_NEEDS_MORE, /* at the end of the bytes, or at a packet that goes beyond them */
+    STOP_OVERFLOW,   /* the trace unit lost trace, and will synchronize again */
+    STOP_BAD_PACKET,
+    STOP_UNSUPPORTED, /* by the fast engine */
+};
+
+struct engine_result {
+    size_t used;
+    enum engine_stop stop;
+};
+
+#endif

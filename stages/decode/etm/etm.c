@@ -1,0 +1,92 @@
+#include "stages/decode/etm/etm.h"
+
+#include "stages/decode/etm/reading.h"
+#include "stages/decode/etm/unit.h"
+
+struct etm_worker *etm_worker_new(void) {
+    return memory_zeroed(1, sizeof(struct etm_worker));
+}
+
+void etm_worker_free(struct etm_worker *worker) {
+    if (worker) {
+        tally_free(&worker->tally);
+        table_free(&worker->landings.tags);
+    }
+    free(worker);
+}
+
+bool etm_may_split(const struct scene *scene) {
+    /* Time, speculation and stacked returns reach back past a synchronization. */
+    vec_each (unit, &scene->units)
+        if (!fast_engine_takes(unit) || unit_has_return_stack(unit))
+            return false;
+    return !scene->options->times.count;
+}
+
+struct piece etm_next_piece(struct piece piece, size_t size) {
+    struct bytes data = piece.fragment.data;
+    bool is_framed = piece.fragment.format == FRAGMENT_FRAMED;
+    piece.first_id = piece.end && is_framed
+                         ? frames_last_id(bytes_slice(data, piece.start, piece.end - piece.start),
+                                          piece.first_id)
+                         : TRACE_ID_UNKNOWN;
+    piece.start = piece.end;
+    bool is_aligned = !is_framed || data.size % FRAME_SIZE == 0;
+    piece.end = is_aligned && data.size - piece.start > size
+                    ? piece.start + size / FRAME_SIZE * FRAME_SIZE
+                    : data.size;
+    return piece;
+}
+
+static void tally_window(struct reading *reading) {
+    for (unsigned i = 0; i < reading->lane_count; i++) {
+        struct lane *lane = reading->lanes[reading->lane_ids[i]];
+        for (const struct dated_event *dated; (dated = timeline_peek(&lane->timeline));
+             timeline_pop(&lane->timeline))
+            if (id_ranges_choose(&reading->scene->options->times,
+                                 reading_time_of(reading, lane, dated->ticks)))
+                tally_add(&reading->worker->tally, &dated->event, reading->weight);
+    }
+}
+
+struct outcome {
+    bool is_unsupported, guess_failed, used_opencsd, is_dated;
+};
+
+static struct outcome attempt(struct etm_worker *worker, struct scene *scene, struct piece *piece,
+                              uint64_t weight) {
+    struct reading reading = {scene, worker, piece, weight,
+                              .keeps_order = scene->options->times.count != 0};
+    for (reading_start(&reading); reading_advance(&reading);)
+        if (reading.keeps_order)
+            tally_window(&reading);
+    struct outcome outcome = {.used_opencsd = piece->uses_opencsd, .is_dated = !reading.lane_count};
+    for (unsigned i = 0; i < reading.lane_count; i++) {
+        unsigned id = reading.lane_ids[i];
+        const struct lane *lane = reading.lanes[id];
+        piece->trace_ids[id / 64] |= 1ULL << id % 64;
+        outcome.is_unsupported |= lane->is_unsupported;
+        outcome.guess_failed |= lane->flow.guess_failed;
+        outcome.used_opencsd |= lane->opencsd != NULL;
+        outcome.is_dated |= reading_time_of(&reading, lane, lane->timeline.ticks) != 0;
+    }
+    reading_free(&reading);
+    return outcome;
+}
+
+void etm_decode(struct etm_worker *worker, struct scene *scene, struct piece *piece) {
+    piece->uses_opencsd = scene->options->engine == ENGINE_OPENCSD;
+    struct outcome outcome = attempt(worker, scene, piece, 1);
+    /* A wrong start is rare, so taking it back is cheaper than looking ahead every time. */
+    while (outcome.is_unsupported || outcome.guess_failed) {
+        attempt(worker, scene, piece, (uint64_t)-1);
+        piece->never_guess |= !outcome.is_unsupported;
+        piece->uses_opencsd |= outcome.is_unsupported;
+        outcome = attempt(worker, scene, piece, 1);
+    }
+    uint64_t *figures = worker->tally.figures;
+    figures[FIGURE_BYTES] += piece->end - piece->start;
+    figures[outcome.used_opencsd ? FIGURE_OPENCSD_FRAGMENTS : FIGURE_FAST_FRAGMENTS] +=
+        !piece->start;
+    figures[FIGURE_UNDATED_FRAGMENTS] += scene->options->times.count && !outcome.is_dated;
+}

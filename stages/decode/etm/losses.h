@@ -1,0 +1,10 @@
+/* Puts into words what decoding lost. */
+#ifndef TRACEMILL_DECODE_ETM_LOSSES_H
+#define TRACEMILL_DECODE_ETM_LOSSES_H
+
+#include "stages/decode/etm/tally.h"
+
+void losses_report_figures(const uint64_t figures[FIGURE_COUNT], struct profile *out);
+void losses_report_contradictions(const struct module *module, uint64_t count, struct profile *out);
+
+#endif

@@ -1,0 +1,67 @@
+/* The encoding of ETMv4 and ETE packets. Readers rely on ENGINE_PADDING, and return the end of what
+ * they read. */
+#ifndef TRACEMILL_DECODE_ETM_PACKETS_H
+#define TRACEMILL_DECODE_ETM_PACKETS_H
+
+#include "pipeline/base/bytes.h"
+
+enum packet_header {
+    HEADER_EXTENSION = 0x00,
+    HEADER_TRACE_INFO = 0x01,
+    HEADER_TIMESTAMP = 0x02,
+    HEADER_TIMESTAMP_CYCLES = 0x03,
+    HEADER_TRACE_ON = 0x04,
+    HEADER_EXCEPTION = 0x06,
+    HEADER_EXCEPTION_RETURN = 0x07,
+    HEADER_INSTRUMENTATION = 0x09,
+    HEADER_IGNORE = 0x70,
+    HEADER_SAME_CONTEXT = 0x80,
+    HEADER_CONTEXT = 0x81,
+    HEADER_ADDRESS_32_CONTEXT = 0x82,
+    HEADER_ADDRESS_64_CONTEXT = 0x85,
+    HEADER_TIMESTAMP_MARKER = 0x88,
+    HEADER_ADDRESS_MATCH = 0x90, /* and the next two */
+    HEADER_ADDRESS_SHORT = 0x95,
+    HEADER_ADDRESS_32 = 0x9a,
+    HEADER_ADDRESS_64 = 0x9d,
+    HEADER_FIRST_ATOMS = 0xc0,
+};
+
+enum { EXTENSION_DISCARD = 0x03, EXTENSION_OVERFLOW = 0x05 };
+enum { CONTEXT_64_BIT = 0x10, CONTEXT_HAS_VMID = 0x40, CONTEXT_HAS_ID = 0x80 };
+enum { EXCEPTION_RESET = 0, EXCEPTION_TRANSACTION_FAILED = 0x18 };
+enum { MAX_PACKET_ATOMS = 24, ATOM_COUNT_BITS = 8 };
+
+/* For each header from HEADER_FIRST_ATOMS: its atoms, shifted above their count. */
+extern const uint32_t packet_atoms[64];
+
+static inline const uint8_t *read_short_address(const uint8_t *at, uint64_t *address) {
+    /* Without a branch, since the two lengths are about equally likely. */
+    uint64_t is_long = at[0] >> 7;
+    uint64_t mask = 0x1ff | (-is_long & 0x1fe00);
+    *address = (*address & ~mask) | (((uint64_t)(at[0] & 0x7f) << 2 | (uint64_t)at[1] << 9) & mask);
+    return at + 1 + is_long;
+}
+
+static inline uint64_t unpack_long_address(uint64_t field) {
+    return (field & ~0xffffULL) | (field & 0x7f00) << 1 | (field & 0x7f) << 2;
+}
+
+static inline const uint8_t *read_32_bit_address(const uint8_t *at, uint64_t *address) {
+    *address = (*address & ~0xffffffffULL) | unpack_long_address(load_u32(at));
+    return at + 4;
+}
+
+static inline const uint8_t *read_64_bit_address(const uint8_t *at, uint64_t *address) {
+    *address = unpack_long_address(load_u64(at));
+    return at + 8;
+}
+
+/* Skips a number of at most `limit` bytes, each but the last with bit 7 set. */
+const uint8_t *skip_number(const uint8_t *at, unsigned limit);
+/* Replaces as many low bits of `*ticks` as the packet holds. */
+const uint8_t *read_timestamp(const uint8_t *at, uint64_t *ticks);
+const uint8_t *skip_trace_info(const uint8_t *at);
+const uint8_t *read_little_endian(const uint8_t *at, unsigned size, uint32_t *value);
+
+#endif

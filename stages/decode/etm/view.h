@@ -1,0 +1,56 @@
+/* Turns run-time addresses into blocks, as one thread saw them during one fragment. */
+#ifndef TRACEMILL_DECODE_ETM_VIEW_H
+#define TRACEMILL_DECODE_ETM_VIEW_H
+
+#include "stages/decode/etm/blocks.h"
+#include "stages/decode/scene.h"
+
+enum { LANDING_BITS = 14 };
+
+/* A run-time address whose block is known. */
+struct landing {
+    uint64_t address, tag;
+    struct block *block;
+    uint64_t bias;
+};
+
+/* Outlives fragments, since most see the maps that the last one saw. */
+struct landings {
+    struct landing recent[1 << LANDING_BITS];
+    struct table tags;
+};
+
+struct view {
+    struct scene *scene;
+    struct blocks *blocks;
+    struct landings *landings;
+    const struct space *space;
+    uint64_t since, place;
+    uint64_t tags[2]; /* equal for views that agree, in the lower and the upper half of memory */
+    unsigned variant;
+    uint64_t time;    /* in nanoseconds; 0 if the trace does not say */
+    bool never_guess; /* between two maps of one address */
+    bool is_guessing; /* about the address last looked up */
+};
+
+/* Call after filling in the other fields, and whenever the thread changes. */
+void view_enter(struct view *view, const struct space *space);
+struct location view_locate(struct view *view, uint64_t address);
+struct landing view_land_slowly(struct view *view, uint64_t address);
+
+static inline struct landing *view_slot(const struct view *view, uint64_t address) {
+    return &view->landings->recent[(address * 0x9e3779b97f4a7c15ULL) >> (64 - LANDING_BITS)];
+}
+
+static inline bool view_remembers(const struct view *view, const struct landing *slot,
+                                  uint64_t address) {
+    return slot->address == address && slot->tag == view->tags[address >> 63];
+}
+
+static inline struct landing view_land(struct view *view, uint64_t address) {
+    const struct landing *slot = view_slot(view, address);
+    view->is_guessing = false;
+    return view_remembers(view, slot, address) ? *slot : view_land_slowly(view, address);
+}
+
+#endif

@@ -1,0 +1,67 @@
+/* The files that a recording maps, and the code in them. Each is looked for when first needed. */
+#ifndef TRACEMILL_DECODE_MODULES_H
+#define TRACEMILL_DECODE_MODULES_H
+
+#include "pipeline/base/table.h"
+#include "pipeline/image/finder.h"
+#include "pipeline/stream/profile.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct code_span {
+    uint64_t address, offset;
+    struct bytes bytes;
+};
+
+struct module {
+    const char *path, *build_id; /* as recorded */
+    bool is_kernel;
+    atomic_bool is_loaded;
+    struct finding finding;
+    VEC(struct code_span) code;
+    bool is_withdrawn, is_described; /* set once the workers have stopped */
+};
+
+struct mapping {
+    uint64_t place, time, start, end, offset;
+    struct module *module;
+    bool executable;
+};
+
+struct modules {
+    struct finder *finder;
+    struct table by_name;
+    pthread_mutex_t lock;
+    struct module *unmapped; /* stands for the addresses that no map covers */
+    struct module *remapped; /* and for those that two maps may have covered */
+};
+
+/* An address inside a module; the run-time address where the module's file does not hold it. */
+struct location {
+    struct module *module;
+    uint64_t address;
+    bool is_in_file;
+};
+
+void modules_init(struct modules *modules, const struct options *options, const char *origin);
+void modules_free(struct modules *modules);
+/* Not while workers run. */
+struct module *modules_add(struct modules *modules, const struct map_record *map);
+
+/* These are safe to call from any thread. */
+void modules_load(struct modules *modules, struct module *module);
+/* Where the code at a run-time address is. `mapping` may be NULL. */
+struct location modules_locate(struct modules *modules, const struct mapping *mapping,
+                               uint64_t address);
+/* The code from `address` to the end of its span. The module is loaded. */
+struct bytes module_code_at(const struct module *module, uint64_t address);
+
+/* Adds the module's image record, once. */
+void modules_describe(struct modules *modules, struct module *module, bool with_location,
+                      struct profile *out);
+/* Reports that `count` of `unit` fell in the module where no code or name could be read. */
+void module_report_absence(const struct modules *modules, const struct module *module,
+                           const char *unit, uint64_t count, struct profile *out);
+
+#endif

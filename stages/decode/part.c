@@ -1,0 +1,177 @@
+#include "stages/decode/part.h"
+
+#include "pipeline/base/text.h"
+#include "pipeline/progress.h"
+#include "stages/decode/etm/etm.h"
+#include "stages/decode/pool.h"
+#include "stages/decode/store.h"
+
+/* The same for any --jobs, so that the result is too. */
+enum { PIECE_SIZE = 2 << 20 };
+/* Small pieces travel in batches, so that workers do not wait on each other. */
+enum { BATCH_SIZE = 256 << 10, BATCH_PIECES = 256 };
+
+struct batch {
+    struct piece *items;
+    size_t count, capacity, size;
+};
+
+struct part {
+    const struct options *options;
+    const char *origin;
+    struct scene scene;
+    struct store store;
+    struct profile results;
+
+    struct pool *pool; /* NULL until the scene is complete */
+    struct etm_worker **etm_workers;
+    bool may_split;
+    struct batch *batch;
+    VEC(struct batch *) kept; /* for a second pass in order */
+};
+
+struct part *part_new(const struct options *options, const char *origin) {
+    struct part *part = memory_copy(&(struct part){options, origin}, sizeof *part);
+    scene_init(&part->scene, options, origin);
+    part->etm_workers = memory_zeroed(options->jobs, sizeof(struct etm_worker *));
+    return part;
+}
+
+static void free_batch(struct batch *batch) {
+    vec_free(batch);
+    free(batch);
+}
+
+static void decode_batch(void *context, size_t worker, void *item) {
+    struct part *part = context;
+    struct batch *batch = item;
+    vec_each (piece, batch) {
+        if (!part->etm_workers[worker])
+            part->etm_workers[worker] = etm_worker_new();
+        etm_decode(part->etm_workers[worker], &part->scene, piece);
+    }
+    progress_send((struct progress){.done_bytes = batch->size});
+    if (!part->options->ordered)
+        free_batch(batch);
+}
+
+static void start_decoding(struct part *part) {
+    if (part->pool)
+        return;
+    scene_index(&part->scene);
+    part->may_split = etm_may_split(&part->scene) && !part->options->ordered;
+    part->pool = pool_new(part->options->jobs, decode_batch, part);
+}
+
+static void send_batch(struct part *part) {
+    if (!part->batch)
+        return;
+    if (part->options->ordered)
+        vec_push(&part->kept, part->batch);
+    pool_add(part->pool, part->batch);
+    part->batch = NULL;
+}
+
+static void add_piece(struct part *part, struct piece piece) {
+    if (!part->batch)
+        part->batch = memory_zeroed(1, sizeof *part->batch);
+    vec_push(part->batch, piece);
+    part->batch->size += piece.end - piece.start;
+    if (part->batch->size >= BATCH_SIZE || part->batch->count >= BATCH_PIECES)
+        send_batch(part);
+}
+
+static bool take_fragment(struct part *part, struct fragment_record fragment, struct error *error) {
+    start_decoding(part);
+    if (part->options->survey) {
+        profile_count(&part->results, "trace.bytes", fragment.size);
+        profile_count(&part->results, "trace.fragments", 1);
+        return true;
+    }
+    if (!store_keep(&part->store, &fragment, error))
+        return false;
+    for (struct piece piece = {fragment}; piece.end < fragment.data.size;) {
+        piece = etm_next_piece(piece, part->may_split ? PIECE_SIZE : SIZE_MAX);
+        add_piece(part, piece);
+    }
+    return true;
+}
+
+bool part_take(struct part *part, const struct record *record, struct error *error) {
+    if (record->type == RECORD_FRAGMENT)
+        return take_fragment(part, record->as.fragment, error);
+    if (record->type == RECORD_COUNTER && string_equals(record->as.counter.name, "input.bytes")) {
+        progress_send((struct progress){.total_bytes = record->as.counter.value});
+        return true;
+    }
+    if (record_layout(record->type)->class == CLASS_FACT || record->type == RECORD_ADDRESS_FILTER) {
+        profile_put(&part->results, record->type, &record->as);
+        return true;
+    }
+    if (part->pool)
+        return fail(error,
+                    "the stream has a %s record after its first fragment; make it again with "
+                    "tracemill-extract",
+                    record_layout(record->type)->name);
+    scene_add(&part->scene, record);
+    return true;
+}
+
+static void survey_images(struct part *part) {
+    const struct table *spaces = &part->scene.tasks.spaces;
+    for (struct table_entry *entry = NULL; (entry = table_next(spaces, entry));)
+        vec_each (mapping, &((struct space *)entry->pointer)->mappings)
+            if (mapping->executable)
+                modules_describe(&part->scene.modules, mapping->module, true, &part->results);
+}
+
+static void write_flow(struct part *part, struct etm_worker *worker, struct writer *out) {
+    VEC(struct piece *) pieces = {0};
+    vec_each (batch, &part->kept)
+        vec_each (piece, *batch)
+            vec_push(&pieces, piece);
+    etm_write_flow(worker, &part->scene, pieces.items, pieces.count, out);
+    vec_free(&pieces);
+}
+
+static void write_results(struct part *part, struct writer *out) {
+    VEC(struct etm_worker *) workers = {0};
+    for (size_t i = 0; i < part->options->jobs; i++)
+        if (part->etm_workers[i])
+            vec_push(&workers, part->etm_workers[i]);
+    etm_finish(workers.items, workers.count, &part->scene, &part->results);
+    if (part->options->survey)
+        survey_images(part);
+    scene_report_selection(&part->scene, &part->results);
+    const char *complaint = finder_complaint(part->scene.modules.finder);
+    if (complaint)
+        profile_add(
+            &part->results, problem, SEVERITY_NOTE, "damaged-archive", .message = complaint,
+            .remedy =
+                "Run `perf archive` again on the recording machine, and copy the result whole.",
+            .count = 1);
+    profile_merge(&part->results);
+    writer_emit(out, part, STAGE_DECODE, part->origin);
+    profile_write(&part->results, out);
+    if (part->options->ordered && workers.count)
+        write_flow(part, workers.items[0], out);
+    vec_free(&workers);
+}
+
+void part_finish(struct part *part, struct writer *out) {
+    start_decoding(part);
+    send_batch(part);
+    pool_finish(part->pool);
+    if (out)
+        write_results(part, out);
+    vec_each (batch, &part->kept)
+        free_batch(*batch);
+    vec_free(&part->kept);
+    for (size_t i = 0; i < part->options->jobs; i++)
+        etm_worker_free(part->etm_workers[i]);
+    free(part->etm_workers);
+    profile_free(&part->results);
+    store_free(&part->store);
+    scene_free(&part->scene);
+    free(part);
+}

@@ -1,0 +1,95 @@
+#include "stages/decode/scene.h"
+
+#include "pipeline/base/text.h"
+
+#define ANY_SINK UINT64_MAX
+
+void scene_init(struct scene *scene, const struct options *options, const char *origin) {
+    *scene = (struct scene){.options = options};
+    modules_init(&scene->modules, options, origin);
+}
+
+void scene_free(struct scene *scene) {
+    tasks_free(&scene->tasks);
+    modules_free(&scene->modules);
+    vec_free(&scene->units);
+    table_free(&scene->units_by_cpu);
+    table_free(&scene->units_by_id);
+}
+
+bool scene_add(struct scene *scene, const struct record *record) {
+    switch (record->type) {
+    case RECORD_TASK:
+        tasks_add_task(&scene->tasks, &record->as.task);
+        return true;
+    case RECORD_MAP:
+        tasks_add_map(&scene->tasks, &record->as.map,
+                      modules_add(&scene->modules, &record->as.map));
+        return true;
+    case RECORD_TRACE_UNIT:
+        vec_push(&scene->units, record->as.trace_unit);
+        return true;
+    case RECORD_CLOCK:
+        scene->clock = record->as.clock;
+        return true;
+    default:
+        return false;
+    }
+}
+
+void scene_index(struct scene *scene) {
+    tasks_index(&scene->tasks);
+    for (size_t i = scene->units.count; i-- > 0;) {
+        struct trace_unit_record *unit = &scene->units.items[i];
+        table_at(&scene->units_by_cpu, unit->cpu, 0)->pointer = unit;
+        table_at(&scene->units_by_id, unit->trace_id, unit->sink)->pointer = unit;
+        table_at(&scene->units_by_id, unit->trace_id, ANY_SINK)->pointer = unit;
+    }
+}
+
+static const struct trace_unit_record *unit_in(const struct table *table, uint64_t first,
+                                               uint64_t second) {
+    const struct table_entry *entry = table_find(table, first, second);
+    return entry ? entry->pointer : NULL;
+}
+
+const struct trace_unit_record *scene_unit_of(const struct scene *scene,
+                                              const struct fragment_record *fragment,
+                                              unsigned trace_id) {
+    const struct trace_unit_record *own = unit_in(&scene->units_by_cpu, fragment->cpu, 0);
+    if (fragment->format == FRAGMENT_RAW)
+        return own || !scene->units.count ? own : scene->units.items;
+    if (own && own->trace_id == trace_id)
+        return own;
+    const struct trace_unit_record *neighbour =
+        own ? unit_in(&scene->units_by_id, trace_id, own->sink) : NULL;
+    return neighbour ? neighbour : unit_in(&scene->units_by_id, trace_id, ANY_SINK);
+}
+
+uint64_t scene_nanoseconds(const struct scene *scene, uint64_t ticks) {
+    const struct clock_record *clock = &scene->clock;
+    if (clock->mask)
+        ticks = clock->cycles + ((ticks - clock->cycles) & clock->mask);
+    return clock->zero +
+           (uint64_t)((unsigned __int128)ticks * clock->multiplier >> (clock->shift & 63));
+}
+
+bool scene_chooses(const struct scene *scene, const struct thread *thread) {
+    const struct options *options = scene->options;
+    bool is_named = !options->comms.count;
+    vec_each (comm, &options->comms)
+        is_named |= string_equals(*comm, thread->comm);
+    return is_named && id_ranges_choose(&options->pids, thread->pid) &&
+           id_ranges_choose(&options->tids, thread->tid);
+}
+
+void scene_report_selection(const struct scene *scene, struct profile *out) {
+    const struct options *options = scene->options;
+    if (options->pids.count || options->tids.count || options->comms.count || options->cpus.count ||
+        options->times.count)
+        profile_add(
+            out, problem, SEVERITY_ON_PURPOSE, "selection", .count = 1,
+            .message = "Only the chosen processes, threads, CPUs or time window are counted.",
+            .remedy =
+                "Leave out --pid, --tid, --comm, --cpu and --time to see the whole recording.");
+}

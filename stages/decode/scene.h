@@ -1,0 +1,34 @@
+/* All that one recording's fragments are decoded against. It does not change while workers run. */
+#ifndef TRACEMILL_DECODE_SCENE_H
+#define TRACEMILL_DECODE_SCENE_H
+
+#include "stages/decode/tasks.h"
+
+struct scene {
+    const struct options *options;
+    struct modules modules;
+    struct tasks tasks;
+    struct clock_record clock;
+    VEC(struct trace_unit_record) units;
+    struct table units_by_cpu, units_by_id;
+};
+
+void scene_init(struct scene *scene, const struct options *options, const char *origin);
+void scene_free(struct scene *scene);
+/* False for a record that is no part of a scene. */
+bool scene_add(struct scene *scene, const struct record *record);
+/* Call once, after the last record and before the first look-up. */
+void scene_index(struct scene *scene);
+
+/* The unit that wrote a raw fragment, or the frames of one ID in a framed one. NULL if unknown. */
+const struct trace_unit_record *
+scene_unit_of(const struct scene *scene, const struct fragment_record *fragment, unsigned trace_id);
+/* 0 if the recording has no clock. */
+uint64_t scene_nanoseconds(const struct scene *scene, uint64_t ticks);
+
+/* Whether --pid, --tid and --comm choose the thread. */
+bool scene_chooses(const struct scene *scene, const struct thread *thread);
+/* Notes that the options leave a part of the recording out, if they do. */
+void scene_report_selection(const struct scene *scene, struct profile *out);
+
+#endif

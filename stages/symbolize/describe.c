@@ -48,14 +48,36 @@ static void add_code_symbols(const struct image *image, struct symbols *symbols)
     symbols->count = kept;
 }
 
-static void write_lines(const char *identity, struct debug_info *debug, struct writer *out) {
-    vec_each (row, &debug->rows) {
+static int compare_row_keys(const void *left, const void *right) {
+    const struct line_row *a = left, *b = right;
+    if (a->size != b->size)
+        return compare_u64(a->size, b->size);
+    return a->file != b->file ? strcmp(a->file->path, b->file->path)
+                              : compare_u64(a->line, b->line);
+}
+
+/* Rows that arrive distinct and in the order of their keys save the next stage a long sort. */
+static void write_rows_at(const char *identity, struct line_row *rows, size_t count,
+                          struct writer *out) {
+    memory_sort(rows, count, sizeof *rows, compare_row_keys);
+    for (struct line_row *row = rows; row < rows + count; row++) {
         row->file->last_line = max_u64(row->file->last_line, row->line);
-        if (row->size || row->is_statement)
+        if (row + 1 < rows + count && compare_row_keys(row, row + 1) == 0)
+            row[1].is_statement |= row->is_statement;
+        else if (row->size || row->is_statement)
             writer_put_interned(out, RECORD_ROW,
                                 &(struct row_record){identity, row->address, row->size,
                                                      row->file->path, row->line,
                                                      row->is_statement});
+    }
+}
+
+static void write_lines(const char *identity, struct debug_info *debug, struct writer *out) {
+    struct line_row *rows = debug->rows.items;
+    for (size_t first = 0, end = 0; first < debug->rows.count; first = end) {
+        while (end < debug->rows.count && rows[end].address == rows[first].address)
+            end++;
+        write_rows_at(identity, rows + first, end - first, out);
     }
     vec_each (copy, &debug->inlined) {
         copy->image = identity;

@@ -109,6 +109,11 @@ static bool add_cover(struct subjects *subjects, const char *path, struct error 
     return true;
 }
 
+static int compare_subjects(const void *left, const void *right) {
+    const struct subject *const *a = left, *const *b = right;
+    return strcmp((*a)->identity, (*b)->identity);
+}
+
 bool subjects_finish(struct subjects *subjects, struct error *error) {
     if (!subjects->parts.count) { /* --cover beside stored profiles alone */
         start_part(subjects, "");
@@ -119,6 +124,7 @@ bool subjects_finish(struct subjects *subjects, struct error *error) {
     vec_each (path, &subjects->options->covers)
         if (!add_cover(subjects, *path, error))
             return false;
+    vec_sort(&subjects->all, compare_subjects);
     return true;
 }
 

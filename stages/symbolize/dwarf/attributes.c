@@ -18,10 +18,15 @@ uint64_t die_number(Dwarf_Die die, Dwarf_Half name) {
     Dwarf_Half form;
     Dwarf_Attribute attribute = find(die, name, &form);
     Dwarf_Unsigned value = 0;
+    Dwarf_Signed signed_value = 0;
     if (!attribute)
         return 0;
-    if (dwarf_formudata(attribute, &value, NULL) != DW_DLV_OK)
+    if (form == DW_FORM_implicit_const || form == DW_FORM_sdata) {
+        if (dwarf_formsdata(attribute, &signed_value, NULL) == DW_DLV_OK && signed_value > 0)
+            value = (Dwarf_Unsigned)signed_value;
+    } else if (dwarf_formudata(attribute, &value, NULL) != DW_DLV_OK) {
         value = 0;
+    }
     dwarf_dealloc_attribute(attribute);
     return value;
 }

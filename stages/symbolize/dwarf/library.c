@@ -19,7 +19,7 @@ typedef Dwarf_Endianness byte_order;
 #define dwarf_dealloc_ranges dwarf_ranges_dealloc
 #endif
 
-/* Newer versions widened the section index, so take its type from the header. */
+/* The section index became wider in 0.8.0. */
 #if NUMBERED_VERSION && (DW_LIBDWARF_VERSION_MAJOR > 0 || DW_LIBDWARF_VERSION_MINOR >= 8)
 typedef Dwarf_Unsigned section_index;
 #else
@@ -201,13 +201,12 @@ void dwarf_file_ranges(struct dwarf_file *file, Dwarf_Die die, uint64_t base,
 }
 
 const char *dwarf_line_folder(Dwarf_Line_Context table, uint64_t version, uint64_t index) {
-    /* DWARF 5 counts from 0, but the dated versions of libdwarf always count from 1. */
+    /* DWARF 5 counts from 0, and earlier versions from 1. */
     Dwarf_Signed count = 0, position = (Dwarf_Signed)index - (version < 5);
     const char *name = NULL;
     if (dwarf_srclines_include_dir_count(table, &count, NULL) != DW_DLV_OK || position < 0 ||
         position >= count ||
-        dwarf_srclines_include_dir_data(
-            table, NUMBERED_VERSION ? (Dwarf_Signed)index : position + 1, &name, NULL) != DW_DLV_OK)
+        dwarf_srclines_include_dir_data(table, (Dwarf_Signed)index, &name, NULL) != DW_DLV_OK)
         return NULL;
     return name;
 }

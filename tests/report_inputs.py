@@ -1,0 +1,140 @@
+"""Inputs for the tests of the report stage: the sample, and record streams written by hand."""
+import ctypes
+import re
+import struct
+from html.parser import HTMLParser
+
+from support import BIN, ROOT, SAMPLE, run
+
+SAMPLE_FILES = ["--symfs", SAMPLE / "symfs"]
+SAMPLE_SOURCES = ["--source-map", f"/build/wordfreq={SAMPLE / 'src'}"]
+SAMPLE_ARGUMENTS = [SAMPLE / "etm.data", *SAMPLE_FILES, *SAMPLE_SOURCES]
+DECODED, SYMBOLIZED = 1, 2
+VERIFIED, LINES = 4, 4
+NOP, RET, CBZ_SKIP_ONE = 0xD503201F, 0xD65F03C0, 0xB4000040
+
+_SCHEMA = (ROOT / "pipeline/stream/schema.h").read_text().replace("\\\n", " ")
+_XXH3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+_XXH3.restype, _XXH3.argtypes = ctypes.c_uint64, [ctypes.c_char_p, ctypes.c_size_t]
+_NUMBERS = {name: int(number) for name, number in re.findall(r"R\((\w+), \w+, (\d+),", _SCHEMA)}
+_FIELDS = {name: re.findall(r"F\(T, (\w+), (\w+),", line)
+           for name, line in re.findall(r"#define FIELDS_(\w+)(.*)", _SCHEMA)}
+
+
+def _varint(value):
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + _varint(value >> 7)
+
+
+def stream(stage, records):
+    """Encodes (type, fields) pairs as one part that has been through `stage`."""
+    out, strings = bytearray(b"\x89TMR\r\n\x1a\x01"), {b"": 0}
+
+    def frame(number, body):
+        out.extend(_varint(number) + _varint(len(body)) + body)
+
+    def encode(kind, value):
+        if kind in ("NUMBER", "HEX"):
+            return _varint(value or 0)
+        value = value.encode() if isinstance(value, str) else value or b""
+        if kind == "BYTES":
+            return _varint(len(value)) + value
+        if value not in strings:
+            strings[value] = len(strings)
+            frame(1, value)
+        return _varint(strings[value])
+
+    for name, fields in [("part", {"stage": stage}), *records]:
+        assert set(fields) <= {field for field, _ in _FIELDS[name]}
+        frame(_NUMBERS[name], b"".join(encode(kind, fields.get(field))
+                                       for field, kind in _FIELDS[name]))
+    frame(2, struct.pack("<Q", _XXH3(bytes(out), len(out))))
+    return bytes(out)
+
+
+def words(*values):
+    return struct.pack(f"<{len(values)}I", *values)
+
+
+def image(path="/work/app", identity="a"):
+    return [("image", dict(image=identity, path=path, status=VERIFIED, detail=LINES,
+                           is_requested=1))]
+
+
+def ran(address, instructions, count, identity="a", width=4):
+    return [("range", dict(image=identity, address=address, instructions=instructions, width=width,
+                           count=count)),
+            ("counter", dict(name="trace.instructions", value=instructions * count))]
+
+
+def function(name, address, code, **more):
+    return [("function", dict(image="a", address=address, size=len(code), name=name, origin=name,
+                              instructions=len(code) // 4, code=code, **more))]
+
+
+def traced(start=0, end=2**64 - 1):
+    return [("traced", dict(image="a", address=start, end=end))]
+
+
+def small_program(name="work", path="/work/app", file="/work/app.c", text=b"x", count=3,
+                  traced_end=2**64 - 1):
+    """Line 1 branches over line 2; line 3 returns, before a word that never runs.
+    Lines 4 and 5 are two more functions, which never run."""
+    rows = [(0x1000, 4, 1), (0x1004, 4, 2), (0x1008, 8, 3), (0x1010, 4, 4), (0x1014, 4, 5)]
+    return [
+        *image(path), *traced(end=traced_end),
+        *function(name, 0x1000, words(CBZ_SKIP_ONE, NOP, RET, RET), file=file, line=1),
+        *function("idle", 0x1010, words(RET), file=file, line=4),
+        *function("last", 0x1014, words(RET), file=file, line=5),
+        *[("row", dict(image="a", address=address, size=size, file=file, line=line, is_statement=1))
+          for address, size, line in rows],
+        ("source", dict(file=file, text=(text + b"\n") * 5)),
+        *ran(0x1000, 1, count), *ran(0x1008, 1, count),
+        ("branch", dict(image="a", address=0x1000, taken=count)),
+    ]
+
+
+def problem(severity=0, kind="trace-lost", message="Trace was lost.", **more):
+    return [("problem", dict(severity=severity, kind=kind, message=message, count=2, **more))]
+
+
+def profile(records):
+    return run([BIN / "tracemill-aggregate"], stdin=stream(SYMBOLIZED, records), text=False).stdout
+
+
+def report_stage(data, *arguments, **how):
+    return run([BIN / "tracemill-report", *arguments], stdin=data, **how)
+
+
+class Page(HTMLParser):
+    """A page's tags, ids and links, and the class and cells of each table row that has an id."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.ids, self.links, self.rows, self.classes = set(), set(), [], {}, {}
+        self.text, self._cells = "", None
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        values = dict(attrs)
+        self.tags |= {tag, *values}
+        self.ids.add(values.get("id"))
+        self.links += [values[name] for name in ("href", "src") if name in values]
+        if tag == "tr":
+            self._cells = self.rows[values.get("id")] = []
+            self.classes[values.get("id")] = values.get("class", "").split()
+        elif tag == "td":
+            self._cells.append("")
+
+    def handle_endtag(self, tag):
+        if tag == "tr":
+            self._cells = None
+
+    def handle_data(self, data):
+        self.text += data
+        if self._cells:
+            self._cells[-1] += data
+
+
+def only_page(folder, pattern):
+    (path,) = folder.glob(pattern)
+    return Page(path)

@@ -1,0 +1,76 @@
+"""The pages in headless Chromium."""
+import html
+import json
+import re
+import shutil
+
+import pytest
+from report_inputs import SAMPLE_ARGUMENTS
+from support import report, run
+
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+
+# Goes first in a copy of a page. The policy turns any use of the network into an error.
+PROBE = """<meta http-equiv="Content-Security-Policy"
+  content="default-src file: data: 'unsafe-inline'"><script>
+const errors = [];
+addEventListener("error", (event) => errors.push(event.message || event.target.outerHTML), true);
+addEventListener("securitypolicyviolation", (event) => errors.push(event.blockedURI));
+addEventListener("load", () => {
+  let value;
+  try { value = (() => { %s })(); } catch (error) { errors.push(String(error)); }
+  document.body.innerHTML = "<output></output>";
+  document.body.firstChild.textContent = JSON.stringify({ errors, value });
+});
+</script>"""
+
+
+@pytest.fixture(scope="module", name="sample")
+def sample_report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("browser") / "report"
+    return folder, report(folder, *SAMPLE_ARGUMENTS)
+
+
+def evaluate(page, script, scratch):
+    """Loads the page and returns what the script does. Any error on the way fails the test."""
+    copy = page.with_name("probed.html")
+    copy.write_text(page.read_text().replace("<title>", PROBE % script + "<title>", 1))
+    dom = run(["chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+               "--disable-background-networking", "--disable-component-update", "--disable-sync",
+               "--no-sandbox", f"--user-data-dir={scratch / 'chromium'}", "--dump-dom",
+               copy.as_uri()]).stdout
+    result = json.loads(html.unescape(re.findall("<output>([^<]+)</output>", dom)[-1]))
+    assert result["errors"] == []
+    return result["value"]
+
+
+@pytest.mark.parametrize("table", ["images", "files", "functions"])
+def test_pages_load_with_their_style_and_even_tables(sample, tmp_path, table):
+    folder, summary = sample
+    assert evaluate(folder / summary[table][0]["page"], """
+        const isEven = (table) => [...table.rows].every((row) =>
+            row.cells.length === table.rows[0].cells.length);
+        return [getComputedStyle(document.querySelector(".bar")).position,
+                [...document.querySelectorAll("table")].every(isEven)];
+        """, tmp_path) == ["sticky", True]
+
+
+def test_the_index_alone_sorts_and_filters(sample, tmp_path):
+    folder, summary = sample
+    shutil.copy(folder / "index.html", tmp_path)
+    wanted = summary["functions"][0]["name"]
+    down, up, filtered = evaluate(tmp_path / "index.html", """
+        const section = document.getElementById("functions");
+        const heading = [...section.querySelectorAll("th")].find(
+            (cell) => cell.textContent === "Instructions run");
+        const column = (index) => [...section.querySelectorAll("tbody tr")].filter(
+            (row) => row.offsetHeight).map((row) => row.cells[index].textContent);
+        const sort = () => (heading.firstChild.click(), column(heading.cellIndex));
+        const down = sort(), up = sort(), input = section.querySelector("input");
+        input.value = %s;
+        input.dispatchEvent(new Event("input"));
+        return [down, up, column(0)];
+        """ % json.dumps(wanted.upper()), tmp_path)
+    counts = [f"{count:,}" for count in sorted(row["executed"] for row in summary["functions"])]
+    assert up == counts and down == counts[::-1]
+    assert wanted in filtered and len(filtered) < len(counts) / 2

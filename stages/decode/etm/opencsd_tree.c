@@ -14,7 +14,11 @@ static ocsd_err_t add_decoder(dcd_tree_handle_t tree, const struct trace_unit_re
     uint32_t idr0 = (uint32_t)unit->idr0, idr1 = (uint32_t)unit->idr1, idr2 = (uint32_t)unit->idr2,
              idr8 = (uint32_t)unit->idr8;
     int flags = OCSD_CREATE_FLG_FULL_DECODER;
-    if (unit->protocol == PROTOCOL_ETM4) {
+    if (unit_is_etm4_or_ete(unit)) {
+        /* One decoder serves both, and takes version 5 for ETE. Under its ETE name, the C interface
+         * of 1.3.3 cannot show packets. */
+        idr1 = (idr1 & ~0xff0U) | unit_version(unit) << 4;
+        flags |= ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS;
         ocsd_etmv4_cfg registers = {.reg_idr0 = idr0,
                                     .reg_idr1 = idr1,
                                     .reg_idr2 = idr2,
@@ -24,19 +28,6 @@ static ocsd_err_t add_decoder(dcd_tree_handle_t tree, const struct trace_unit_re
                                     .arch_ver = ARCH_AA64,
                                     .core_prof = profile_CortexA};
         return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV4I, flags, &registers, id);
-    }
-    if (unit->protocol == PROTOCOL_ETE) {
-        ocsd_ete_cfg registers = {.reg_idr0 = idr0,
-                                  .reg_idr1 = idr1,
-                                  .reg_idr2 = idr2,
-                                  .reg_idr8 = idr8,
-                                  .reg_devarch = (uint32_t)unit->devarch,
-                                  .reg_configr = config,
-                                  .reg_traceidr = trace_id,
-                                  .arch_ver = ARCH_AA64,
-                                  .core_prof = profile_CortexA};
-        return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETE,
-                                      flags | ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS, &registers, id);
     }
     if (unit->protocol == PROTOCOL_PTM) {
         ocsd_ptm_cfg registers = {idr0,     config,  (uint32_t)unit->ccer,

@@ -72,16 +72,16 @@ static void find_hot_function(struct report *report, const struct function_subje
     const struct coverage_record *coverage = function->is.coverage;
     double share = share_of(report, (double)coverage->executed);
     const char *evidence = wording_count(coverage->executed, "instruction");
-    if (coverage->entries && *function->record->name)
+    if (coverage->entries > 1 && *function->record->name)
         evidence = intern_format(
-            "%s in %s, about %s each", evidence, wording_count(coverage->entries, "call"),
+            "%s in %s (about %s each)", evidence, wording_count(coverage->entries, "call"),
             wording_count(coverage->executed / coverage->entries, "instruction"));
     if (share >= NOTABLE_SHARE)
         vec_push(&report->findings,
                  (struct finding){0.5 + share / 4, "hot-function",
                                   intern_format("%s runs %s of all instructions", function->is.name,
                                                 wording_percent(share)),
-                                  intern_format("%s.", evidence),
+                                  intern_format("It ran %s, apart from its callees.", evidence),
                                   pages_link_to_function(report, function)});
 }
 

@@ -116,7 +116,7 @@ def halves(*values):
     return struct.pack(f"<{len(values)}H", *values)
 
 
-# The encodings and their readings are those of GNU as and objdump.
+# The encodings and their readings follow the Arm Architecture Reference Manual.
 @pytest.mark.parametrize("instruction_set, code, expected", [
     (0, words(0xB8200041, 0xD65F0BFF, 0xF8BFC020, 0x2518E3E0, 0x940003FC, 0xB0000000, 0x58000040),
      ["ldadd w0, w1, [x2]", "retaa", "ldapr x0, [x1]", "ptrue p0.b", "bl 0x2000 <callee>",

@@ -12,8 +12,8 @@
 /* These keep the work in proportion to what a reader can use. Bare code is code without source. */
 enum {
     MOST_BARE_PAGES = 200,
-    MOST_BARE_INSTRUCTIONS = 24000,
-    LONGEST_BARE_LISTING = 800,
+    MOST_BARE_INSTRUCTIONS = 10000,
+    LONGEST_BARE_LISTING = 500,
     LONGEST_LISTING = 6000,
     MOST_IDLE_FILE_PAGES = 300,
     LONGEST_SLUG = 40,

@@ -161,17 +161,17 @@ class Profile:
                 record[key] = int(record[key], 16)
             self.records[record["type"]].append(record)
 
-    def all(self, kind, **fields):
+    def all(self, kind, /, **fields):
         return [record for record in self.records[kind] if fields.items() <= record.items()]
 
-    def one(self, kind, **fields):
+    def one(self, kind, /, **fields):
         [record] = self.all(kind, **fields)
         return record
 
     def image(self, path=RECORDED_AS):
         return self.one("image", path=path)
 
-    def own(self, kind, **fields):
+    def own(self, kind, /, **fields):
         """The records of the program itself."""
         return self.all(kind, image=self.image()["image"], **fields)
 

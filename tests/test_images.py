@@ -3,7 +3,6 @@ import io
 import random
 import shutil
 import tarfile
-from dataclasses import replace
 
 import pytest
 
@@ -72,13 +71,13 @@ def test_wrong_build_is_refused_unless_the_right_one_is_elsewhere(demo, rebuilt,
 
 @pytest.mark.parametrize("has_id, status", [(True, VERIFIED), (False, MISSING)])
 def test_file_of_this_machine_needs_a_build_id(demo, tmp_path, has_id, status):
-    local = Demo(demo.program, name=f"local{has_id}", change=lambda m: replace(
-        m, path=str(demo.program), build_id=m.build_id if has_id else b""))
+    local = Demo(demo.program, name=f"local{has_id}", change=lambda m: m._replace(
+        path=str(demo.program), build_id=m.build_id if has_id else b""))
     assert local.profile(find=["--symfs", tmp_path]).image(str(demo.program))["status"] == status
 
 
 def test_supplied_file_without_a_recorded_id_is_unverified(demo):
-    profile = Demo(demo.program, name="no-id", change=lambda m: replace(m, build_id=b"")).profile()
+    profile = Demo(demo.program, name="no-id", change=lambda m: m._replace(build_id=b"")).profile()
     assert profile.image()["status"] == UNVERIFIED
     assert profile.total() == demo.profile().total()
 
@@ -87,13 +86,13 @@ def test_recorded_path_cannot_climb_out_of_symfs(demo, tmp_path):
     place(demo.program, tmp_path / "outside")
     (tmp_path / "root").mkdir()
     climber = Demo(demo.program, name="climb",
-                   change=lambda m: replace(m, path="/../outside", build_id=b""))
+                   change=lambda m: m._replace(path="/../outside", build_id=b""))
     assert climber.profile(find=["--symfs", tmp_path / "root"]).one("image")["status"] == MISSING
 
 
 def test_short_build_id_padded_with_zeros(tmp_path):
     program = build(tmp_path, flags=["-O2", "-static", "-Wl,--build-id=md5"])
-    padded = Demo(program, change=lambda m: replace(m, build_id=m.build_id.ljust(20, b"\0")))
+    padded = Demo(program, change=lambda m: m._replace(build_id=m.build_id.ljust(20, b"\0")))
     place(program, tmp_path / "cache" / spell(".build-id/{split}/elf", padded))
     assert padded.profile(find=["--buildid-dir", tmp_path / "cache"]).image()["status"] == VERIFIED
 

@@ -1,13 +1,14 @@
 """Functions, lines and inline chains agree with binutils, whatever built the program."""
 import os
 import re
-from dataclasses import replace
+import shutil
 from pathlib import Path
 
 import pytest
 
 from programs import (ADDRESSES, CLANG, DEMO, FUNCTION, GCC, GXX, LINES, LLD, PIECE, SOME_LINES,
                       STUB, SYMBOLS, Demo, binutils, build, disassembly, symbols)
+from support import run
 
 BUILDS = {
     "gcc-dwarf5": (GCC, "-O2", "-gdwarf-5"),
@@ -73,11 +74,21 @@ def test_lines_match_objdump(built):
     table = re.findall(r"^(\S+) +(\d+) +(0x\w+) +\d* +(x?)$",
                        binutils("objdump", "--dwarf=decodedline", "-w", program) + " ", re.M)
     ends = re.findall(r"^\S+ +- +(0x\w+)", binutils("objdump", "-WL", "-w", program), re.M)
-    expected = {(int(at, 16), int(line)) for _, line, at, statement in table
+    expected = {(int(at, 16), Path(file).name, int(line)) for file, line, at, statement in table
                 if statement and line != "0"}
-    found = {(row["address"], row["line"]) for row in profile.own("row", is_statement=1)}
+    found = {(row["address"], Path(row["file"]).name, row["line"])
+             for row in profile.own("row", is_statement=1)}
     assert found and found <= expected
-    assert {hex(at) for at, _ in expected - found} <= set(ends)
+    assert {hex(at) for at, _, _ in expected - found} <= set(ends)
+
+
+def addr2line(program, addresses):
+    """binutils 2.40 reads neither .zdebug sections of DWARF 5 nor Clang's range lists."""
+    plain, tool = program.with_suffix(".plain"), "aarch64-linux-gnu-addr2line"
+    binutils("objcopy", "--decompress-debug-sections", program, plain)
+    if ".debug_str_offsets" in binutils("readelf", "-SW", plain):
+        tool = shutil.which("llvm-addr2line") or pytest.skip("llvm-addr2line is not installed")
+    return run([tool, "-afi", "-e", plain, *map(hex, addresses)]).stdout
 
 
 def test_inline_chains_match_addr2line(built):
@@ -85,7 +96,7 @@ def test_inline_chains_match_addr2line(built):
     rows, inlined = profile.own("row"), profile.own("inlined")
     addresses = [at for name in ("main", "odd", "unused") for start, size in [symbols(program)[name]]
                  for at in range(start, start + size, 4) if holding(rows, at)]
-    answers = binutils("addr2line", "-afi", "-e", program, *map(hex, addresses)).split("0x0000")[1:]
+    answers = re.split(r"^0x", addr2line(program, addresses), flags=re.M)[1:]
     assert len(answers) == len(addresses) > 20
     for at, answer in zip(addresses, answers):
         lines = answer.splitlines()[1:]
@@ -226,7 +237,7 @@ after:  ret
 def test_system_library_has_lines_only_for_units_that_ran(tmp_path):
     program = build(tmp_path, {**DEMO, "idle.c": "int idle(int n) { return n + 1; }\n"})
     path = "/usr/lib/libdemo.so.1"
-    demo = Demo(program, change=lambda m: replace(m, path=path) if "demo" in m.path else m)
+    demo = Demo(program, change=lambda m: m._replace(path=path) if "demo" in m.path else m)
     demo.installed.rename(demo.symfs / "libdemo.so.1")
     profile = demo.profile()
     assert profile.image(path)["detail"] == SOME_LINES

@@ -200,6 +200,22 @@ void dwarf_file_ranges(struct dwarf_file *file, Dwarf_Die die, uint64_t base,
     dwarf_dealloc_attribute(attribute);
 }
 
+struct bytes dwarf_file_line_table(struct dwarf_file *file, Dwarf_Die unit) {
+    Dwarf_Attribute attribute;
+    Dwarf_Off offset;
+    struct bytes table = {0};
+    if (dwarf_attr(unit, DW_AT_stmt_list, &attribute, NULL) != DW_DLV_OK)
+        return table;
+    if (dwarf_global_formref(attribute, &offset, NULL) == DW_DLV_OK) {
+        vec_each (section, &file->access->sections)
+            if (section->name == intern(".debug_line") && debug_section_load(section))
+                table = bytes_slice((struct bytes){debug_section_load(section), section->size},
+                                    offset, UINT64_MAX);
+    }
+    dwarf_dealloc_attribute(attribute);
+    return table;
+}
+
 const char *dwarf_line_folder(Dwarf_Line_Context table, uint64_t version, uint64_t index) {
     /* DWARF 5 counts from 0, and earlier versions from 1. */
     Dwarf_Signed count = 0, position = (Dwarf_Signed)index - (version < 5);

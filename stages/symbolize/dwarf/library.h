@@ -27,6 +27,8 @@ Dwarf_Die dwarf_file_next_sibling(struct dwarf_file *file, Dwarf_Die die);
  * `base` is the unit's DW_AT_low_pc. */
 void dwarf_file_ranges(struct dwarf_file *file, Dwarf_Die die, uint64_t base,
                        struct address_set *spans);
+/* .debug_line from the start of a unit's table on; empty if it has none. */
+struct bytes dwarf_file_line_table(struct dwarf_file *file, Dwarf_Die unit);
 /* The folder of that index in a line table's header; NULL if there is none. */
 const char *dwarf_line_folder(Dwarf_Line_Context table, uint64_t version, uint64_t index);
 

@@ -1,5 +1,6 @@
 /* Line tables: the files of a unit, and its rows. */
 #include "pipeline/base/intern.h"
+#include "stages/symbolize/dwarf/default_file.h"
 #include "stages/symbolize/dwarf/reader.h"
 
 static const char *join(const char *folder, const char *name) {
@@ -61,7 +62,7 @@ const char *lines_file_of(struct dwarf_reader *reader, Dwarf_Die die, Dwarf_Half
 }
 
 static void add_row(struct dwarf_reader *reader, uint64_t unit_offset, Dwarf_Line line,
-                    uint64_t address, uint64_t end) {
+                    bool has_default_file, uint64_t address, uint64_t end) {
     Dwarf_Unsigned number = 0, file_number = 0;
     Dwarf_Bool is_statement = false;
     const struct code_part *part = code_part_at(reader->request->code, address);
@@ -69,7 +70,8 @@ static void add_row(struct dwarf_reader *reader, uint64_t unit_offset, Dwarf_Lin
         number > UINT32_MAX || dwarf_line_srcfileno(line, &file_number, NULL) != DW_DLV_OK ||
         dwarf_linebeginstatement(line, &is_statement, NULL) != DW_DLV_OK)
         return;
-    const struct table_entry *file = table_find(&reader->files, unit_offset, file_number);
+    const struct table_entry *file =
+        table_find(&reader->files, unit_offset, has_default_file ? 1 : file_number);
     if (file)
         vec_push(&reader->info->rows,
                  (struct line_row){address, min_u64(end, part->end) - address, file->pointer,
@@ -83,7 +85,7 @@ static uint64_t address_of(Dwarf_Line line) {
 }
 
 static void read_rows(struct dwarf_reader *reader, uint64_t unit_offset, Dwarf_Line *lines,
-                      size_t count) {
+                      const bool *has_default_file, size_t count) {
     for (size_t first = 0, last = 0; last < count; last++) {
         Dwarf_Bool ends = false;
         if (dwarf_lineendsequence(lines[last], &ends, NULL) != DW_DLV_OK || !ends)
@@ -93,7 +95,7 @@ static void read_rows(struct dwarf_reader *reader, uint64_t unit_offset, Dwarf_L
         uint64_t end = address_of(lines[last]);
         if (code_part_at(reader->request->code, address_of(lines[first])))
             for (size_t i = first; i < last && address_of(lines[i]) < end; i++)
-                add_row(reader, unit_offset, lines[i], address_of(lines[i]),
+                add_row(reader, unit_offset, lines[i], has_default_file[i], address_of(lines[i]),
                         address_of(lines[i + 1]));
         first = last + 1;
     }
@@ -103,9 +105,18 @@ void lines_read(struct dwarf_reader *reader, Dwarf_Die unit) {
     Dwarf_Line_Context table = open_table(reader, unit);
     Dwarf_Line *lines;
     Dwarf_Signed count;
+    Dwarf_Unsigned version;
+    Dwarf_Small table_count;
     if (!table)
         return;
-    if (dwarf_srclines_from_linecontext(table, &lines, &count, NULL) == DW_DLV_OK)
-        read_rows(reader, die_offset(unit), lines, (size_t)count);
+    if (dwarf_srclines_from_linecontext(table, &lines, &count, NULL) == DW_DLV_OK && count > 0) {
+        bool *has_default_file = memory_zeroed((size_t)count, sizeof(bool));
+        if (dwarf_srclines_version(table, &version, &table_count, NULL) == DW_DLV_OK &&
+            version == 5)
+            find_default_file_rows(dwarf_file_line_table(&reader->file, unit), has_default_file,
+                                   (size_t)count);
+        read_rows(reader, die_offset(unit), lines, has_default_file, (size_t)count);
+        free(has_default_file);
+    }
     dwarf_srclines_dealloc_b(table);
 }

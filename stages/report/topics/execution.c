@@ -92,7 +92,7 @@ static void find_hot_line(struct report *report) {
             catalog_file(&report->catalog, line->file)->is.page)
             hottest = line;
     double share = hottest ? share_of(report, (double)hottest->executed) : 0;
-    if (share < NOTABLE_SHARE)
+    if (!hottest || share < NOTABLE_SHARE)
         return;
     vec_push(
         &report->findings,

@@ -3,7 +3,7 @@
 #include "stages/report/facts.h"
 #include "stages/report/report.h"
 
-enum { PROBLEMS_UNFOLDED = 3 };
+enum { PROBLEMS_UNFOLDED = 4 };
 
 static void describe_problem(const struct problem_record *problem, cJSON *item) {
     static const char *const severities[] = {
@@ -22,9 +22,10 @@ static void describe_problems(struct report *report, cJSON *trust) {
     cJSON *first = view_array(trust, "first"), *rest = view_array(trust, "rest");
     size_t count = 0;
     profile_each (problem, report->profile, problem) {
-        cJSON *item = view_object(all, NULL);
-        describe_problem(problem, item);
-        view_alias(count++ < PROBLEMS_UNFOLDED ? first : rest, NULL, item);
+        describe_problem(problem, view_object(all, NULL));
+        cJSON *shown = view_object(count++ < PROBLEMS_UNFOLDED ? first : rest, NULL);
+        describe_problem(problem, shown);
+        view_flag(shown, "names_image", strstr(problem->message, problem->image_path));
     }
     view_number(trust, "rest_count", count - min_u64(count, PROBLEMS_UNFOLDED));
 }
@@ -48,12 +49,16 @@ static bool describe(struct report *report) {
     view_text(trust, "unseen", facts_unseen(report->profile));
     describe_problems(report, trust);
     describe_images(&report->catalog, trust);
-    const struct problem_record *loss = profile_find(report->profile, problem, 1, SEVERITY_LOSS);
+    struct problem_slice losses = profile_match(report->profile, problem, 1, SEVERITY_LOSS);
+    const struct problem_record *loss = NULL;
+    slice_each (problem, losses)
+        if (!loss || problem->count > loss->count)
+            loss = problem;
     if (loss)
         vec_push(&report->findings,
-                 (struct finding){
-                     1, "partial", "Fill the gaps before you rely on what was not seen",
-                     intern_format("%s %s", loss->message, loss->remedy), "#trust"});
+                 (struct finding){1, "partial",
+                                  "Fill the gaps before you rely on what was not seen",
+                                  intern_format("%s %s", loss->message, loss->remedy), "#trust"});
     return true;
 }
 

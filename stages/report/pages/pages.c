@@ -44,9 +44,7 @@ const char *pages_link_to_function(struct report *report, const struct function_
     const char *link = function->is.page ? function->is.page
                                          : pages_link_to_line(report, function->record->file,
                                                               function->record->line);
-    return link                       ? link
-           : function->image->is.page ? function->image->is.page
-                                      : "#functions";
+    return link ? link : function->image->is.page ? function->image->is.page : "#functions";
 }
 
 static cJSON *start_page(const struct subject *subject, const char *title) {

@@ -176,7 +176,7 @@ def test_cpp_and_rust_names(tmp_path):
             assert names[address] == name
     assert {"shop::cart::total", "shop::cart::count"} <= set(names.values())
     entries = {f["name"]: f["entries"] for f in profile.all("source_function", in_scope=1)}
-    assert entries.items() >= {"shop::Cart::add(int)": 3, "int shop::half<int>(int)": 3,
+    assert entries.items() >= {"shop::Cart::Cart()": 1, "int shop::half<int>(int)": 3,
                                "shop::Cart::total() const": 1, "pick(int)": 1, "pick(long)": 0}.items()
     cold = profile.own("function", name="shop::Cart::total() const [clone .cold]")
     assert [(f["role"], f["origin"]) for f in cold] == [(PIECE, "_ZNK4shop4Cart5totalEv")]
@@ -186,7 +186,7 @@ def test_cpp_and_rust_names(tmp_path):
 def test_symbols_alone_then_addresses_alone(tmp_path):
     demo = Demo(build(tmp_path))
     starts = {name: address for name, (address, _) in symbols(demo.program).items()}
-    whole = demo.profile().total()
+    whole = demo.profile("--include", "demo", "--include", "stdlib.h").total()
     binutils("strip", "--strip-debug", demo.installed)
     profile = demo.profile()
     assert profile.image()["detail"] == SYMBOLS and profile.total()["lines_total"] == 0

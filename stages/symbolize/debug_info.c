@@ -52,6 +52,36 @@ static int compare_rows(const void *left, const void *right) {
                                     : compare_u64(a->order, b->order);
 }
 
+struct row_run {
+    uint64_t address;
+    size_t first, count;
+};
+
+/* Rows come in long runs without a gap. Unless these overlap, it is enough to sort the runs. */
+static void sort_rows(struct debug_info *info) {
+    const struct line_row *rows = info->rows.items;
+    VEC(struct row_run) runs = {0};
+    for (size_t i = 0; i < info->rows.count; i++) {
+        if (!i || rows[i].address != rows[i - 1].address + rows[i - 1].size)
+            vec_push(&runs, (struct row_run){rows[i].address, i});
+        vec_last(&runs)->count++;
+    }
+    vec_sort(&runs, compare_leading_u64);
+    __typeof__(info->rows) sorted = {0};
+    vec_reserve(&sorted, info->rows.count + 1);
+    bool overlap = false;
+    vec_each (run, &runs) {
+        overlap |= sorted.count && vec_last(&sorted)->address >= run->address;
+        memcpy(sorted.items + sorted.count, rows + run->first, run->count * sizeof *rows);
+        sorted.count += run->count;
+    }
+    if (overlap)
+        vec_sort(&sorted, compare_rows);
+    vec_free(&runs);
+    vec_free(&info->rows);
+    info->rows = sorted;
+}
+
 void debug_info_read(struct debug_info *info, const struct image *image,
                      const struct debug_request *request) {
     struct dwarf_reader reader = {.request = request, .info = info};
@@ -64,7 +94,7 @@ void debug_info_read(struct debug_info *info, const struct image *image,
     table_free(&reader.loaded_units);
     table_free_pointers(&reader.declarations);
     vec_free(&reader.spans);
-    vec_sort(&info->rows, compare_rows);
+    sort_rows(info);
 }
 
 void debug_info_free(struct debug_info *info) {

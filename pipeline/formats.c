@@ -9,6 +9,15 @@ static const struct format formats[FORMAT_COUNT] = {
     {FORMAT_FLOW, "flow", "--ordered", .is_streamed = true},
     {FORMAT_LCOV, "lcov", .needs_symbols = true},
     {FORMAT_INFO, "info", "--survey", .is_command = true},
+    {FORMAT_SPE, "spe", "--ordered", .is_streamed = true},
+    {FORMAT_FOLDED, "folded", .needs_symbols = true},
+    {FORMAT_PERFETTO, "perfetto", "--ordered", .needs_calls = true, .needs_symbols = true,
+     .is_streamed = true},
+    {FORMAT_DISASM, "disasm", "--ordered", .needs_symbols = true, .is_streamed = true,
+     .is_command = true},
+    {FORMAT_COBERTURA, "cobertura", .needs_symbols = true},
+    {FORMAT_AUTOFDO, "autofdo", .needs_symbols = true},
+    {FORMAT_BOLT, "bolt", .needs_symbols = true},
 };
 
 const struct format *format_find(const char *name) {

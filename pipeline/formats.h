@@ -10,6 +10,13 @@ enum format_id {
     FORMAT_FLOW,
     FORMAT_LCOV,
     FORMAT_INFO,
+    FORMAT_SPE,
+    FORMAT_FOLDED,
+    FORMAT_PERFETTO,
+    FORMAT_DISASM,
+    FORMAT_COBERTURA,
+    FORMAT_AUTOFDO,
+    FORMAT_BOLT,
     FORMAT_COUNT
 };
 
@@ -17,6 +24,7 @@ struct format {
     enum format_id id;
     const char *name;
     const char *decode_option; /* or NULL */
+    bool needs_calls;
     bool needs_symbols;
     bool is_streamed; /* record by record, with no aggregate stage */
     bool is_command;  /* reached by a command of that name, not by `tracemill export` */

@@ -19,7 +19,7 @@ enum {
     NOT_FORWARDED = 1 << 9,
 };
 
-enum { MAX_JOBS = 1024 };
+enum { MAX_JOBS = 1024, MAX_SHARDS = 100000 };
 
 /* Stores `value` in `field`. Returns NULL, or what the value should have been. */
 typedef const char *value_parser(const char *value, void *field);
@@ -46,6 +46,19 @@ static const char *parse_directory(const char *value, void *field) {
 
 static const char *parse_directories(const char *value, void *field) {
     return file_is_directory(value) ? parse_words(value, field) : "a folder that exists";
+}
+
+static const char *parse_file(const char *value, void *field) {
+    return file_exists(value) && !file_is_directory(value) ? parse_word(value, field)
+                                                           : "a file that exists";
+}
+
+static const char *parse_load(const char *value, void *field) {
+    const char *path;
+    uint64_t address;
+    return options_split_load(value, &path, &address) && file_exists(path)
+               ? parse_words(value, field)
+               : "FILE@ADDRESS with a file that exists, such as boot.bin@0x80000000";
 }
 
 static const char *parse_files(const char *value, void *field) {
@@ -85,6 +98,31 @@ static const char *parse_jobs(const char *value, void *field) {
     return take_number(&value, jobs) && !*value && *jobs >= 1 && *jobs <= MAX_JOBS
                ? NULL
                : "a number from 1 to 1024";
+}
+
+static const char *parse_count(const char *value, void *field) {
+    uint64_t *count = field;
+    return take_number(&value, count) && !*value && *count ? NULL : "a number from 1";
+}
+
+static const char *parse_shard(const char *value, void *field) {
+    struct shard *shard = field;
+    bool is_read = take_number(&value, &shard->number) && take_char(&value, '/') &&
+                   take_number(&value, &shard->count) && !*value;
+    return is_read && shard->number && shard->number <= shard->count && shard->count <= MAX_SHARDS
+               ? NULL
+               : "K/N with K from 1 to N and N up to 100000, such as 3/8";
+}
+
+bool options_split_load(const char *load, const char **path, uint64_t *address) {
+    const char *at = strrchr(load, '@');
+    if (!at || !isdigit((unsigned char)at[1]))
+        return false;
+    char *end;
+    errno = 0;
+    *address = strtoull(at + 1, &end, 16);
+    *path = intern_format("%.*s", (int)(at - load), load);
+    return !errno && !*end;
 }
 
 static const char *parse_ids(const char *value, void *field) {
@@ -151,6 +189,12 @@ static const struct option {
      "perf's build-ID cache (default ~/.debug)"},
     {"archive", "FILE", DECODE | SYMBOLIZE, parse_files, AT(archives),
      "from `perf archive` (default: the one beside DATA)"},
+    {"vmlinux", "FILE", DECODE | SYMBOLIZE, parse_file, AT(vmlinux),
+     "the kernel that ran, with its symbols"},
+    {"kallsyms", "FILE", DECODE | SYMBOLIZE, parse_file, AT(kallsyms),
+     "a copy of /proc/kallsyms from that boot"},
+    {"load", "FILE@ADDRESS", DECODE | SYMBOLIZE, parse_load, AT(loads),
+     "an ELF or raw image at a hex address"},
     {"source-map", "FROM=TO", SYMBOLIZE, parse_source_map, AT(source_maps),
      "sources built in FROM are now in TO"},
     {"pid", "LIST", DECODE, parse_ids, AT(pids), "only these processes"},
@@ -171,6 +215,14 @@ static const struct option {
      "the trace decoder: fast (default) or opencsd"},
     {"no-checks", NULL, DECODE, parse_flag, AT(no_checks),
      "follow trace even where it contradicts the code"},
+    {"shard", "K/N", DECODE, parse_shard, AT(shard), "decode only the Kth of N shares"},
+    {"calls", NULL, DECODE, parse_flag, AT(calls), "work out exact call graphs from trace"},
+    {"event", "NAME", REPORT, parse_word, AT(event), "export: the sampled event to write"},
+    {"no-inline", NULL, REPORT, parse_flag, AT(no_inline), "export: leave inlined frames out"},
+    {"image", "PATH", REPORT, parse_word, AT(image), "export: the image, by its recorded path"},
+    {"function", "NAME", REPORT, parse_words, AT(functions), "disasm: list only this function"},
+    {"limit", "N", REPORT, parse_count, AT(limit), "disasm: stop after N instructions"},
+    {"diff", "FILE", REPORT, parse_file, AT(diff), "also show coverage of the lines in this patch"},
     {"templates", "DIR", REPORT, parse_directory, AT(templates),
      "files that replace the report's own templates"},
     {"strict", NULL, REPORT, parse_flag, AT(strict), "exit with 4 if the verdict is partial"},
@@ -247,7 +299,8 @@ bool options_parse(struct options *options, enum stage program, int count, char 
         if (!apply(options, option, value, error))
             return false;
     }
-    return true;
+    return !(options->calls && options->shard.count) ||
+           fail(error, "--calls needs each thread's whole trace in order; leave out --shard");
 }
 
 void options_print_help(enum stage program, FILE *out) {
@@ -267,7 +320,7 @@ void options_free(struct options *options) {
         if (parse == parse_ids || parse == parse_times)
             vec_free((struct id_ranges *)field);
         else if (parse == parse_words || parse == parse_directories || parse == parse_files ||
-                 parse == parse_source_map || parse == parse_names)
+                 parse == parse_source_map || parse == parse_load || parse == parse_names)
             vec_free((struct words *)field);
     }
     for (unsigned stage = 0; stage < STAGE_COUNT; stage++)

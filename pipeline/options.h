@@ -27,6 +27,11 @@ struct id_ranges {
     size_t count, capacity;
 };
 
+/* Share `number` of `count`, from 1. Both are 0 without --shard. */
+struct shard {
+    uint64_t number, count;
+};
+
 enum engine { ENGINE_FAST, ENGINE_OPENCSD };
 
 struct options {
@@ -36,15 +41,22 @@ struct options {
     uint64_t jobs;
 
     struct words symfs, archives, source_maps;
-    const char *buildid_dir;
+    const char *buildid_dir, *vmlinux, *kallsyms;
+    struct words loads; /* FILE@ADDRESS */
 
     struct id_ranges pids, tids, cpus;
     struct id_ranges times; /* nanoseconds */
     struct words comms, includes, excludes, covers;
 
     enum engine engine;
-    bool no_checks, strict;
+    struct shard shard;
+    bool no_checks, strict, calls;
     const char *templates;
+
+    const char *event, *image, *diff;
+    bool no_inline;
+    struct words functions;
+    uint64_t limit; /* 0 for none */
 
     /* How the driver sets the stages up. */
     bool by_reference, ordered, survey;
@@ -58,6 +70,9 @@ bool options_parse(struct options *options, enum stage program, int count, char 
                    struct error *error);
 void options_print_help(enum stage program, FILE *out);
 void options_free(struct options *options);
+
+/* Reads the value of --load. The path is interned. */
+bool options_split_load(const char *load, const char **path, uint64_t *address);
 
 /* An empty list chooses everything. */
 bool id_ranges_choose(const struct id_ranges *ranges, uint64_t id);

@@ -16,6 +16,7 @@ static void print_help(FILE *out) {
         "Commands:\n"
         "  report DATA... [-o DIR]    write a report folder (default: report), print its summary\n"
         "  export FORMAT DATA...      write one format to standard output, or to -o FILE\n"
+        "  disasm DATA                the executed instructions in order, with source\n"
         "  info DATA                  what the recording holds, and which images were found\n"
         "  dump STREAM                print a record stream as JSON lines\n"
         "\n"
@@ -50,6 +51,8 @@ static enum exit_code run_chain(const struct options *options, const struct form
         vec_push(extract, *input);
     if (format && format->decode_option)
         vec_push(&chain.arguments[STAGE_DECODE], format->decode_option);
+    if (format && format->needs_calls)
+        vec_push(&chain.arguments[STAGE_DECODE], "--calls");
     if (format)
         vec_push(report, intern_format("--export=%s", format->name));
     if (options->output)

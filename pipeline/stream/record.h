@@ -52,6 +52,10 @@ struct record_layout {
     enum record_class class;
 };
 
+static inline bool record_is_of_stacks(enum record_type type) {
+    return (unsigned)type >= 60 && (unsigned)type < 80;
+}
+
 /* NULL for a type that this version does not know. */
 const struct record_layout *record_layout(uint64_t type);
 

@@ -10,6 +10,10 @@
 #ifndef TRACEMILL_STREAM_SCHEMA_H
 #define TRACEMILL_STREAM_SCHEMA_H
 
+#include "pipeline/stream/schema_runs.h"
+#include "pipeline/stream/schema_spe.h"
+#include "pipeline/stream/schema_stacks.h"
+
 /* clang-format off */
 
 /* Starts the records of one input, and says which stage they have been through. */
@@ -285,6 +289,42 @@
     F(T, taken, NUMBER, SUM) \
     F(T, not_taken, NUMBER, SUM)
 
+/* An address that other records put figures on, and that therefore needs a name. */
+#define FIELDS_spot(F, T) \
+    F(T, image, STRING, KEY) \
+    F(T, address, HEX, KEY) \
+    F(T, is_data, NUMBER, KEY)
+
+/* The thread left or entered the CPU. Only system-wide recordings name the other thread. */
+#define FIELDS_context_switch(F, T) \
+    F(T, time, NUMBER, KEY) \
+    F(T, cpu, NUMBER, KEY) \
+    F(T, pid, NUMBER, KEY) \
+    F(T, tid, NUMBER, KEY) \
+    F(T, is_out, NUMBER, KEY) \
+    F(T, is_preempted, NUMBER, KEY) \
+    F(T, other_pid, NUMBER, KEY) \
+    F(T, other_tid, NUMBER, KEY)
+
+/* The kernel changed its own code during the recording. */
+#define FIELDS_text_poke(F, T) \
+    F(T, address, HEX, KEY) \
+    F(T, size, NUMBER, KEY)
+
+/* A name that the recording itself gives to code. `offset` is in the file, or for the kernel and
+ * its extensions a run-time address. */
+#define FIELDS_symbol(F, T) \
+    F(T, path, STRING, KEY) \
+    F(T, offset, HEX, KEY) \
+    F(T, size, NUMBER, KEY) \
+    F(T, name, STRING, KEY)
+
+/* A word in a function that ran, which the kernel had changed from what its file holds. */
+#define FIELDS_patch(F, T) \
+    F(T, image, STRING, KEY) \
+    F(T, address, HEX, KEY) \
+    F(T, original, HEX, MAX)
+
 /* R(name, NAME, number, class). Numbers 1 to 3 frame the stream itself: see framing.h.
  *   PASSING: consumed on the way, or streamed in order
  *   FACT:    kept in a profile, and merged
@@ -316,7 +356,15 @@
     R(coverage, COVERAGE, 27, DERIVED) \
     R(source_function, SOURCE_FUNCTION, 28, DERIVED) \
     R(line, LINE, 29, DERIVED) \
-    R(line_branch, LINE_BRANCH, 30, DERIVED)
+    R(line_branch, LINE_BRANCH, 30, DERIVED) \
+    R(spot, SPOT, 31, PASSING) \
+    R(context_switch, CONTEXT_SWITCH, 32, PASSING) \
+    R(text_poke, TEXT_POKE, 33, PASSING) \
+    R(symbol, SYMBOL, 34, PASSING) \
+    R(patch, PATCH, 35, FACT) \
+    SPE_RECORD_TYPES(R) \
+    STACK_RECORD_TYPES(R) \
+    RUN_RECORD_TYPES(R)
 
 /* clang-format on */
 

@@ -8,6 +8,8 @@
 #define NO_ID UINT32_MAX
 
 #define KERNEL_PATH "[kernel.kallsyms]"
+/* Code that the kernel makes while it runs: BPF programs and trampolines. */
+#define KERNEL_EXTENSION_PATH "[bpf]"
 
 enum stage {
     STAGE_EXTRACT,
@@ -42,12 +44,14 @@ enum fragment_flag {
     FRAGMENT_SNAPSHOT = 1,    /* starts at an arbitrary byte, on purpose */
     FRAGMENT_FOLLOWS = 2,     /* its CPU or thread has earlier trace */
     FRAGMENT_LOST_BEFORE = 4, /* and some was lost in between */
+    FRAGMENT_CUT = 8,         /* the kernel says that its last SPE record is damaged */
 };
 
 enum image_status {
     IMAGE_MISSING,
     IMAGE_WRONG,      /* the file at hand is not the one that ran */
     IMAGE_WITHDRAWN,  /* unverified, and it kept contradicting the trace */
+    IMAGE_NAMES_ONLY, /* no code, but names from kallsyms, a JIT map or the recording */
     IMAGE_UNVERIFIED, /* the recording has no build ID for it */
     IMAGE_VERIFIED,
 };
@@ -64,7 +68,12 @@ enum instruction_set { SET_A64, SET_A32, SET_T32 };
 
 enum edge_kind { EDGE_JUMP, EDGE_CALL, EDGE_RETURN };
 
-enum site_kind { SITE_EXCEPTION, SITE_CONTRADICTION, SITE_UNREADABLE };
+enum site_kind {
+    SITE_EXCEPTION,
+    SITE_CONTRADICTION,
+    SITE_UNREADABLE,
+    SITE_PATCHABLE, /* the flow stopped at a word that the kernel may have changed */
+};
 
 enum flow_kind { FLOW_RANGE, FLOW_EXCEPTION, FLOW_EXCEPTION_RETURN, FLOW_GAP };
 

@@ -1,6 +1,8 @@
 /* tracemill-aggregate: any number of streams in; one profile, with its coverage, out. */
 #include "pipeline/stage.h"
+#include "stages/aggregate/call_graph.h"
 #include "stages/aggregate/derivation.h"
+#include "stages/aggregate/misses.h"
 
 static bool take_record(void *profile, const struct record *record, struct error *error) {
     /* Exports of bare addresses skip symbolize, so a part need only have been decoded. */
@@ -16,6 +18,9 @@ static bool aggregate(const struct options *options, struct writer *out, struct 
     bool ok = stage_read_inputs(options, take_record, &profile, error);
     if (ok) {
         derive_coverage(&profile, options);
+        derive_misses(&profile);
+        derive_call_graph(&profile);
+        profile_merge(&profile);
         writer_emit(out, part, STAGE_AGGREGATE, "");
         profile_write(&profile, out);
     }

@@ -98,6 +98,18 @@ void modules_describe(struct modules *modules, struct module *module, bool with_
                 .found_at = with_location ? location : NULL);
 }
 
+const char *modules_publish(struct modules *modules, struct location location, bool is_data,
+                            struct profile *out) {
+    modules_describe(modules, location.module, false, out);
+    if (location.is_in_file)
+        profile_add(out, spot, location.module->finding.identity, location.address, is_data);
+    return location.module->finding.identity;
+}
+
+bool location_is_known(struct location location) {
+    return location.is_in_file;
+}
+
 void module_report_absence(const struct modules *modules, const struct module *module,
                            const char *unit, uint64_t count, struct profile *out) {
     struct problem_record problem = {

@@ -60,6 +60,12 @@ struct bytes module_code_at(const struct module *module, uint64_t address);
 /* Adds the module's image record, once. */
 void modules_describe(struct modules *modules, struct module *module, bool with_location,
                       struct profile *out);
+/* Call for each sampled location that a record names. Has the later stages give it a function and
+ * a line, or for data a variable, and returns the identity of its image. */
+const char *modules_publish(struct modules *modules, struct location location, bool is_data,
+                            struct profile *out);
+/* Whether there is a file or a table of symbols to name the location by. */
+bool location_is_known(struct location location);
 /* Reports that `count` of `unit` fell in the module where no code or name could be read. */
 void module_report_absence(const struct modules *modules, const struct module *module,
                            const char *unit, uint64_t count, struct profile *out);

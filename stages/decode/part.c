@@ -2,14 +2,21 @@
 
 #include "pipeline/base/text.h"
 #include "pipeline/progress.h"
-#include "stages/decode/etm/etm.h"
+#include "stages/decode/calls/calls.h"
 #include "stages/decode/pool.h"
+#include "stages/decode/spe/spe.h"
+#include "stages/decode/stacks/stacks.h"
 #include "stages/decode/store.h"
 
 /* The same for any --jobs, so that the result is too. */
 enum { PIECE_SIZE = 2 << 20 };
 /* Small pieces travel in batches, so that workers do not wait on each other. */
 enum { BATCH_SIZE = 256 << 10, BATCH_PIECES = 256 };
+
+struct piece_list {
+    struct piece **items;
+    size_t count, capacity;
+};
 
 struct batch {
     struct piece *items;
@@ -25,6 +32,8 @@ struct part {
 
     struct pool *pool; /* NULL until the scene is complete */
     struct etm_worker **etm_workers;
+    struct spe_decoder *spe;
+    struct stack_decoder *stacks;
     bool may_split;
     struct batch *batch;
     VEC(struct batch *) kept; /* for a second pass in order */
@@ -37,6 +46,10 @@ struct part *part_new(const struct options *options, const char *origin) {
     return part;
 }
 
+static bool has_second_pass(const struct part *part) {
+    return part->options->ordered || part->options->calls;
+}
+
 static void free_batch(struct batch *batch) {
     vec_free(batch);
     free(batch);
@@ -46,12 +59,16 @@ static void decode_batch(void *context, size_t worker, void *item) {
     struct part *part = context;
     struct batch *batch = item;
     vec_each (piece, batch) {
+        if (piece->fragment.format == FRAGMENT_SPE) {
+            spe_decode(part->spe, worker, piece);
+            continue;
+        }
         if (!part->etm_workers[worker])
             part->etm_workers[worker] = etm_worker_new();
         etm_decode(part->etm_workers[worker], &part->scene, piece);
     }
     progress_send((struct progress){.done_bytes = batch->size});
-    if (!part->options->ordered)
+    if (!has_second_pass(part))
         free_batch(batch);
 }
 
@@ -59,14 +76,16 @@ static void start_decoding(struct part *part) {
     if (part->pool)
         return;
     scene_index(&part->scene);
-    part->may_split = etm_may_split(&part->scene) && !part->options->ordered;
+    part->may_split = etm_may_split(&part->scene) && !has_second_pass(part);
+    part->spe = spe_decoder_new(&part->scene);
+    part->stacks = stack_decoder_new(&part->scene);
     part->pool = pool_new(part->options->jobs, decode_batch, part);
 }
 
 static void send_batch(struct part *part) {
     if (!part->batch)
         return;
-    if (part->options->ordered)
+    if (has_second_pass(part))
         vec_push(&part->kept, part->batch);
     pool_add(part->pool, part->batch);
     part->batch = NULL;
@@ -84,14 +103,16 @@ static void add_piece(struct part *part, struct piece piece) {
 static bool take_fragment(struct part *part, struct fragment_record fragment, struct error *error) {
     start_decoding(part);
     if (part->options->survey) {
-        profile_count(&part->results, "trace.bytes", fragment.size);
-        profile_count(&part->results, "trace.fragments", 1);
+        bool is_spe = fragment.format == FRAGMENT_SPE;
+        profile_count(&part->results, is_spe ? "spe.bytes" : "trace.bytes", fragment.size);
+        profile_count(&part->results, is_spe ? "spe.fragments" : "trace.fragments", 1);
         return true;
     }
     if (!store_keep(&part->store, &fragment, error))
         return false;
     for (struct piece piece = {fragment}; piece.end < fragment.data.size;) {
-        piece = etm_next_piece(piece, part->may_split ? PIECE_SIZE : SIZE_MAX);
+        bool may_split = part->may_split && fragment.format != FRAGMENT_SPE;
+        piece = etm_next_piece(piece, may_split ? PIECE_SIZE : SIZE_MAX);
         add_piece(part, piece);
     }
     return true;
@@ -106,6 +127,13 @@ bool part_take(struct part *part, const struct record *record, struct error *err
     }
     if (record_layout(record->type)->class == CLASS_FACT || record->type == RECORD_ADDRESS_FILTER) {
         profile_put(&part->results, record->type, &record->as);
+        if (!part->pool)
+            scene_add(&part->scene, record);
+        return true;
+    }
+    if (record_is_of_stacks(record->type)) {
+        start_decoding(part);
+        stacks_take(part->stacks, record);
         return true;
     }
     if (part->pool)
@@ -125,12 +153,19 @@ static void survey_images(struct part *part) {
                 modules_describe(&part->scene.modules, mapping->module, true, &part->results);
 }
 
-static void write_flow(struct part *part, struct etm_worker *worker, struct writer *out) {
-    VEC(struct piece *) pieces = {0};
+static struct piece_list kept_pieces(const struct part *part, bool of_spe) {
+    struct piece_list pieces = {0};
     vec_each (batch, &part->kept)
         vec_each (piece, *batch)
-            vec_push(&pieces, piece);
-    etm_write_flow(worker, &part->scene, pieces.items, pieces.count, out);
+            if ((piece->fragment.format == FRAGMENT_SPE) == of_spe)
+                vec_push(&pieces, piece);
+    return pieces;
+}
+
+static void write_in_order(struct part *part, const struct replay *replay, struct writer *out) {
+    struct piece_list pieces = kept_pieces(part, true);
+    (part->options->calls ? calls_write : replay_write)(replay, out);
+    spe_write_samples(part->spe, pieces.items, pieces.count, out);
     vec_free(&pieces);
 }
 
@@ -140,8 +175,15 @@ static void write_results(struct part *part, struct writer *out) {
         if (part->etm_workers[i])
             vec_push(&workers, part->etm_workers[i]);
     etm_finish(workers.items, workers.count, &part->scene, &part->results);
+    struct piece_list pieces = kept_pieces(part, false);
+    struct replay replay = {workers.count ? workers.items[0] : NULL, &part->scene, pieces.items,
+                            pieces.count};
     if (part->options->survey)
         survey_images(part);
+    if (part->options->calls)
+        calls_sum(&replay, &part->results);
+    spe_finish(part->spe, &part->results);
+    stacks_finish(part->stacks, &part->results);
     scene_report_selection(&part->scene, &part->results);
     const char *complaint = finder_complaint(part->scene.modules.finder);
     if (complaint)
@@ -153,8 +195,9 @@ static void write_results(struct part *part, struct writer *out) {
     profile_merge(&part->results);
     writer_emit(out, part, STAGE_DECODE, part->origin);
     profile_write(&part->results, out);
-    if (part->options->ordered && workers.count)
-        write_flow(part, workers.items[0], out);
+    if (part->options->ordered)
+        write_in_order(part, &replay, out);
+    vec_free(&pieces);
     vec_free(&workers);
 }
 
@@ -170,6 +213,8 @@ void part_finish(struct part *part, struct writer *out) {
     for (size_t i = 0; i < part->options->jobs; i++)
         etm_worker_free(part->etm_workers[i]);
     free(part->etm_workers);
+    spe_decoder_free(part->spe);
+    stack_decoder_free(part->stacks);
     profile_free(&part->results);
     store_free(&part->store);
     scene_free(&part->scene);

@@ -13,6 +13,9 @@ void scene_free(struct scene *scene) {
     tasks_free(&scene->tasks);
     modules_free(&scene->modules);
     vec_free(&scene->units);
+    vec_free(&scene->spe_units);
+    vec_free(&scene->events);
+    switches_free(&scene->switches);
     table_free(&scene->units_by_cpu);
     table_free(&scene->units_by_id);
 }
@@ -29,6 +32,21 @@ bool scene_add(struct scene *scene, const struct record *record) {
     case RECORD_TRACE_UNIT:
         vec_push(&scene->units, record->as.trace_unit);
         return true;
+    case RECORD_SPE_UNIT:
+        vec_push(&scene->spe_units, record->as.spe_unit);
+        return true;
+    case RECORD_CONTEXT_SWITCH:
+        switches_add(&scene->switches, &record->as.context_switch);
+        return true;
+    case RECORD_RECORDING:
+        scene->recording = record->as.recording;
+        return true;
+    case RECORD_EVENT:
+        vec_push(&scene->events, record->as.event);
+        return true;
+    case RECORD_TEXT_POKE:
+    case RECORD_SYMBOL:
+        return true;
     case RECORD_CLOCK:
         scene->clock = record->as.clock;
         return true;
@@ -39,6 +57,7 @@ bool scene_add(struct scene *scene, const struct record *record) {
 
 void scene_index(struct scene *scene) {
     tasks_index(&scene->tasks);
+    switches_index(&scene->switches);
     for (size_t i = scene->units.count; i-- > 0;) {
         struct trace_unit_record *unit = &scene->units.items[i];
         table_at(&scene->units_by_cpu, unit->cpu, 0)->pointer = unit;
@@ -72,6 +91,12 @@ uint64_t scene_nanoseconds(const struct scene *scene, uint64_t ticks) {
         ticks = clock->cycles + ((ticks - clock->cycles) & clock->mask);
     return clock->zero +
            (uint64_t)((unsigned __int128)ticks * clock->multiplier >> (clock->shift & 63));
+}
+
+const struct mapping *scene_mapping_at(const struct scene *scene, const struct space *space,
+                                       uint64_t address, uint64_t place) {
+    const struct mapping *mapping = space_mapping_at(space, address, place);
+    return mapping ? mapping : space_mapping_at(scene->tasks.kernel, address, place);
 }
 
 bool scene_chooses(const struct scene *scene, const struct thread *thread) {

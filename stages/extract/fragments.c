@@ -19,6 +19,7 @@ struct cutter {
     struct table queues;
     struct fragments fragments;
     bool is_snapshot, has_raw_spans;
+    uint64_t spe_truncations, spe_collisions;
     uint64_t truncations, collisions, absent_bytes, unclaimed_bytes;
 };
 
@@ -70,7 +71,8 @@ static void add_fragment(struct cutter *cutter, struct queue *queue, struct aux_
                  .format = buffer->source == SOURCE_SPE ? FRAGMENT_SPE
                            : is_raw                     ? FRAGMENT_RAW
                                                         : FRAGMENT_FRAMED,
-                 .flags = queue->next_flags | (is_snapshot ? FRAGMENT_SNAPSHOT : 0),
+                 .flags = queue->next_flags | (is_snapshot ? FRAGMENT_SNAPSHOT : 0) |
+                          (span->flags & AUX_PARTIAL ? FRAGMENT_CUT : 0),
              });
     buffer->claimed += end - start;
     queue->cut_up_to = end;
@@ -114,8 +116,12 @@ static void take_span(struct cutter *cutter, const struct aux_span *span) {
     bool is_raw = (span->flags & AUX_FORMAT_MASK) == AUX_FORMAT_RAW;
     bool truncated = span->flags & AUX_TRUNCATED, collided = span->flags & AUX_COLLISION;
     cutter->has_raw_spans |= is_raw;
-    cutter->truncations += truncated;
-    cutter->collisions += collided;
+    bool is_spe = span->source == SOURCE_SPE;
+    *(is_spe ? &cutter->spe_truncations : &cutter->truncations) += truncated;
+    *(is_spe ? &cutter->spe_collisions : &cutter->collisions) += collided;
+    /* The offsets of SPE snapshots wrap, so their buffers are taken whole. */
+    if (is_spe && cutter->is_snapshot)
+        return;
     struct queue *queue = find_queue(cutter, span->source, span->cpu, span->tid);
     if (!queue) {
         cutter->absent_bytes += span->flags & AUX_OVERWRITE ? 0 : span->size;
@@ -128,7 +134,7 @@ static void take_span(struct cutter *cutter, const struct aux_span *span) {
     queue->has_spans = true;
     queue->is_raw |= is_raw;
     queue->last_span = span->moment;
-    if (truncated || collided)
+    if (truncated || (collided && !is_spe))
         queue->next_flags |= FRAGMENT_LOST_BEFORE;
 }
 
@@ -140,8 +146,9 @@ static void take_unclaimed(struct cutter *cutter, struct queue *queue) {
     queue->last_span = (struct moment){0};
     bool is_raw = queue->has_spans ? queue->is_raw : cutter->has_raw_spans;
     vec_each (buffer, queue) {
-        uint64_t start =
-            cutter->is_snapshot ? max_u64(buffer->offset, queue->cut_up_to) : buffer->offset;
+        uint64_t start = cutter->is_snapshot && buffer->source != SOURCE_SPE
+                             ? max_u64(buffer->offset, queue->cut_up_to)
+                             : buffer->offset;
         struct aux_span whole = {
             .moment = buffer->moment, .flags = is_raw ? AUX_FORMAT_RAW : 0, .cpu = NO_ID};
         if (!buffer->claimed && start < end_of(buffer))
@@ -164,6 +171,18 @@ static void report_losses(const struct cutter *cutter, struct profile *problems)
                     .count = cutter->collisions,
                     .message = "The trace buffer wrapped, and a little trace was lost each time.",
                     .remedy = bigger_buffer);
+    if (cutter->spe_truncations)
+        profile_add(
+            problems, problem, .kind = "lost-samples", .unit = "time",
+            .count = cutter->spe_truncations,
+            .message = "The SPE buffer filled up, and sampling stopped until perf had emptied it.",
+            .remedy = "Give perf a larger AUX buffer (-m ,64M), or sample less often (-c).");
+    if (cutter->spe_collisions)
+        profile_add(problems, problem, .kind = "spe-collision", .unit = "buffer",
+                    .count = cutter->spe_collisions,
+                    .message = "SPE dropped samples because the one before was still in flight, so "
+                               "slow operations hide those that follow them.",
+                    .remedy = "Sample less often: raise the period with -c.");
     if (cutter->absent_bytes)
         profile_add(
             problems, problem, .kind = "trace-lost", .unit = "byte", .count = cutter->absent_bytes,

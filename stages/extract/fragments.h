@@ -18,7 +18,7 @@ struct aux_buffer {
 struct aux_span {
     struct moment moment;
     uint64_t offset, size, flags;
-    uint32_t cpu, tid;
+    uint32_t cpu, tid, pmu_type;
     enum event_source source;
 };
 

@@ -62,13 +62,11 @@ static struct task_record read_task(const struct perf_record *record, struct cur
     return task;
 }
 
-void history_add(struct history *history, const struct perf_record *record,
-                 const struct sample_id *id, struct moment moment) {
+void history_add(struct history *history, const struct perf_record *record, struct moment moment) {
     unsigned mode = record->misc & MISC_MODE_MASK;
     if (mode == MISC_GUEST_KERNEL || mode == MISC_GUEST_USER)
         return;
     /* A name ends at its NUL, so the sample ID after it needs no cutting off. */
-    (void)id;
     struct cursor body = cursor_over(record->body);
     struct history_entry entry = {.moment = moment};
     switch (record->type) {

@@ -75,6 +75,9 @@ void perf_features_read(struct perf_features *features, struct perf_events *even
     struct recording_record *recording = &features->recording;
     struct cursor cursor = cursor_over(body);
     switch (feature) {
+    case FEATURE_TRACING_DATA:
+        features->tracing_data = body;
+        break;
     case FEATURE_BUILD_ID:
         read_build_ids(features, cursor);
         break;

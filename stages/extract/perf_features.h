@@ -9,6 +9,7 @@
 struct perf_features {
     struct recording_record recording;
     struct words command;
+    struct bytes tracing_data; /* the formats of the tracepoints; points into the file */
     struct table build_id_by_path;
 };
 

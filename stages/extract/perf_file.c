@@ -1,5 +1,6 @@
 #include "stages/extract/perf_file.h"
 
+#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "stages/extract/perf_format.h"
 
@@ -81,6 +82,10 @@ bool perf_file_open(struct perf_file *file, const struct input *input, struct er
                     input->name, header_size, attr_size);
 
     read_attrs(file, attrs, attr_size);
+    struct bytes content;
+    while (input->is_directory &&
+           file_map(intern_format("%s/data.%zu", input->name, file->thread_files.count), &content))
+        vec_push(&file->thread_files, content);
     file->is_unfinished = data_size == 0;
     file->records =
         bytes_slice(input->content, data_offset, file->is_unfinished ? SIZE_MAX : data_size);
@@ -94,20 +99,35 @@ struct reading {
     struct perf_file *file;
     perf_record_handler *handle;
     void *context;
+    bool is_repeat;
+    uint64_t position;
 };
 
 static void take_record(void *context, const struct perf_record *record) {
     struct reading *reading = context;
     struct perf_file *file = reading->file;
     struct cursor body = cursor_over(record->body);
-    if (record->type == PERF_ATTR) {
+    bool describes_file = record->type == PERF_ATTR || record->type == PERF_FEATURE ||
+                          record->type == PERF_BUILD_ID || record->type == PERF_EVENT_UPDATE ||
+                          record->type == PERF_TRACING_DATA;
+    if (!describes_file) {
+        struct perf_record numbered = *record;
+        numbered.position = ++reading->position;
+        reading->handle(reading->context, &numbered);
+    } else if (reading->is_repeat) {
+        return;
+    } else if (record->type == PERF_TRACING_DATA) {
+        file->features.tracing_data = record->payload;
+    } else if (record->type == PERF_ATTR) {
         cursor_u32(&body);
         uint32_t size = cursor_u32(&body);
         perf_events_add(&file->events, bytes_slice(record->body, 0, size),
                         bytes_slice(record->body, size, SIZE_MAX));
     } else if (record->type == PERF_FEATURE) {
         uint64_t feature = cursor_u64(&body);
-        perf_features_read(&file->features, &file->events, feature, cursor_take(&body, body.left));
+        if (feature != FEATURE_TRACING_DATA)
+            perf_features_read(&file->features, &file->events, feature,
+                               cursor_take(&body, body.left));
     } else if (record->type == PERF_BUILD_ID) {
         perf_features_add_build_id(&file->features, record->misc, record->body);
     } else if (record->type == PERF_EVENT_UPDATE) {
@@ -115,9 +135,20 @@ static void take_record(void *context, const struct perf_record *record) {
         struct perf_event *event = perf_events_find(&file->events, cursor_u64(&body));
         if (event && what == EVENT_UPDATE_NAME)
             event->name = intern_bytes(cursor_take(&body, body.left));
-    } else {
-        reading->handle(reading->context, record);
     }
+}
+
+/* Each thread's file stands alone, so one that is damaged hides nothing of the others. */
+static void read_thread_files(struct reading *reading) {
+    vec_each (content, &reading->file->thread_files)
+        reading->file->is_cut |=
+            perf_records_walk(*content, take_record, reading).end != WALK_COMPLETE;
+}
+
+void perf_file_read_again(struct perf_file *file, perf_record_handler *handle, void *context) {
+    struct reading reading = {file, handle, context, .is_repeat = true};
+    perf_records_walk(file->records, take_record, &reading);
+    read_thread_files(&reading);
 }
 
 void perf_file_read(struct perf_file *file, perf_record_handler *handle, void *context,
@@ -137,6 +168,7 @@ void perf_file_read(struct perf_file *file, perf_record_handler *handle, void *c
             .remedy = "Copy the file again from the machine that recorded it.");
     else
         file->is_cut |= result.end == WALK_CUT;
+    read_thread_files(&reading);
     if (file->is_unfinished)
         profile_add(problems, problem, .kind = "truncated-file", .count = 1,
                     .message = intern_format("%s was never finished: the recorder died, so its "
@@ -152,6 +184,9 @@ void perf_file_read(struct perf_file *file, perf_record_handler *handle, void *c
 }
 
 void perf_file_close(struct perf_file *file) {
+    vec_each (content, &file->thread_files)
+        file_unmap(*content);
+    vec_free(&file->thread_files);
     perf_events_free(&file->events);
     perf_features_free(&file->features);
 }

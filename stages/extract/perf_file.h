@@ -10,6 +10,7 @@
 struct perf_file {
     const struct input *input;
     struct bytes records;
+    VEC(struct bytes) thread_files; /* of `perf record --threads` */
     struct perf_events events;
     struct perf_features features;
     bool is_cut;        /* it ends before its header says it does, or inside a record */
@@ -22,6 +23,8 @@ bool perf_file_open(struct perf_file *file, const struct input *input, struct er
  * features are complete afterwards: in pipe mode they are records too. */
 void perf_file_read(struct perf_file *file, perf_record_handler *handle, void *context,
                     struct profile *problems);
+/* Hands over the same records once more. */
+void perf_file_read_again(struct perf_file *file, perf_record_handler *handle, void *context);
 void perf_file_close(struct perf_file *file);
 
 #endif

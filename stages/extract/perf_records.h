@@ -7,6 +7,7 @@
 struct perf_record {
     uint32_t type;
     uint16_t misc;
+    uint64_t position;    /* counts the records that perf_file_read() hands over, from 1 */
     struct bytes body;    /* after the header; lasts only for the call */
     struct bytes payload; /* what follows an AUXTRACE or tracing-data record; short if cut */
 };

@@ -5,6 +5,9 @@
 #include "stages/extract/coresight.h"
 #include "stages/extract/fragments.h"
 #include "stages/extract/perf_format.h"
+#include "stages/extract/samples.h"
+#include "stages/extract/side_band.h"
+#include "stages/extract/spe_header.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
@@ -15,11 +18,14 @@ struct recording {
     struct perf_file file;
     struct history history;
     struct coresight coresight;
+    struct spe_header spe;
     struct aux_records aux;
     struct clock_record clock;
     struct profile problems;
     struct moment latest;
-    uint64_t lost_records;
+    bool has_foreign_trace;
+    uint64_t lost_records, lost_samples, samples;
+    bool has_side_band;
 };
 
 static void read_clock(struct clock_record *clock, struct cursor body) {
@@ -36,8 +42,7 @@ static void read_clock(struct clock_record *clock, struct cursor body) {
 
 static void read_aux_buffer(struct recording *recording, const struct perf_record *record) {
     struct cursor body = cursor_over(record->body);
-    struct aux_buffer buffer = {
-        .data = record->payload, .moment = recording->latest, .source = SOURCE_ETM};
+    struct aux_buffer buffer = {.data = record->payload, .moment = recording->latest};
     cursor_u64(&body);
     buffer.offset = cursor_u64(&body);
     cursor_take(&body, 12); /* reference and index */
@@ -53,9 +58,13 @@ static void take_tool_record(struct recording *recording, const struct perf_reco
         read_aux_buffer(recording, record);
     else if (record->type == PERF_TIME_CONV)
         read_clock(&recording->clock, body);
-    else if (record->type == PERF_AUXTRACE_INFO &&
-             (uint32_t)cursor_u64(&body) == AUXTRACE_CORESIGHT)
+    uint32_t kind = record->type == PERF_AUXTRACE_INFO ? (uint32_t)cursor_u64(&body) : 0;
+    if (kind == AUXTRACE_CORESIGHT)
         coresight_read_header(&recording->coresight, body);
+    else if (kind == AUXTRACE_SPE)
+        spe_header_read(&recording->spe, body);
+    else if (kind)
+        recording->has_foreign_trace = true;
 }
 
 static void take_kernel_record(struct recording *recording, const struct perf_record *record) {
@@ -67,8 +76,10 @@ static void take_kernel_record(struct recording *recording, const struct perf_re
 
     struct cursor body = cursor_over(record->body);
     if (record->type == PERF_AUX) {
-        struct aux_span span = {
-            .moment = moment, .cpu = id.cpu, .tid = id.tid, .source = SOURCE_ETM};
+        struct aux_span span = {.moment = moment,
+                                .cpu = id.cpu,
+                                .tid = id.tid,
+                                .pmu_type = id.event ? id.event->type : 0};
         span.offset = cursor_u64(&body);
         span.size = cursor_u64(&body);
         span.flags = cursor_u64(&body);
@@ -78,14 +89,19 @@ static void take_kernel_record(struct recording *recording, const struct perf_re
     } else if (record->type == PERF_LOST) {
         cursor_u64(&body);
         recording->lost_records += cursor_u64(&body);
+    } else if (record->type == PERF_LOST_SAMPLES) {
+        recording->lost_samples += cursor_u64(&body);
+    } else if (side_band_is(record)) {
+        recording->has_side_band = true;
     } else {
-        history_add(&recording->history, record, &id, moment);
+        history_add(&recording->history, record, moment);
     }
 }
 
 static void take_record(void *context, const struct perf_record *record) {
     struct recording *recording = context;
-    recording->latest.position++;
+    recording->latest.position = record->position;
+    recording->samples += record->type == PERF_SAMPLE;
     if (record->type >= PERF_FIRST_USER_RECORD)
         take_tool_record(recording, record);
     else if (record->type != PERF_SAMPLE)
@@ -114,6 +130,8 @@ static enum event_source source_of(const struct recording *recording,
                                    const struct perf_event *event) {
     if (recording->coresight.is_present && event->type == recording->coresight.pmu_type)
         return SOURCE_ETM;
+    if (spe_header_has_pmu(&recording->spe, event->type))
+        return SOURCE_SPE;
     return perf_event_is_dummy(event) ? SOURCE_SIDE_BAND : SOURCE_SAMPLED;
 }
 
@@ -146,9 +164,16 @@ static void write_address_filters(const struct words *command, struct writer *ou
 
 static void note_limits(struct recording *recording) {
     struct profile *problems = &recording->problems;
-    if (recording->lost_records)
-        profile_add(problems, problem, .kind = "lost-samples", .unit = "record",
-                    .count = recording->lost_records,
+    /* Newer versions of perf sum up the lost records once more, as lost samples. */
+    uint64_t lost = max_u64(recording->lost_records, recording->lost_samples);
+    if (recording->has_foreign_trace)
+        profile_add(problems, problem, SEVERITY_LOSS, "unsupported-trace", .count = 1,
+                    .message = "The recording holds hardware trace that is neither CoreSight nor "
+                               "SPE, such as Intel PT. It was not decoded.",
+                    .remedy =
+                        "Turn it into samples with `perf inject --itrace`, or read it with perf.");
+    if (lost)
+        profile_add(problems, problem, .kind = "lost-samples", .unit = "record", .count = lost,
                     .message =
                         "The kernel dropped records because perf did not empty its buffer in time.",
                     .remedy = "Give perf a larger buffer (-m 8M), or record less often.");
@@ -208,6 +233,16 @@ static bool explain_nothing(const struct recording *recording, struct error *err
         if (string_equals(problem->kind, "damaged-file"))
             return fail(error, "%s No trace comes before it. %s", problem->message,
                         problem->remedy);
+    if (recording->has_foreign_trace)
+        return fail(error,
+                    "%s: holds only hardware trace that is neither CoreSight nor SPE, such as "
+                    "Intel PT; turn it into samples with `perf inject --itrace`",
+                    name);
+    if (recording->spe.is_present)
+        return fail(error,
+                    "%s: SPE was set up, but the file holds no samples; run the program for "
+                    "longer, or lower the period (-c)",
+                    name);
     if (recording->coresight.is_present)
         return fail(
             error,
@@ -218,11 +253,22 @@ static bool explain_nothing(const struct recording *recording, struct error *err
     vec_each (event, &file->events.all)
         text_format(&events, "%s%s", events.size ? ", " : "", perf_event_name(event));
     error_format(error,
-                 "%s: holds no trace (its events: %.400s); record with `perf record -e cs_etm//u "
-                 "-- PROGRAM`",
+                 "%s: holds no trace or samples (its events: %.400s); record with `perf record -e "
+                 "cs_etm//u -- PROGRAM`, or with -e arm_spe// or -g",
                  name, events.size ? text_string(&events) : "none");
     text_free(&events);
     return false;
+}
+
+static void assign_sources(struct recording *recording) {
+    bool has_spe = recording->spe.is_present, has_etm = recording->coresight.is_present;
+    vec_each (buffer, &recording->aux.buffers)
+        buffer->source =
+            has_spe && (!has_etm || spe_starts(buffer->data)) ? SOURCE_SPE : SOURCE_ETM;
+    vec_each (span, &recording->aux.spans)
+        span->source = has_spe && (!has_etm || spe_header_has_pmu(&recording->spe, span->pmu_type))
+                           ? SOURCE_SPE
+                           : SOURCE_ETM;
 }
 
 static bool write_recording(struct recording *recording, const struct options *options,
@@ -230,20 +276,26 @@ static bool write_recording(struct recording *recording, const struct options *o
     recording->aux.is_snapshot = recording->coresight.is_snapshot;
     vec_each (span, &recording->aux.spans)
         recording->aux.is_snapshot |= (span->flags & AUX_OVERWRITE) != 0;
+    assign_sources(recording);
     struct fragments fragments = {0};
-    if (recording->coresight.units.count)
+    if (recording->coresight.units.count || recording->spe.is_present)
         fragments = fragments_cut(&recording->aux, &recording->problems);
-    if (!fragments.count)
+    if (!fragments.count && !recording->samples)
         return explain_nothing(recording, error);
 
     writer_emit(out, part, STAGE_EXTRACT, recording->file.input->origin);
     write_description(recording, out);
     write_address_filters(&recording->file.features.command, out);
     coresight_write(&recording->coresight, out, &recording->problems);
+    spe_header_write(&recording->spe, recording->file.features.recording.cpu_id, out);
     note_limits(recording);
     profile_write(&recording->problems, out);
     history_write(&recording->history, &recording->file.features, out);
+    if (recording->has_side_band)
+        side_band_extract(&recording->file, out);
     write_fragments(recording, &fragments, options->by_reference, out);
+    if (recording->samples)
+        samples_extract(&recording->file, &recording->history, options, out);
     vec_free(&fragments);
     return true;
 }
@@ -259,6 +311,7 @@ bool recording_extract(const struct input *input, const struct options *options,
     perf_file_close(&recording.file);
     history_free(&recording.history);
     coresight_free(&recording.coresight);
+    spe_header_free(&recording.spe);
     vec_free(&recording.aux.buffers);
     vec_free(&recording.aux.spans);
     profile_free(&recording.problems);

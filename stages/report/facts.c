@@ -10,6 +10,7 @@ static const struct status {
     [IMAGE_MISSING] = {"missing", "no file was found"},
     [IMAGE_WRONG] = {"wrong", "the file found is not the one that ran"},
     [IMAGE_WITHDRAWN] = {"withdrawn", "the file found kept contradicting the trace"},
+    [IMAGE_NAMES_ONLY] = {"names-only", "its functions have names, but its code is not at hand"},
     [IMAGE_UNVERIFIED] = {"unverified", "the recording has no build ID to check it by"},
     [IMAGE_VERIFIED] = {"verified", "its build ID matches"},
 };
@@ -20,7 +21,8 @@ bool facts_have_trace(const struct profile *profile) {
 }
 
 bool facts_are_usable(const struct profile *profile) {
-    return facts_have_trace(profile);
+    return facts_have_trace(profile) || profile_counter(profile, "spe.samples") ||
+           profile_counter(profile, "samples");
 }
 
 bool facts_have_problem(const struct profile *profile, enum severity severity) {

@@ -24,6 +24,8 @@ static bool accept_part(struct intake *intake, const struct part_record *part,
     const struct format *format = intake->format;
     if (format && !format->needs_symbols)
         return stage_accepts(STAGE_SYMBOLIZE, part, error);
+    if (format && format->is_streamed)
+        return stage_accepts(STAGE_AGGREGATE, part, error);
     /* Coverage figures do not add up, so merging is left to the stage that works them out. */
     if (intake->parts++)
         return fail(error,

@@ -4,6 +4,7 @@
 #include "pipeline/image/scope.h"
 #include "stages/symbolize/functions.h"
 #include "stages/symbolize/traced.h"
+#include "stages/symbolize/variables.h"
 
 #include <elf.h>
 
@@ -131,6 +132,7 @@ static enum image_detail describe_code(const struct options *options, const stru
                                      &filter_edges},
                     out);
     write_lines(subject->identity, &debug, out);
+    variables_write(subject, files.code, files.debug, out);
     sources_write(&sources, subject->record.path, out);
     write_notes(subject->record.path, &code, &debug, out);
 

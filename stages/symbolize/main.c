@@ -8,32 +8,44 @@ struct symbolizer {
     struct writer *out;
 };
 
+/* An image is described once, in a part of its own, however many recordings ran it. */
+static bool describe_all(struct symbolizer *symbolizer, struct error *error) {
+    struct subjects *subjects = &symbolizer->subjects;
+    if (!subjects_finish(subjects, error))
+        return false;
+    writer_emit(symbolizer->out, part, STAGE_SYMBOLIZE, "");
+    vec_each (part, &subjects->parts)
+        traced_write_notice(*part, symbolizer->out);
+    vec_each (subject, &subjects->all)
+        describe_image(subjects, *subject, symbolizer->out);
+    subjects_free(subjects);
+    *subjects = (struct subjects){subjects->options};
+    return true;
+}
+
 static bool take_record(void *context, const struct record *record, struct error *error) {
     struct symbolizer *symbolizer = context;
     if (record->type == RECORD_PART && !stage_accepts(STAGE_SYMBOLIZE, &record->as.part, error))
         return false;
+    /* Records in order come after their sums, and the next stage wants names for them at once. */
+    bool is_in_order =
+        record->type == RECORD_FLOW ||
+        (record_is_of_stacks(record->type) && record_layout(record->type)->class == CLASS_PASSING);
+    if (is_in_order && symbolizer->subjects.current && !describe_all(symbolizer, error))
+        return false;
     subjects_take(&symbolizer->subjects, record);
     if (record->type == RECORD_PART && record->as.part.stage < STAGE_SYMBOLIZE)
         writer_emit(symbolizer->out, part, STAGE_SYMBOLIZE, record->as.part.origin);
-    else
+    else if (record->type != RECORD_SPOT)
         writer_put_interned(symbolizer->out, record->type, &record->as);
     return true;
 }
 
 static bool symbolize(const struct options *options, struct writer *out, struct error *error) {
     struct symbolizer symbolizer = {{options}, out};
-    struct subjects *subjects = &symbolizer.subjects;
     bool ok = stage_read_inputs(options, take_record, &symbolizer, error) &&
-              subjects_finish(subjects, error);
-    if (ok) {
-        /* An image is described once, in a last part, however many recordings ran it. */
-        writer_emit(out, part, STAGE_SYMBOLIZE, "");
-        vec_each (part, &subjects->parts)
-            traced_write_notice(*part, out);
-        vec_each (subject, &subjects->all)
-            describe_image(subjects, *subject, out);
-    }
-    subjects_free(subjects);
+              describe_all(&symbolizer, error);
+    subjects_free(&symbolizer.subjects);
     return ok;
 }
 

@@ -37,7 +37,6 @@ static void take_image(struct subjects *subjects, const struct image_record *ima
         join_part(subject, subjects->current);
 }
 
-/* Every kind of record that puts figures on an address belongs here. */
 static void take_touch(struct subjects *subjects, const struct record *record) {
     const char *image;
     uint64_t address, size = 1;
@@ -48,10 +47,16 @@ static void take_touch(struct subjects *subjects, const struct record *record) {
     } else if (record->type == RECORD_SITE) {
         image = record->as.site.image;
         address = record->as.site.address;
+    } else if (record->type == RECORD_SPOT) {
+        image = record->as.spot.image;
+        address = record->as.spot.address;
     } else {
         return;
     }
-    address_set_add(&subject_of(subjects, image)->touched, address, span_end(address, size));
+    struct subject *subject = subject_of(subjects, image);
+    bool is_data = record->type == RECORD_SPOT && record->as.spot.is_data;
+    address_set_add(is_data ? &subject->touched_data : &subject->touched, address,
+                    span_end(address, size));
 }
 
 void subjects_take(struct subjects *subjects, const struct record *record) {
@@ -119,8 +124,10 @@ bool subjects_finish(struct subjects *subjects, struct error *error) {
         start_part(subjects, "");
         subjects->current->has_trace = true;
     }
-    vec_each (subject, &subjects->all)
+    vec_each (subject, &subjects->all) {
         address_set_join(&(*subject)->touched);
+        address_set_join(&(*subject)->touched_data);
+    }
     vec_each (path, &subjects->options->covers)
         if (!add_cover(subjects, *path, error))
             return false;
@@ -144,6 +151,7 @@ void subjects_free(struct subjects *subjects) {
     vec_each (subject, &subjects->all) {
         image_close((*subject)->owned);
         vec_free(&(*subject)->touched);
+        vec_free(&(*subject)->touched_data);
         vec_free(&(*subject)->parts);
     }
     vec_free(&subjects->parts);

@@ -21,6 +21,7 @@ struct subject {
     const char *identity;
     struct image_record record; /* as first met; `path` is NULL until then */
     struct address_set touched; /* the addresses that the report will have figures for */
+    struct address_set touched_data;
     VEC(struct input_part *) parts;
     struct image *owned; /* from --cover */
 };

@@ -20,8 +20,4 @@ void etm_decode(struct etm_worker *worker, struct scene *scene, struct piece *pi
 void etm_finish(struct etm_worker *const *workers, size_t count, struct scene *scene,
                 struct profile *out);
 
-/* Decodes whole fragments again, after etm_finish(), and writes their flow in order of time. */
-void etm_write_flow(struct etm_worker *worker, struct scene *scene, struct piece *const *pieces,
-                    size_t count, struct writer *out);
-
 #endif

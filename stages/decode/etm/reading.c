@@ -127,6 +127,10 @@ static void deal_chunk(struct reading *reading, size_t limit) {
             reading, bytes_slice(fragment->data, reading->offset, end - reading->offset));
     if (end < limit)
         return;
+    if (frame_sync_words(bytes_slice(fragment->data, reading->offset, limit - reading->offset))) {
+        count(reading, FIGURE_BAD_FRAMES, 1);
+        reading->offset = limit;
+    }
     /* A frame that is cut short cannot be read: its last byte completes the others. */
     for (; reading->offset < limit; reading->offset++)
         count(reading, FIGURE_UNSYNCHRONIZED_BYTES, fragment->data.data[reading->offset] != 0);

@@ -6,6 +6,13 @@ static const struct exporter *const exporters[FORMAT_COUNT] = {
     [FORMAT_FLOW] = &flow_exporter,
     [FORMAT_LCOV] = &lcov_exporter,
     [FORMAT_INFO] = &info_exporter,
+    [FORMAT_SPE] = &spe_exporter,
+    [FORMAT_FOLDED] = &folded_exporter,
+    [FORMAT_PERFETTO] = &perfetto_exporter,
+    [FORMAT_DISASM] = &disasm_exporter,
+    [FORMAT_COBERTURA] = &cobertura_exporter,
+    [FORMAT_AUTOFDO] = &autofdo_exporter,
+    [FORMAT_BOLT] = &bolt_exporter,
 };
 
 const struct exporter *exporter_of(const struct format *format) {

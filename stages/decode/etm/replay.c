@@ -1,7 +1,5 @@
-/* The flow in order: each CPU's trace is decoded a chunk at a time, and the CPUs merge by time. */
-#include "stages/decode/etm/etm.h"
+#include "stages/decode/etm/replay.h"
 
-#include "pipeline/base/intern.h"
 #include "stages/decode/etm/reading.h"
 
 /* One trace ID of one fragment. */
@@ -18,20 +16,12 @@ struct track {
     uint64_t ticks; /* never falls, so that trace with no time keeps its place */
 };
 
-struct merger {
-    struct etm_worker *worker;
-    struct scene *scene;
-    struct piece *const *pieces;
-    struct writer *out;
-    const char *nothing;
-};
-
 static struct lane *lane_of(const struct track *track) {
     return track->reading.lanes[track->reading.only_id];
 }
 
 /* Sets `next`, which is NULL at the end of the CPU's trace. */
-static void find_next(const struct merger *merger, struct track *track) {
+static void find_next(const struct replay *replay, struct track *track) {
     for (;;) {
         struct lane *lane = lane_of(track);
         track->next = lane ? timeline_peek(&lane->timeline) : NULL;
@@ -46,7 +36,7 @@ static void find_next(const struct merger *merger, struct track *track) {
             return;
         struct stretch stretch = track->stretches.items[track->opened++];
         track->reading =
-            (struct reading){merger->scene, merger->worker, merger->pieces[stretch.piece],
+            (struct reading){replay->scene, replay->worker, replay->pieces[stretch.piece],
                              .keeps_order = true, .only_id = stretch.id};
         reading_start(&track->reading);
     }
@@ -60,50 +50,23 @@ static bool comes_before(const struct track *left, const struct track *right) {
     return a.piece != b.piece ? a.piece < b.piece : a.id < b.id;
 }
 
-static void write_event(const struct merger *merger, const struct track *track) {
-    const struct dated_event *dated = track->next;
-    const struct flow_event *event = &dated->event;
-    const struct block *block = event->block;
+static void hand_over(const struct track *track, replay_handler *handle, void *context) {
+    const struct flow_event *event = &track->next->event;
     const struct lane *lane = lane_of(track);
-    struct flow_record flow = {.cpu = lane->cpu,
-                               .pid = dated->pid,
-                               .tid = dated->tid,
-                               .comm = dated->comm,
-                               .time = reading_time_of(&track->reading, lane, dated->ticks),
-                               .detail = merger->nothing,
-                               .image = merger->nothing};
-    if (event->kind == EVENT_RANGE || event->kind == EVENT_EXCEPTION) {
-        flow.start = flow.end = block->address + event->value;
-        flow.image = block->module->finding.identity;
-        flow.address = block->address;
-    }
-    if (event->kind == EVENT_RANGE && !block->module->is_withdrawn) {
-        flow.end += block->size;
-        flow.instruction_set = block->set;
-        flow.taken = event->detail && block->exit < EXIT_ONWARD;
-    } else if (event->kind == EVENT_EXCEPTION) {
-        flow.kind = FLOW_EXCEPTION;
-        flow.detail = intern(exception_name(event->detail));
-    } else if (event->kind == EVENT_EXCEPTION_RETURN) {
-        flow.kind = FLOW_EXCEPTION_RETURN;
-    } else if (event->kind == EVENT_GAP) {
-        flow.kind = FLOW_GAP;
-        flow.detail = intern(gap_name(event->detail));
-    } else {
-        return;
-    }
-    if (id_ranges_choose(&merger->scene->options->times, flow.time))
-        writer_put_interned(merger->out, RECORD_FLOW, &flow);
+    uint64_t time = reading_time_of(&track->reading, lane, track->next->ticks);
+    bool is_withdrawn = event->kind <= EVENT_EDGE && event->block->module->is_withdrawn;
+    if (!is_withdrawn && id_ranges_choose(&track->reading.scene->options->times, time))
+        handle(context, track->next, lane->cpu, time);
 }
 
-static void gather_tracks(const struct merger *merger, size_t count, struct table *tracks) {
-    for (size_t i = 0; i < count; i++) {
-        const struct piece *piece = merger->pieces[i];
+static void gather_tracks(const struct replay *replay, struct table *tracks) {
+    for (size_t i = 0; i < replay->count; i++) {
+        const struct piece *piece = replay->pieces[i];
         for (unsigned id = 1; id < TRACE_ID_LIMIT; id++) {
             if (!(piece->trace_ids[id / 64] >> id % 64 & 1))
                 continue;
             struct table_entry *entry =
-                table_at(tracks, scene_unit_of(merger->scene, &piece->fragment, id)->cpu, 0);
+                table_at(tracks, scene_unit_of(replay->scene, &piece->fragment, id)->cpu, 0);
             if (!entry->pointer)
                 entry->pointer = memory_zeroed(1, sizeof(struct track));
             vec_push(&((struct track *)entry->pointer)->stretches, (struct stretch){i, id});
@@ -123,15 +86,13 @@ static void sift_down(struct track **heap, size_t count, size_t at) {
     }
 }
 
-void etm_write_flow(struct etm_worker *worker, struct scene *scene, struct piece *const *pieces,
-                    size_t count, struct writer *out) {
-    struct merger merger = {worker, scene, pieces, out, intern("")};
+void replay_run(const struct replay *replay, replay_handler *handle, void *context) {
     struct table tracks = {0};
-    gather_tracks(&merger, count, &tracks);
+    gather_tracks(replay, &tracks);
     VEC(struct track *) heap = {0};
     for (struct table_entry *entry = NULL; (entry = table_next(&tracks, entry));) {
         struct track *track = entry->pointer;
-        find_next(&merger, track);
+        find_next(replay, track);
         if (track->next)
             vec_push(&heap, track);
     }
@@ -139,9 +100,9 @@ void etm_write_flow(struct etm_worker *worker, struct scene *scene, struct piece
         sift_down(heap.items, heap.count, i);
     while (heap.count) {
         struct track *track = heap.items[0];
-        write_event(&merger, track);
+        hand_over(track, handle, context);
         timeline_pop(&lane_of(track)->timeline);
-        find_next(&merger, track);
+        find_next(replay, track);
         if (!track->next)
             heap.items[0] = heap.items[--heap.count];
         sift_down(heap.items, heap.count, 0);

@@ -1,0 +1,5 @@
+#include "stages/aggregate/call_graph.h"
+
+void derive_call_graph(struct profile *profile) {
+    (void)profile;
+}

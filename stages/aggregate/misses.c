@@ -1,0 +1,5 @@
+#include "stages/aggregate/misses.h"
+
+void derive_misses(struct profile *profile) {
+    (void)profile;
+}

@@ -1,0 +1,21 @@
+/* Decodes Arm SPE fragments into sums by address, or into single samples. */
+#ifndef TRACEMILL_DECODE_SPE_SPE_H
+#define TRACEMILL_DECODE_SPE_SPE_H
+
+#include "stages/decode/piece.h"
+#include "stages/decode/scene.h"
+
+struct spe_decoder;
+
+/* The scene is complete. */
+struct spe_decoder *spe_decoder_new(struct scene *scene);
+void spe_decoder_free(struct spe_decoder *decoder);
+/* `worker` is below --jobs, and no two calls that run at once have the same. */
+void spe_decode(struct spe_decoder *decoder, size_t worker, const struct piece *piece);
+/* Turns the workers' sums into records. */
+void spe_finish(struct spe_decoder *decoder, struct profile *out);
+/* Decodes the fragments again, after spe_finish(), and writes each sample. */
+void spe_write_samples(struct spe_decoder *decoder, struct piece *const *pieces, size_t count,
+                       struct writer *out);
+
+#endif

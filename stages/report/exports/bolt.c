@@ -1,0 +1,3 @@
+#include "stages/report/exports/exports.h"
+
+const struct exporter bolt_exporter = {0};

@@ -1,0 +1,3 @@
+#include "stages/report/exports/exports.h"
+
+const struct exporter spe_exporter = {0};

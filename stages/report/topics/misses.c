@@ -1,0 +1,3 @@
+#include "stages/report/report.h"
+
+const struct topic misses_topic = {"misses"};

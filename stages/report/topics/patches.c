@@ -1,0 +1,3 @@
+#include "stages/report/report.h"
+
+const struct topic patches_topic = {"patches"};

@@ -1,0 +1,3 @@
+#include "stages/report/report.h"
+
+const struct topic runs_topic = {"runs"};

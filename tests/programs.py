@@ -16,7 +16,7 @@ CLANG = ["clang", "--target=aarch64-linux-gnu"]
 LLD = [f"-B{Path(shutil.which('ld.lld') or '.').resolve().parent}", "-fuse-ld=lld"]
 RECORDED_AS = "/opt/demo/demo"
 
-MISSING, WRONG, WITHDRAWN, UNVERIFIED, VERIFIED = range(5)
+MISSING, WRONG, WITHDRAWN, NAMES_ONLY, UNVERIFIED, VERIFIED = range(6)
 NO_DETAIL, ADDRESSES, SYMBOLS, SOME_LINES, LINES = range(5)
 FUNCTION, PIECE, STUB = range(3)
 TOTAL, IMAGE, FILE, BY_FUNCTION = range(4)

@@ -19,13 +19,13 @@ enum { FREE_ALLOWANCE = 64 << 20, MAX_RATIO = 40, BLOCK_SIZE = 1 << 16 };
 /* libarchive and the libraries that it needs add 2 ms to the start of a stage, and most runs have
  * no archive. So it is loaded when one is first read. */
 #define LIBARCHIVE "libarchive.so.13"
-#define LIBARCHIVE_CALLS(X)                                                                        \
-    X(read_new)                                                                                    \
-    X(read_free)                                                                                   \
-    X(read_support_format_tar)                                                                     \
-    X(read_support_filter_bzip2) X(read_support_filter_gzip) X(read_support_filter_xz)             \
-        X(read_support_filter_zstd) X(read_open_fd) X(read_next_header) X(read_data)               \
-            X(error_string) X(entry_pathname) X(entry_size) X(entry_filetype)
+/* clang-format off */
+#define LIBARCHIVE_CALLS(X) \
+    X(read_new) X(read_free) X(read_support_format_tar) X(read_support_filter_bzip2) \
+    X(read_support_filter_gzip) X(read_support_filter_xz) X(read_support_filter_zstd) \
+    X(read_open_fd) X(read_next_header) X(read_data) X(error_string) X(entry_pathname) \
+    X(entry_size) X(entry_filetype)
+/* clang-format on */
 #define DECLARE_CALL(name) __typeof__(archive_##name) *(name);
 #define LOAD_CALL(name)                                                                            \
     library.name = (__typeof__(library.name))dlsym(handle, "archive_" #name);                      \

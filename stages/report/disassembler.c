@@ -21,7 +21,7 @@
 #define V7_FEATURES "+neon,+vfp4,+mp,+trustzone,+virtualization"
 #define V8_FEATURES V7_FEATURES ",+fp-armv8,+crypto,+crc,+fullfp16,+dotprod,+ras"
 
-enum { VARIANTS = 2 };
+enum { VARIANTS = 2, MOST_GOVERNED = 4 };
 
 /* Armv8 dropped some Armv7 instructions, so AArch32 has two variants, tried in turn. */
 static struct variant {
@@ -34,6 +34,7 @@ static struct variant {
 };
 
 static struct disassembly *in_progress;
+static bool has_seen_it; /* LLVM keeps the conditions of a T32 IT for the instructions after it */
 
 /* LLVM asks for the name of each AArch32 branch target. With none, it prints the address. */
 static const char *note_target(void *unused, uint64_t value, uint64_t *type, uint64_t address,
@@ -114,6 +115,7 @@ struct disassembly disassemble_data(struct bytes code, size_t size) {
 }
 
 struct disassembly disassemble(enum instruction_set set, struct bytes code, uint64_t address) {
+    has_seen_it |= set == SET_T32 && disassemble_t32_governed(code);
     for (size_t i = 0; set < COUNT_OF(variants) && i < VARIANTS; i++) {
         LLVMDisasmContextRef context = context_of(set, &variants[set][i]);
         if (!context)
@@ -135,4 +137,24 @@ struct disassembly disassemble(enum instruction_set set, struct bytes code, uint
     struct disassembly unknown = disassemble_data(code, is_narrow ? 2 : 4);
     snprintf(unknown.mnemonic, sizeof unknown.mnemonic, ".inst");
     return unknown;
+}
+
+struct disassembly disassemble_word(uint32_t word, uint64_t address) {
+    uint32_t stored = htole32(word);
+    return disassemble(SET_A64, (struct bytes){(const uint8_t *)&stored, sizeof stored}, address);
+}
+
+size_t disassemble_t32_governed(struct bytes code) {
+    unsigned mask = code.size >= 2 && code.data[1] == 0xbf ? code.data[0] & 0xfU : 0;
+    return mask ? MOST_GOVERNED - (size_t)__builtin_ctz(mask) : 0;
+}
+
+void disassemble_t32_restart(void) {
+    uint8_t nop[] = {0x00, 0xbf};
+    char text[32];
+    for (size_t i = 0; has_seen_it && i < VARIANTS; i++)
+        for (size_t left = MOST_GOVERNED; variants[SET_T32][i].context && left; left--)
+            LLVMDisasmInstruction(variants[SET_T32][i].context, nop, sizeof nop, 0, text,
+                                  sizeof text);
+    has_seen_it = false;
 }

@@ -17,6 +17,8 @@ struct intake {
     struct exporting exporting;
     size_t parts;
     bool has_streamed;
+    bool has_begun; /* the exporter's `begin` has seen the profile as it is now */
+    bool holds_used_code;
 };
 
 static bool accept_part(struct intake *intake, const struct part_record *part,
@@ -34,17 +36,39 @@ static bool accept_part(struct intake *intake, const struct part_record *part,
     return stage_accepts(STAGE_REPORT, part, error);
 }
 
+/* Two boots of one kernel patch it differently, so one's code must not stand for the other's. */
+static void drop_used_code(struct intake *intake) {
+    static const enum record_type types[] = {RECORD_FUNCTION, RECORD_ROW, RECORD_INLINED,
+                                             RECORD_SOURCE, RECORD_PATCH};
+    for (size_t i = 0; intake->holds_used_code && i < COUNT_OF(types); i++)
+        profile_clear_type(&intake->profile, types[i]);
+    intake->holds_used_code = intake->has_begun = false;
+}
+
+static bool stream_record(struct intake *intake, const struct record *record) {
+    const struct exporter *exporter = intake->exporter;
+    if (record->type == exporter->streamed) {
+        intake->has_streamed = true;
+        if (exporter->begin && !intake->has_begun) {
+            profile_merge(&intake->profile);
+            exporter->begin(&intake->exporting);
+            intake->holds_used_code = intake->has_begun = true;
+        }
+    }
+    exporter->stream(&intake->exporting, record);
+    return sink_drain(intake->exporting.out) && !intake->exporting.has_enough;
+}
+
 static bool take_record(void *context, const struct record *record, struct error *error) {
     struct intake *intake = context;
-    if (record->type == RECORD_PART)
+    if (record->type == RECORD_PART) {
+        drop_used_code(intake);
         return accept_part(intake, &record->as.part, error);
-    if (record_layout(record->type)->class != CLASS_PASSING) {
-        profile_put(&intake->profile, record->type, &record->as);
-    } else if (intake->exporter && intake->exporter->stream) {
-        intake->has_streamed |= record->type == intake->exporter->streamed;
-        intake->exporter->stream(&intake->exporting, record);
-        return sink_drain(intake->exporting.out);
     }
+    if (record_layout(record->type)->class == CLASS_PASSING)
+        return !intake->exporter || !intake->exporter->stream || stream_record(intake, record);
+    profile_put(&intake->profile, record->type, &record->as);
+    intake->has_begun = false;
     return true;
 }
 
@@ -90,7 +114,7 @@ static bool fill_export(struct intake *intake, const struct options *options, st
     if (exporter->header)
         text_add(&intake->exporting.out->text, exporter->header);
     if (!read_profile(intake, options, error))
-        return false;
+        return intake->exporting.has_enough && sink_flush(intake->exporting.out);
     if (exporter->stream && !intake->has_streamed && profile_all(&intake->profile, range).count)
         return fail(
             error,
@@ -115,6 +139,8 @@ static enum exit_code write_export(struct intake *intake, const struct options *
     intake->exporter = exporter_of(intake->format);
     intake->exporting = (struct exporting){options, &intake->profile, &out};
     bool ok = fill_export(intake, options, error);
+    if (intake->exporter->release)
+        intake->exporter->release(&intake->exporting);
     intake->exporting.out = NULL;
     text_free(&out.text);
     if (!ok) {
@@ -128,6 +154,8 @@ static enum exit_code write_export(struct intake *intake, const struct options *
     }
     if (!output_file_commit(&file, error))
         return EXIT_FAILED;
+    if (intake->exporting.has_enough)
+        return EXIT_OK;
     if (!options->quiet && !intake->exporter->describes_input)
         print_warnings(&intake->profile);
     return judge(&intake->profile, options);

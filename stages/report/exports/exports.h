@@ -11,6 +11,8 @@ struct exporting {
     const struct options *options;
     const struct profile *profile; /* merged only when the input has ended */
     struct sink *out;
+    void *state;     /* the exporter's own */
+    bool has_enough; /* set by `stream` to end the export there, as a success */
 };
 
 /* Each member is optional. */
@@ -22,6 +24,11 @@ struct exporter {
     /* Runs when the input has ended. */
     bool (*finish)(struct exporting *exporting, struct error *error);
     bool describes_input; /* works without trace or samples, and lists the problems itself */
+    /* Runs before each recording's first `streamed` record. The profile is then merged, and until
+     * that recording ends it holds the code of that one alone. */
+    void (*begin)(struct exporting *exporting);
+    /* Frees `state`, however the export ended. */
+    void (*release)(struct exporting *exporting);
 };
 
 extern const struct exporter instructions_exporter, branches_exporter, flow_exporter, lcov_exporter,

@@ -1,3 +1,95 @@
-#include "stages/report/report.h"
+/* The words that the kernel had changed in its own code, and which of them ran. */
+#include "pipeline/image/a64.h"
+#include "stages/report/disassembler.h"
+#include "stages/report/pages/site.h"
 
-const struct topic patches_topic = {"patches"};
+#include <inttypes.h>
+
+struct patched_site {
+    const struct patch_record *patch;
+    uint64_t count;
+    uint32_t word;
+    bool changes_flow;
+};
+
+static bool is_branch(uint32_t word) {
+    enum a64_flow flow = a64_classify(word).flow;
+    return flow == A64_DIRECT || flow == A64_INDIRECT;
+}
+
+/* Those that change the flow come first: they are few, and they are what misleads a decoder. */
+static int compare_sites(const void *left_item, const void *right_item) {
+    const struct patched_site *left = left_item, *right = right_item;
+    int order = left->changes_flow != right->changes_flow ? right->changes_flow - left->changes_flow
+                                                          : compare_u64(right->count, left->count);
+    return order ? order : compare_u64((uintptr_t)left->patch, (uintptr_t)right->patch);
+}
+
+static void add_operation(cJSON *parent, const char *key, uint32_t word, uint64_t address) {
+    struct disassembly operation = disassemble_word(word, address);
+    view_format(parent, key, "%s%s%s", operation.mnemonic, *operation.operands ? " " : "",
+                operation.operands);
+}
+
+static void describe_site(struct report *report, const struct patched_site *site, cJSON *row) {
+    const struct patch_record *patch = site->patch;
+    view_number(row, "count", site->count);
+    site_describe(report, patch->image, patch->address, row);
+    add_operation(row, "was", (uint32_t)patch->original, patch->address);
+    add_operation(row, "is", site->word, patch->address);
+    view_format(row, "was_word", "0x%08" PRIx32, (uint32_t)patch->original);
+    view_format(row, "is_word", "0x%08" PRIx32, site->word);
+    view_flag(row, "changes_flow", site->changes_flow);
+}
+
+static bool describe(struct report *report) {
+    VEC(struct patched_site) sites = {0};
+    uint64_t flow_changes = 0;
+    profile_each (patch, report->profile, patch) {
+        const struct image_subject *image = catalog_image(&report->catalog, patch->image);
+        const struct function_subject *function = catalog_function_at(image, patch->address);
+        if (!function)
+            continue;
+        struct bytes code = bytes_slice(function->record->code,
+                                        patch->address - function->record->address, A64_WIDTH);
+        uint64_t count = spans_count_at(&image->spans, patch->address);
+        if (!count || code.size < A64_WIDTH)
+            continue;
+        uint32_t word = load_u32(code.data);
+        bool changes_flow = is_branch(word) || is_branch((uint32_t)patch->original);
+        flow_changes += changes_flow;
+        vec_push(&sites, (struct patched_site){patch, count, word, changes_flow});
+    }
+    if (sites.count) {
+        vec_sort(&sites, compare_sites);
+        cJSON *table = view_array(report->summary, "patched_sites");
+        vec_each (site, &sites)
+            describe_site(report, site, view_object(table, NULL));
+        cJSON *view = view_object(report->view, "patch_table");
+        site_show_table(table, view);
+        view_number(view, "flow_changes", flow_changes);
+    }
+    vec_free(&sites);
+    return true;
+}
+
+static void describe_function(struct report *report, const struct function_subject *function,
+                              cJSON *page) {
+    const struct function_record *record = function->record;
+    struct patch_slice patches = profile_match(report->profile, patch, 1, record->image);
+    size_t rank = vec_rank(&patches, address, span_end(record->address, record->size) - 1);
+    if (rank && patches.items[rank - 1].address >= record->address)
+        view_flag(page, "has_patches", true);
+}
+
+static void describe_instruction(struct report *report, const struct function_subject *function,
+                                 uint64_t address, cJSON *row) {
+    const struct patch_record *patch =
+        profile_find(report->profile, patch, 2, function->record->image, address);
+    if (patch)
+        add_operation(row, "was", (uint32_t)patch->original, address);
+}
+
+const struct topic patches_topic = {"patches", .describe = describe,
+                                    .function_page = describe_function,
+                                    .instruction_row = describe_instruction};

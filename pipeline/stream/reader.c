@@ -37,7 +37,7 @@ static void hash_consumed(struct reader *reader) {
 
 /* Returns the unread bytes: at least `wanted`, unless the input ends first. The buffer grows only
  * with bytes that arrive, so a damaged length cannot cause a large allocation. */
-static struct bytes peek(struct reader *reader, uint64_t wanted) {
+static struct bytes refill(struct reader *reader, uint64_t wanted) {
     struct text *buffer = &reader->buffer;
     if (buffer->size - reader->used < wanted && reader->used) {
         hash_consumed(reader);
@@ -57,6 +57,28 @@ static struct bytes peek(struct reader *reader, uint64_t wanted) {
         buffer->size += (size_t)size;
     }
     return bytes_slice(text_bytes(buffer), reader->used, SIZE_MAX);
+}
+
+static inline struct bytes peek(struct reader *reader, uint64_t wanted) {
+    struct bytes unread = bytes_slice(text_bytes(&reader->buffer), reader->used, SIZE_MAX);
+    return unread.size >= wanted ? unread : refill(reader, wanted);
+}
+
+/* cursor_varint() with one check of the length, not one for each byte. */
+static inline uint64_t take_varint(struct cursor *cursor) {
+    const uint8_t *at = cursor->next;
+    size_t most = min_u64(cursor->left, VARINT_MAX_SIZE);
+    uint64_t value = 0;
+    for (size_t i = 0; i < most; i++) {
+        value |= (uint64_t)(at[i] & 0x7f) << 7 * i;
+        if (at[i] < 0x80) {
+            cursor->next += i + 1;
+            cursor->left -= i + 1;
+            return value;
+        }
+    }
+    *cursor = (struct cursor){.overrun = true};
+    return 0;
 }
 
 static bool broken(const struct reader *reader, const char *cause, struct error *error) {
@@ -93,9 +115,9 @@ static bool read_header(struct reader *reader, struct error *error) {
 static bool read_fields(const struct reader *reader, const struct record_layout *layout,
                         struct bytes body, void *record) {
     struct cursor cursor = cursor_over(body);
-    for (const struct field *field = layout->fields; field < layout->fields + layout->field_count;
-         field++) {
-        uint64_t value = cursor.left ? cursor_varint(&cursor) : 0;
+    for (const struct field *field = layout->fields, *end = field + layout->field_count;
+         field < end; field++) {
+        uint64_t value = cursor.left ? take_varint(&cursor) : 0;
         if (field->kind == FIELD_STRING) {
             if (value >= reader->strings.count)
                 return false;
@@ -122,7 +144,7 @@ static bool read_stream(struct reader *reader, record_handler *handle, void *con
     for (;;) {
         struct bytes start = peek(reader, 2 * VARINT_MAX_SIZE);
         struct cursor cursor = cursor_over(start);
-        uint64_t type = cursor_varint(&cursor), size = cursor_varint(&cursor);
+        uint64_t type = take_varint(&cursor), size = take_varint(&cursor);
         size_t header_size = start.size - cursor.left;
         struct bytes body =
             bytes_slice(peek(reader, span_end(header_size, size)), header_size, size);

@@ -12,6 +12,9 @@
 
 enum { FLUSH_SIZE = 64 * 1024 };
 
+/* No record's numbers take more room than this. */
+enum { MOST_NUMBER_BYTES = sizeof(struct record) / sizeof(uint64_t) * VARINT_MAX_SIZE };
+
 struct writer {
     int descriptor, failure;
     const char *name;
@@ -61,6 +64,10 @@ struct writer *writer_new(int descriptor, const char *name) {
 static uint64_t string_number(struct writer *writer, const char *string, bool is_interned) {
     if (!string || !*string)
         return 0;
+    const struct table_entry *known =
+        is_interned ? table_find(&writer->string_numbers, table_key(string), 0) : NULL;
+    if (known)
+        return known->number;
     struct table_entry *entry =
         table_at(&writer->string_numbers, table_key(is_interned ? string : intern(string)), 0);
     if (!entry->number) {
@@ -75,18 +82,21 @@ static void put(struct writer *writer, enum record_type type, const void *fields
     const struct record_layout *layout = record_layout(type);
     struct text *body = &writer->body;
     body->size = 0;
-    for (const struct field *field = layout->fields; field < layout->fields + layout->field_count;
-         field++) {
+    uint8_t *at = (uint8_t *)text_reserve(body, MOST_NUMBER_BYTES);
+    for (const struct field *field = layout->fields, *end = field + layout->field_count;
+         field < end; field++) {
         if (field->kind == FIELD_STRING) {
-            add_varint(body, string_number(writer, *field_string(field, fields), is_interned));
+            at = store_varint(at, string_number(writer, *field_string(field, fields), is_interned));
         } else if (field->kind == FIELD_BYTES) {
             const struct bytes *bytes = field_bytes(field, fields);
-            add_varint(body, bytes->size);
+            body->size = (size_t)((char *)store_varint(at, bytes->size) - body->data);
             text_add_bytes(body, bytes->data, bytes->size);
+            at = (uint8_t *)text_reserve(body, MOST_NUMBER_BYTES);
         } else {
-            add_varint(body, *field_number(field, fields));
+            at = store_varint(at, *field_number(field, fields));
         }
     }
+    body->size = (size_t)((char *)at - body->data);
     put_frame(writer, type, text_bytes(body));
 }
 

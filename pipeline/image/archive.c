@@ -21,7 +21,7 @@ enum { FREE_ALLOWANCE = 64 << 20, MAX_RATIO = 40, BLOCK_SIZE = 1 << 16 };
 #define LIBARCHIVE "libarchive.so.13"
 /* clang-format off */
 #define LIBARCHIVE_CALLS(X) \
-    X(read_new) X(read_free) X(read_support_format_tar) X(read_support_filter_bzip2) \
+    X(read_new) X(read_free) X(read_support_format_tar) X(read_support_format_raw) X(read_support_filter_bzip2) \
     X(read_support_filter_gzip) X(read_support_filter_xz) X(read_support_filter_zstd) \
     X(read_open_fd) X(read_next_header) X(read_data) X(error_string) X(entry_pathname) \
     X(entry_size) X(entry_filetype)
@@ -56,6 +56,9 @@ struct image_archive {
     bool started, finished;
     uint64_t allowance;
     VEC(struct member) members;
+    bool is_one_file;
+    const char *kallsyms_key;
+    struct bytes kallsyms;
 };
 
 struct image_archive *image_archive_new(const char *path) {
@@ -96,7 +99,8 @@ static void start(struct image_archive *archive) {
     }
     archive->allowance = FREE_ALLOWANCE + (uint64_t)size * MAX_RATIO;
     archive->reader = library.read_new();
-    library.read_support_format_tar(archive->reader);
+    (archive->is_one_file ? library.read_support_format_raw
+                          : library.read_support_format_tar)(archive->reader);
     library.read_support_filter_bzip2(archive->reader);
     library.read_support_filter_gzip(archive->reader);
     library.read_support_filter_xz(archive->reader);
@@ -108,7 +112,8 @@ static void start(struct image_archive *archive) {
 /* The ID in PATH/ID, PATH/ID/elf, .build-id/xx/rest/debug and the like; NULL if there is none. */
 static const char *id_in_name(const char *name) {
     const char *leaf = path_basename(name);
-    if (string_equals(leaf, "elf") || string_equals(leaf, "debug") || string_equals(leaf, "vdso"))
+    if (string_equals(leaf, "elf") || string_equals(leaf, "debug") || string_equals(leaf, "vdso") ||
+        string_equals(leaf, "kallsyms"))
         name = path_directory(name);
     leaf = path_basename(name);
     const char *parent = path_directory(name), *prefix = "";
@@ -125,8 +130,11 @@ static const char *copy_member(struct image_archive *archive, struct bytes *cont
         return strerror(errno);
     char *block = memory_zeroed(BLOCK_SIZE, 1);
     la_ssize_t size;
-    while ((size = library.read_data(archive->reader, block, BLOCK_SIZE)) > 0)
-        if (!file_write_all(memory, block, (size_t)size))
+    /* A lone compressed file does not state its size beforehand. */
+    for (uint64_t total = 0; (size = library.read_data(archive->reader, block, BLOCK_SIZE)) > 0;
+         total += (uint64_t)size)
+        if ((archive->is_one_file && total > archive->allowance) ||
+            !file_write_all(memory, block, (size_t)size))
             break;
     const char *cause = NULL;
     if (size < 0)
@@ -164,6 +172,11 @@ static void read_member(struct image_archive *archive) {
         give_up(archive, cause);
         return;
     }
+    if (string_equals(path_basename(name), "kallsyms") && !archive->kallsyms_key) {
+        archive->kallsyms_key = build_id_key(id);
+        archive->kallsyms = content;
+        return;
+    }
     struct image *image = image_adopt(content, intern_format("%s:%s", archive->path, name));
     if (image)
         vec_push(&archive->members, (struct member){build_id_key(id), image});
@@ -184,6 +197,27 @@ const struct image *image_archive_find(struct image_archive *archive, const char
     }
 }
 
+struct bytes image_archive_kallsyms(struct image_archive *archive, const char *build_id) {
+    if (!archive->started)
+        start(archive);
+    while (!archive->kallsyms_key && !archive->finished)
+        read_member(archive);
+    return archive->kallsyms_key == build_id_key(build_id) ? archive->kallsyms : (struct bytes){0};
+}
+
+struct image *image_open_compressed(const char *path) {
+    struct image_archive archive = {path, .descriptor = -1, .is_one_file = true};
+    struct archive_entry *entry;
+    struct bytes content = {0};
+    if (file_exists(path))
+        start(&archive);
+    bool is_read = archive.reader &&
+                   library.read_next_header(archive.reader, &entry) == ARCHIVE_OK &&
+                   !copy_member(&archive, &content);
+    finish(&archive);
+    return is_read ? image_adopt(content, path) : NULL;
+}
+
 const char *image_archive_complaint(const struct image_archive *archive) {
     return archive->complaint;
 }
@@ -193,5 +227,6 @@ void image_archive_free(struct image_archive *archive) {
     vec_each (member, &archive->members)
         image_close(member->image);
     vec_free(&archive->members);
+    file_unmap(archive->kallsyms);
     free(archive);
 }

@@ -15,6 +15,10 @@ void image_archive_free(struct image_archive *archive);
  * The archive owns it. */
 const struct image *image_archive_find(struct image_archive *archive, const char *build_id,
                                        size_t index);
+/* The kallsyms filed under a kernel's build ID; empty if there is none. The archive owns it. */
+struct bytes image_archive_kallsyms(struct image_archive *archive, const char *build_id);
+/* Opens an ELF file that is compressed with xz, zstd or gzip, as kernel modules are; or NULL. */
+struct image *image_open_compressed(const char *path);
 /* Why reading stopped early, as a sentence; NULL if it did not. */
 const char *image_archive_complaint(const struct image_archive *archive);
 

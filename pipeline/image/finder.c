@@ -6,6 +6,7 @@
 #include "pipeline/base/text.h"
 #include "pipeline/image/archive.h"
 #include "pipeline/image/build_id.h"
+#include "pipeline/image/kernel_files.h"
 
 #include <elf.h>
 #include <pthread.h>
@@ -16,6 +17,8 @@
 struct finder {
     pthread_mutex_t lock;
     const struct options *options;
+    const char *origin;
+    struct kernel_files kernel;
     struct words caches; /* folders that hold a .build-id tree */
     VEC(struct image_archive *) archives;
     struct table files;    /* path → image, or NULL */
@@ -48,6 +51,8 @@ struct finder *finder_new(const struct options *options, const char *origin) {
     struct finder *finder = memory_zeroed(1, sizeof *finder);
     pthread_mutex_init(&finder->lock, NULL);
     finder->options = options;
+    finder->origin = origin;
+    kernel_files_init(&finder->kernel, origin);
     vec_each (root, &options->symfs) {
         add_cache(finder, *root);
         add_cache(finder, path_below(*root, ".debug"));
@@ -73,6 +78,7 @@ void finder_free(struct finder *finder) {
     for (struct table_entry *file = NULL; (file = table_next(&finder->files, file));)
         image_close(file->pointer);
     table_free(&finder->files);
+    kernel_files_free(&finder->kernel);
     table_free_pointers(&finder->findings);
     vec_each (archive, &finder->archives)
         image_archive_free(*archive);
@@ -87,6 +93,8 @@ static const struct image *open_once(struct finder *finder, const char *path) {
     if (known)
         return known->pointer;
     struct image *image = image_open(path);
+    if (!image && strstr(path_basename(path), ".ko."))
+        image = image_open_compressed(path);
     if (image)
         table_at(&finder->files, table_key(path), 0)->pointer = image;
     return image;
@@ -196,14 +204,67 @@ static bool try_everywhere(struct search *search, const char *path) {
            try_symfs(search, path_basename(path)) || try_archives(search);
 }
 
-static struct finding find(struct finder *finder, const char *path, const char *build_id) {
+/* An ELF file, or else bare code at `address`. */
+static bool try_loaded(struct search *search, const char *path, uint64_t address) {
+    struct bytes code;
+    if (open_once(search->finder, path) || !file_map(path, &code))
+        return try_file(search, path);
+    struct image *image = image_of_code(code, address, path);
+    image->borrows_content = false;
+    vec_push(&search->finder->kernel.made, image);
+    return consider(search, image);
+}
+
+/* The files of --load, and the memory dumps of a snapshot folder, which are named FILE@ADDRESS. */
+static bool try_firmware(struct search *search, const char *path) {
+    const char *file, *origin = search->finder->origin;
+    uint64_t address;
+    vec_each (load, &search->finder->options->loads)
+        if (options_split_load(*load, &file, &address) && file == path)
+            return try_loaded(search, file, address);
+    return options_split_load(path, &file, &address) && *origin &&
+           file_exists(path_below(origin, "snapshot.ini")) &&
+           try_loaded(search, path_below(origin, file), address);
+}
+
+static bool try_kernel(struct search *search) {
+    const char *vmlinux = search->finder->options->vmlinux;
+    return (vmlinux && try_file(search, intern(vmlinux))) || try_caches(search, KERNEL_PATH) ||
+           try_symfs(search, "/vmlinux") || try_symfs(search, "/boot/vmlinux") ||
+           try_archives(search);
+}
+
+/* A module may be at hand under any of its compressed names, or none. */
+static bool try_module(struct search *search, const char *path, const char *module) {
+    static const char *const suffixes[] = {".ko", ".ko.xz", ".ko.zst", ".ko.gz"};
+    const char *stem =
+        path[0] == '['
+            ? module
+            : intern_format("%.*s", (int)(strstr(path_basename(path), ".ko") - path), path);
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (try_everywhere(search, intern_format("%s%s", stem, suffixes[i])))
+            return true;
+    return false;
+}
+
+static struct finding find_file(struct finder *finder, const char *path, const char *build_id) {
     struct search search = {finder, build_id};
-    if (try_everywhere(&search, path))
+    const char *module = kernel_module_name(path);
+    if (string_equals(path, KERNEL_PATH) ? try_kernel(&search)
+        : module                         ? try_module(&search, path, module)
+                 : try_firmware(&search, path) || try_everywhere(&search, path))
         return (struct finding){search.found, *build_id ? IMAGE_VERIFIED : IMAGE_UNVERIFIED,
                                 image_identity(search.found)};
     return (struct finding){NULL, search.second_best ? IMAGE_WRONG : IMAGE_MISSING,
                             image_identity_of_absent(path, build_id),
                             search.second_best ? search.second_best->location : NULL};
+}
+
+static struct finding find(struct finder *finder, const char *path, const char *build_id) {
+    struct finding finding = find_file(finder, path, build_id);
+    const char *module = string_equals(path, KERNEL_PATH) ? intern("") : kernel_module_name(path);
+    return module ? kernel_files_merge(&finder->kernel, finder->options, finding, module, build_id)
+                  : finding;
 }
 
 struct finding finder_find(struct finder *finder, const char *path, const char *build_id) {
@@ -249,6 +310,50 @@ const struct image *finder_find_debug(struct finder *finder, const char *path,
     bool found = try_debug_link(&search, path) || try_everywhere(&search, intern(path));
     pthread_mutex_unlock(&finder->lock);
     return found ? search.found : search.second_best;
+}
+
+bool finder_map_text(const struct finder *finder, const char *path, struct bytes *text) {
+    vec_each (root, &finder->options->symfs)
+        if (file_map(path_below(*root, path), text) ||
+            file_map(path_below(*root, path_basename(path)), text))
+            return true;
+    return *finder->origin &&
+           file_map(path_below(path_directory(finder->origin), path_basename(path)), text);
+}
+
+static void find_cached_kallsyms(struct finder *finder, const char *id) {
+    struct kallsyms *kallsyms = &finder->kernel.kallsyms;
+    vec_each (cache, &finder->caches)
+        if (kallsyms_read(kallsyms, intern_format("%s/" KERNEL_PATH "/%s/kallsyms", *cache, id)))
+            return;
+    vec_each (archive, &finder->archives) {
+        struct bytes text = image_archive_kallsyms(*archive, id);
+        if (text.size) {
+            kallsyms_parse(kallsyms, text);
+            return;
+        }
+    }
+}
+
+const struct kallsyms *finder_kallsyms(struct finder *finder, const char *build_id) {
+    pthread_mutex_lock(&finder->lock);
+    const struct kallsyms *kallsyms = kernel_files_kallsyms(&finder->kernel, finder->options);
+    if (!kallsyms->text && build_id && build_id_is_valid(build_id))
+        find_cached_kallsyms(finder, build_id);
+    pthread_mutex_unlock(&finder->lock);
+    return kallsyms;
+}
+
+bool finder_has_kcore(const struct finder *finder) {
+    return finder->kernel.core_path;
+}
+
+void finder_refuse_kcore(struct finder *finder, const char *cause) {
+    kernel_files_refuse_core(&finder->kernel, cause);
+}
+
+const char *finder_kcore_refusal(const struct finder *finder) {
+    return finder->kernel.refusal;
 }
 
 const char *finder_complaint(const struct finder *finder) {

@@ -48,7 +48,8 @@ static void read_sections(struct image *image, Elf *elf) {
                                   header.sh_flags,
                                   header.sh_type,
                                   header.sh_link,
-                                  header.sh_info};
+                                  header.sh_info,
+                                  .alignment = header.sh_addralign};
         if (header.sh_type != SHT_NOBITS && header.sh_type != SHT_NULL)
             section.content = bytes_slice(image->content, header.sh_offset, header.sh_size);
         if (header.sh_type == SHT_NOTE)
@@ -111,7 +112,10 @@ struct image *image_open(const char *path) {
 void image_close(struct image *image) {
     if (!image)
         return;
-    file_unmap(image->content);
+    if (!image->borrows_content)
+        file_unmap(image->content);
+    vec_free(&image->given_symbols);
+    vec_free(&image->unlinked);
     vec_free(&image->segments);
     vec_free(&image->sections);
     free(image);
@@ -162,7 +166,8 @@ bool image_has_dwarf(const struct image *image) {
 const char *image_identity(const struct image *image) {
     if (*image->build_id)
         return image->build_id;
-    XXH128_hash_t hash = XXH3_128bits(image->content.data, image->content.size);
+    XXH128_hash_t hash = XXH3_128bits_withSeed(image->content.data, image->content.size,
+                                               image->is_raw ? image->entry : 0);
     return intern_format("content-%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
 }
 
@@ -215,4 +220,19 @@ static void add_table(const struct image *image, uint32_t type, struct symbols *
 void image_add_symbols(const struct image *image, struct symbols *symbols) {
     add_table(image, SHT_SYMTAB, symbols);
     add_table(image, SHT_DYNSYM, symbols);
+    vec_each (symbol, &image->given_symbols)
+        vec_push(symbols, *symbol);
+}
+
+uint64_t image_symbol_address(const struct image *image, const char *name) {
+    struct symbol symbol;
+    vec_each (table, &image->sections) {
+        if (table->type != SHT_SYMTAB)
+            continue;
+        for (uint64_t i = 1; image_symbol_at(image, table, i, &symbol); i++)
+            if (symbol.section != SHN_UNDEF && strcmp(symbol.name, name) == 0)
+                return symbol.address;
+        break;
+    }
+    return 0;
 }

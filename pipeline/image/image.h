@@ -5,6 +5,7 @@
 
 #include "pipeline/base/bytes.h"
 #include "pipeline/base/memory.h"
+#include "pipeline/image/address_set.h"
 
 struct segment {
     uint64_t address, offset;
@@ -18,6 +19,19 @@ struct section {
     uint64_t address, size, flags; /* flags: SHF_* */
     uint32_t type, link, info;     /* type: SHT_* */
     struct bytes content;          /* as stored, perhaps compressed; empty for SHT_NOBITS */
+    uint64_t alignment;
+};
+
+struct symbol {
+    uint64_t address, size;
+    const char *name;      /* points into the image */
+    uint8_t type, binding; /* STT_*, STB_* */
+    uint16_t section;
+};
+
+struct symbols {
+    struct symbol *items;
+    size_t count, capacity;
 };
 
 struct image {
@@ -29,12 +43,23 @@ struct image {
     uint64_t entry;
     VEC(struct segment) segments; /* PT_LOAD */
     VEC(struct section) sections; /* by their index */
+
+    /* For images that are made in memory. */
+    bool is_raw, borrows_content, is_from_kcore;
+    const struct image *original; /* the file whose code was replaced by kcore's */
+    struct symbols given_symbols;
+    struct address_set unlinked; /* branches whose targets are not in the file */
 };
 
 /* NULL unless it is a little-endian ELF file. */
 struct image *image_open(const char *path);
 /* The same for content in memory from file_map(), which the image then owns. */
 struct image *image_adopt(struct bytes content, const char *location);
+/* Bare code at an address. Borrows the bytes, unless `borrows_content` is then cleared. */
+struct image *image_of_code(struct bytes code, uint64_t address, const char *location);
+/* One whose code may be written, and all sections if it is relocatable. It borrows the rest from
+ * `file`. NULL if there is no room. */
+struct image *image_writable_copy(const struct image *file);
 void image_close(struct image *image);
 
 /* NULL if there is none. */
@@ -52,21 +77,11 @@ const char *image_identity(const struct image *image);
 /* The identity of an image that is not at hand. */
 const char *image_identity_of_absent(const char *path, const char *build_id);
 
-struct symbol {
-    uint64_t address, size;
-    const char *name;      /* points into the image */
-    uint8_t type, binding; /* STT_*, STB_* */
-    uint16_t section;
-};
-
-struct symbols {
-    struct symbol *items;
-    size_t count, capacity;
-};
-
 /* Entry `index` of a symbol table, defined or not; false past its end. */
 bool image_symbol_at(const struct image *image, const struct section *table, uint64_t index,
                      struct symbol *symbol);
+/* 0 if there is no symbol of that name. */
+uint64_t image_symbol_address(const struct image *image, const char *name);
 /* Appends the defined symbols of .symtab and .dynsym, mapping symbols ($x, $d) included. */
 void image_add_symbols(const struct image *image, struct symbols *symbols);
 

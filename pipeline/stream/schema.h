@@ -132,7 +132,16 @@
     F(T, is_kernel, NUMBER, MAX) \
     F(T, is_requested, NUMBER, MAX) /* named by --cover */ \
     F(T, detail, NUMBER, MAX) /* enum image_detail */ \
-    F(T, found_at, STRING, MAX) /* only for `tracemill info` */
+    F(T, found_at, STRING, MAX) /* only for `tracemill info` */ \
+    F(T, is_from_kcore, NUMBER, MAX) \
+    F(T, ran_as_32_bit, NUMBER, MAX) /* enum instruction_set; a raw image does not say itself */
+
+/* Where an image's file keeps its code. */
+#define FIELDS_segment(F, T) \
+    F(T, image, STRING, KEY) \
+    F(T, address, HEX, KEY) \
+    F(T, offset, HEX, MAX) \
+    F(T, size, NUMBER, MAX)
 
 #define FIELDS_range(F, T) \
     F(T, image, STRING, KEY) \
@@ -362,6 +371,7 @@
     R(text_poke, TEXT_POKE, 33, PASSING) \
     R(symbol, SYMBOL, 34, PASSING) \
     R(patch, PATCH, 35, FACT) \
+    R(segment, SEGMENT, 36, FACT) \
     SPE_RECORD_TYPES(R) \
     STACK_RECORD_TYPES(R) \
     RUN_RECORD_TYPES(R)

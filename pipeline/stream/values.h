@@ -28,7 +28,7 @@ enum severity {
     SEVERITY_NOTE,
 };
 
-enum trace_protocol { PROTOCOL_ETM4, PROTOCOL_ETE, PROTOCOL_ETM3, PROTOCOL_PTM };
+enum trace_protocol { PROTOCOL_ETM4, PROTOCOL_ETE, PROTOCOL_ETM3, PROTOCOL_PTM, PROTOCOL_OTHER };
 
 enum task_change {
     TASK_NAMED,

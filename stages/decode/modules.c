@@ -1,35 +1,45 @@
 #include "stages/decode/modules.h"
 
+#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
+#include "stages/decode/kernel.h"
 
-static struct module *module_named(struct modules *modules, const char *path,
-                                   const char *build_id) {
-    struct table_entry *entry = table_at(&modules->by_name, table_key(path), table_key(build_id));
-    if (!entry->pointer)
-        entry->pointer = memory_copy(&(struct module){path, build_id}, sizeof(struct module));
-    return entry->pointer;
+#include <elf.h>
+#include <inttypes.h>
+
+struct module *modules_named(struct modules *modules, const char *path, const char *build_id) {
+    path = intern(path);
+    build_id = intern(build_id);
+    struct table_entry *entry = table_find(&modules->by_name, table_key(path), table_key(build_id));
+    if (entry)
+        return entry->pointer;
+    struct module *module = memory_copy(&(struct module){path, build_id}, sizeof *module);
+    table_at(&modules->by_name, table_key(path), table_key(build_id))->pointer = module;
+    return module;
 }
 
 void modules_init(struct modules *modules, const struct options *options, const char *origin) {
     *modules =
         (struct modules){.finder = finder_new(options, origin), .lock = PTHREAD_MUTEX_INITIALIZER};
-    modules->unmapped = module_named(modules, intern("[unknown]"), intern(""));
-    modules->remapped = module_named(modules, intern("[remapped]"), intern(""));
+    modules->unmapped = modules_named(modules, "[unknown]", "");
+    modules->remapped = modules_named(modules, "[remapped]", "");
+    modules->unmapped->is_anonymous = modules->remapped->is_anonymous = true;
+    modules_named(modules, KERNEL_PATH, "");
 }
 
 void modules_free(struct modules *modules) {
-    for (struct table_entry *entry = NULL; (entry = table_next(&modules->by_name, entry));)
-        vec_free(&((struct module *)entry->pointer)->code);
+    for (struct table_entry *entry = NULL; (entry = table_next(&modules->by_name, entry));) {
+        struct module *module = entry->pointer;
+        vec_free(&module->code);
+        vec_free(&module->doubtful);
+        vec_free(&module->given);
+        vec_free(&module->names);
+    }
     table_free_pointers(&modules->by_name);
+    table_free(&modules->jit_maps);
+    vec_free(&modules->kernel.pokes);
     finder_free(modules->finder);
-}
-
-struct module *modules_add(struct modules *modules, const struct map_record *map) {
-    const char *path = string_starts_with(map->path, KERNEL_PATH) ? intern(KERNEL_PATH) : map->path;
-    struct module *module = module_named(modules, path, map->build_id);
-    module->is_kernel |= map->pid == NO_ID;
-    return module;
 }
 
 static bool is_anonymous(const char *path) {
@@ -41,20 +51,73 @@ static bool is_anonymous(const char *path) {
     return !*path;
 }
 
-static void find_code(struct modules *modules, struct module *module) {
-    if (module == modules->unmapped || module == modules->remapped || is_anonymous(module->path)) {
-        module->finding.identity = image_identity_of_absent(module->path, module->build_id);
-        return;
+/* NULL unless the user has supplied the process's perf-PID.map. */
+static struct module *jit_module(struct modules *modules, uint64_t pid) {
+    const struct table_entry *known = table_find(&modules->jit_maps, pid, 0);
+    if (known)
+        return known->pointer;
+    const char *path = intern_format("/tmp/perf-%" PRIu64 ".map", pid);
+    struct module *module = NULL;
+    struct bytes text;
+    if (finder_map_text(modules->finder, path, &text)) {
+        module = modules_named(modules, path, "");
+        names_add_jit_map(&module->given, text);
+        file_unmap(text);
     }
-    module->finding = finder_find(modules->finder, module->path, module->build_id);
-    const struct image *image = module->finding.image;
-    if (image)
-        vec_each (segment, &image->segments)
-            if (segment->executable && segment->size)
-                vec_push(&module->code,
-                         (struct code_span){
-                             segment->address, segment->offset,
-                             bytes_slice(image->content, segment->offset, segment->size)});
+    table_at(&modules->jit_maps, pid, 0)->pointer = module;
+    return module;
+}
+
+struct module *modules_add(struct modules *modules, const struct map_record *map) {
+    bool is_kernel_image = string_starts_with(map->path, KERNEL_PATH),
+         is_memory = is_anonymous(map->path);
+    if (is_kernel_image)
+        kernel_note_map(modules, map);
+    struct module *module = is_memory && map->executable ? jit_module(modules, map->pid) : NULL;
+    if (!module)
+        module = modules_named(modules, is_kernel_image ? KERNEL_PATH : map->path, map->build_id);
+    module->is_anonymous |= is_memory;
+    module->is_kernel |= map->pid == NO_ID && (is_kernel_image || kernel_module_name(map->path));
+    return module;
+}
+
+static void add_spans(struct modules *modules, struct module *module, const struct image *image) {
+    bool is_kernel_image = module->is_kernel && string_equals(module->path, KERNEL_PATH);
+    uint64_t slide = 0;
+    if (is_kernel_image && !kernel_slide(modules, image, &slide))
+        return;
+    /* The maps of the kernel and its modules are of memory, not of a file. */
+    vec_each (segment, &image->segments)
+        if (segment->executable && segment->size)
+            vec_push(
+                &module->code,
+                (struct code_span){segment->address,
+                                   module->is_kernel ? segment->address + slide : segment->offset,
+                                   bytes_slice(image->content, segment->offset, segment->size)});
+    if (module->is_kernel && modules->has_trace)
+        kernel_find_doubts(modules, module, slide);
+}
+
+static void add_names(struct modules *modules, struct module *module) {
+    const struct table_entry *entry =
+        table_find(&modules->by_name, table_key(module->path), table_key(intern("")));
+    if (entry)
+        vec_each (name, &((const struct module *)entry->pointer)->given)
+            vec_push(&module->names, *name);
+    if (module->is_kernel && !module->names.count)
+        kernel_add_names(modules, module);
+    names_index(&module->names);
+}
+
+static void find_code(struct modules *modules, struct module *module) {
+    if (module->is_anonymous)
+        module->finding.identity = image_identity_of_absent(module->path, module->build_id);
+    else
+        module->finding = finder_find(modules->finder, module->path, module->build_id);
+    if (module->finding.image)
+        add_spans(modules, module, module->finding.image);
+    else
+        add_names(modules, module);
 }
 
 void modules_load(struct modules *modules, struct module *module) {
@@ -75,7 +138,8 @@ struct location modules_locate(struct modules *modules, const struct mapping *ma
     vec_each (span, &module->code)
         if (offset - span->offset < span->bytes.size)
             return (struct location){module, offset - span->offset + span->address, true};
-    return (struct location){module, address, false};
+    bool is_named_by_offset = module->names.count && !module->is_kernel && !module->is_anonymous;
+    return (struct location){module, is_named_by_offset ? offset : address, false};
 }
 
 struct bytes module_code_at(const struct module *module, uint64_t address) {
@@ -92,63 +156,37 @@ void modules_describe(struct modules *modules, struct module *module, bool with_
     module->is_described = true;
     modules_load(modules, module);
     const struct finding *finding = &module->finding;
-    const char *location = finding->image ? finding->image->location : finding->refused;
+    const struct image *image = finding->image;
+    const char *location = image ? image->location : finding->refused;
     profile_add(out, image, finding->identity, module->path, module->build_id,
-                module->is_withdrawn ? IMAGE_WITHDRAWN : finding->status, module->is_kernel,
-                .found_at = with_location ? location : NULL);
+                module->is_withdrawn  ? IMAGE_WITHDRAWN
+                : module->names.count ? IMAGE_NAMES_ONLY
+                                      : finding->status,
+                module->is_kernel, .found_at = with_location ? location : NULL,
+                .is_from_kcore = image && image->is_from_kcore,
+                .ran_as_32_bit = module->ran_as_32_bit);
+    if (image && modules->has_trace)
+        vec_each (segment, &image->segments)
+            if (segment->executable)
+                profile_add(out, segment, finding->identity, segment->address, segment->offset,
+                            segment->size);
+    /* Otherwise the refusal is told with what it cost. */
+    if (finding->refused && (image || module->names.count))
+        module_report_refusal(module, "", 1, out);
 }
 
 const char *modules_publish(struct modules *modules, struct location location, bool is_data,
                             struct profile *out) {
+    const char *identity = location.module->finding.identity;
+    const struct name *name = is_data ? NULL : names_at(&location.module->names, location.address);
     modules_describe(modules, location.module, false, out);
     if (location.is_in_file)
         profile_add(out, spot, location.module->finding.identity, location.address, is_data);
+    else if (name)
+        profile_add(out, function, identity, name->start, name->size, name->text, name->text);
     return location.module->finding.identity;
 }
 
 bool location_is_known(struct location location) {
-    return location.is_in_file;
-}
-
-void module_report_absence(const struct modules *modules, const struct module *module,
-                           const char *unit, uint64_t count, struct profile *out) {
-    struct problem_record problem = {
-        .kind = "missing-image", .image_path = module->path, .unit = unit, .count = count};
-    if (module == modules->remapped) {
-        problem.kind = "remap-doubt";
-        problem.message = "Two files were mapped at one address while a piece of trace was "
-                          "recorded, and nothing says which of them ran when.";
-        problem.remedy = "Record per CPU with timestamps (cs_etm/timestamp/), or start tracing "
-                         "after the exec or dlopen.";
-    } else if (module == modules->unmapped) {
-        problem.message = "Code ran at addresses that no map in the recording covers.";
-        problem.remedy =
-            "Start the program under perf record, so that all of its maps are recorded.";
-    } else if (is_anonymous(module->path)) {
-        problem.message =
-            "Code ran in memory that no file backs, as code from a JIT compiler does.";
-        problem.remedy = "Run the program with its JIT compiler off, or leave that code out with "
-                         "perf record --filter.";
-    } else if (module->finding.status == IMAGE_WRONG) {
-        problem.kind = "wrong-image";
-        problem.message = intern_format("The copy of %s at hand is not the one that ran: its build "
-                                        "ID is not %s. It was not used.",
-                                        module->path, module->build_id);
-        problem.remedy = "Pass the very binary that ran: run `perf archive` on the recording "
-                         "machine and give the result to --archive, or put the file under --symfs.";
-    } else if (module->finding.image) {
-        problem.message = intern_format(
-            "Code ran in the map of %s, outside the code that the file holds.", module->path);
-        problem.remedy = "Pass the whole binary that ran, not a debug file or a part of it.";
-    } else {
-        problem.message =
-            intern_format("%s was not found%s%s.", module->path,
-                          *module->build_id ? " with build ID " : "", module->build_id);
-        problem.remedy =
-            module->is_kernel
-                ? "Record with `perf record --kcore`, and pass the kernel that ran to --vmlinux."
-                : "Pass a copy of the recording machine's files to --symfs, or the result of `perf "
-                  "archive` to --archive.";
-    }
-    profile_put(out, RECORD_PROBLEM, &problem);
+    return location.is_in_file || names_at(&location.module->names, location.address);
 }

@@ -5,6 +5,7 @@
 #include "pipeline/base/table.h"
 #include "pipeline/image/finder.h"
 #include "pipeline/stream/profile.h"
+#include "stages/decode/names.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -16,17 +17,25 @@ struct code_span {
 
 struct module {
     const char *path, *build_id; /* as recorded */
-    bool is_kernel;
+    bool is_kernel, is_anonymous;
+    struct names given; /* by the recording or a JIT map */
+
     atomic_bool is_loaded;
     struct finding finding;
     VEC(struct code_span) code;
-    bool is_withdrawn, is_described; /* set once the workers have stopped */
+    struct address_set doubtful; /* words that may have been patched */
+    struct names names;          /* only where there is no file */
+
+    /* Set once the workers have stopped. */
+    bool is_withdrawn, is_described;
+    enum instruction_set ran_as_32_bit;
 };
 
 struct mapping {
     uint64_t place, time, start, end, offset;
     struct module *module;
     bool executable;
+    size_t number; /* orders those of one place */
 };
 
 struct modules {
@@ -35,6 +44,14 @@ struct modules {
     pthread_mutex_t lock;
     struct module *unmapped; /* stands for the addresses that no map covers */
     struct module *remapped; /* and for those that two maps may have covered */
+    struct table jit_maps;   /* by pid */
+    bool has_trace;
+    struct {
+        const char *symbol, *build_id;
+        uint64_t address; /* of `symbol` in the recorded boot; 0 if it was hidden */
+        struct address_set pokes;
+        bool names_were_moved;
+    } kernel;
 };
 
 /* An address inside a module; the run-time address where the module's file does not hold it. */
@@ -46,7 +63,8 @@ struct location {
 
 void modules_init(struct modules *modules, const struct options *options, const char *origin);
 void modules_free(struct modules *modules);
-/* Not while workers run. */
+/* These two add modules, so not while workers run. */
+struct module *modules_named(struct modules *modules, const char *path, const char *build_id);
 struct module *modules_add(struct modules *modules, const struct map_record *map);
 
 /* These are safe to call from any thread. */
@@ -66,6 +84,9 @@ const char *modules_publish(struct modules *modules, struct location location, b
                             struct profile *out);
 /* Whether there is a file or a table of symbols to name the location by. */
 bool location_is_known(struct location location);
+/* Reports that the file at hand is of another build. */
+void module_report_refusal(const struct module *module, const char *unit, uint64_t count,
+                           struct profile *out);
 /* Reports that `count` of `unit` fell in the module where no code or name could be read. */
 void module_report_absence(const struct modules *modules, const struct module *module,
                            const char *unit, uint64_t count, struct profile *out);

@@ -3,6 +3,7 @@
 #include "pipeline/base/text.h"
 #include "pipeline/progress.h"
 #include "stages/decode/calls/calls.h"
+#include "stages/decode/kernel.h"
 #include "stages/decode/pool.h"
 #include "stages/decode/spe/spe.h"
 #include "stages/decode/stacks/stacks.h"
@@ -184,6 +185,7 @@ static void write_results(struct part *part, struct writer *out) {
         calls_sum(&replay, &part->results);
     spe_finish(part->spe, &part->results);
     stacks_finish(part->stacks, &part->results);
+    kernel_report_refusals(&part->scene.modules, &part->results);
     scene_report_selection(&part->scene, &part->results);
     const char *complaint = finder_complaint(part->scene.modules.finder);
     if (complaint)

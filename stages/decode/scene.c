@@ -1,5 +1,6 @@
 #include "stages/decode/scene.h"
 
+#include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 
 #define ANY_SINK UINT64_MAX
@@ -20,14 +21,73 @@ void scene_free(struct scene *scene) {
     table_free(&scene->units_by_id);
 }
 
+static void add_map(struct scene *scene, struct map_record map) {
+    struct module *module = modules_add(&scene->modules, &map);
+    if (module->is_kernel)
+        map.offset = string_equals(module->path, KERNEL_PATH) ? map.start : 0;
+    tasks_add_map(&scene->tasks, &map, module);
+}
+
+/* For memory that the recording has no map of. It goes over the kernel's own first map. */
+static void add_global_map(struct scene *scene, const char *path, uint64_t start, uint64_t size,
+                           uint64_t offset) {
+    const struct space *kernel = tasks_space_of(&scene->tasks, NO_ID);
+    uint64_t place = 0;
+    for (size_t i = 0; kernel && i < kernel->mappings.count && !place; i++)
+        if (string_equals(kernel->mappings.items[i].module->path, KERNEL_PATH))
+            place = kernel->mappings.items[i].place;
+    add_map(scene,
+            (struct map_record){place, 0, NO_ID, start, size, offset, true, path, intern("")});
+}
+
+static void add_symbol(struct scene *scene, const struct symbol_record *symbol) {
+    struct names *given = &modules_named(&scene->modules, symbol->path, "")->given;
+    vec_push(given, (struct name){symbol->offset, symbol->size, symbol->name, given->count});
+    if (string_equals(symbol->path, KERNEL_EXTENSION_PATH))
+        add_global_map(scene, symbol->path, symbol->offset, symbol->size, 0);
+}
+
+static void add_load(struct scene *scene, const char *load) {
+    const char *path;
+    uint64_t address;
+    options_split_load(load, &path, &address);
+    const struct image *image = finder_find(scene->modules.finder, path, intern("")).image;
+    if (!image)
+        return;
+    uint64_t lowest = UINT64_MAX;
+    vec_each (segment, &image->segments)
+        lowest = min_u64(lowest, segment->address);
+    vec_each (segment, &image->segments)
+        if (segment->executable)
+            add_global_map(scene, path, segment->address - lowest + address, segment->size,
+                           segment->offset);
+}
+
+/* With kcore, the modules are known even where perf recorded no maps of them. */
+static void add_unmapped_modules(struct scene *scene) {
+    const struct kallsyms *kallsyms = finder_kallsyms(scene->modules.finder, NULL);
+    const struct space *kernel = tasks_space_of(&scene->tasks, NO_ID);
+    struct table mapped = {0};
+    table_at(&mapped, table_key(intern("")), 0);
+    vec_each (mapping, &kernel->mappings)
+        table_at(&mapped, table_key(kernel_module_name(mapping->module->path)), 0);
+    vec_each (symbol, kallsyms) {
+        uint64_t start, end;
+        if (!table_find(&mapped, table_key(symbol->module), 0) &&
+            kallsyms_bounds(kallsyms, symbol->module, &start, &end))
+            add_global_map(scene, intern_format("[%s]", symbol->module), start, end - start, 0);
+        table_at(&mapped, table_key(symbol->module), 0);
+    }
+    table_free(&mapped);
+}
+
 bool scene_add(struct scene *scene, const struct record *record) {
     switch (record->type) {
     case RECORD_TASK:
         tasks_add_task(&scene->tasks, &record->as.task);
         return true;
     case RECORD_MAP:
-        tasks_add_map(&scene->tasks, &record->as.map,
-                      modules_add(&scene->modules, &record->as.map));
+        add_map(scene, record->as.map);
         return true;
     case RECORD_TRACE_UNIT:
         vec_push(&scene->units, record->as.trace_unit);
@@ -45,7 +105,11 @@ bool scene_add(struct scene *scene, const struct record *record) {
         vec_push(&scene->events, record->as.event);
         return true;
     case RECORD_TEXT_POKE:
+        address_set_add(&scene->modules.kernel.pokes, record->as.text_poke.address,
+                        span_end(record->as.text_poke.address, record->as.text_poke.size));
+        return true;
     case RECORD_SYMBOL:
+        add_symbol(scene, &record->as.symbol);
         return true;
     case RECORD_CLOCK:
         scene->clock = record->as.clock;
@@ -56,6 +120,11 @@ bool scene_add(struct scene *scene, const struct record *record) {
 }
 
 void scene_index(struct scene *scene) {
+    scene->modules.has_trace = scene->units.count != 0;
+    vec_each (load, &scene->options->loads)
+        add_load(scene, *load);
+    if (finder_has_kcore(scene->modules.finder) && tasks_space_of(&scene->tasks, NO_ID))
+        add_unmapped_modules(scene);
     tasks_index(&scene->tasks);
     switches_index(&scene->switches);
     for (size_t i = scene->units.count; i-- > 0;) {

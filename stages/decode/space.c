@@ -7,7 +7,14 @@ static size_t slice_after(const struct space *space, uint64_t address) {
     return memory_rank(space->bounds.items, space->bounds.count, sizeof(uint64_t), 0, address);
 }
 
+static int compare_mappings(const void *left, const void *right) {
+    const struct mapping *a = left, *b = right;
+    return a->place != b->place ? compare_u64(a->place, b->place)
+                                : compare_u64(a->number, b->number);
+}
+
 void space_index(struct space *space) {
+    vec_sort(&space->mappings, compare_mappings);
     vec_each (mapping, &space->mappings) {
         vec_push(&space->bounds, mapping->start);
         vec_push(&space->bounds, mapping->end);

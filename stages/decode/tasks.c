@@ -60,9 +60,10 @@ void tasks_add_task(struct tasks *tasks, const struct task_record *task) {
 }
 
 void tasks_add_map(struct tasks *tasks, const struct map_record *map, struct module *module) {
-    vec_push(&space_of(tasks, map->pid)->mappings,
+    struct space *space = space_of(tasks, map->pid);
+    vec_push(&space->mappings,
              (struct mapping){map->place, map->time, map->start, span_end(map->start, map->size),
-                              map->offset, module, map->executable != 0});
+                              map->offset, module, map->executable != 0, space->mappings.count});
 }
 
 void tasks_index(struct tasks *tasks) {

@@ -113,8 +113,9 @@ static void mark_unwind_entries(const struct code *code, const struct image *ima
     }
 }
 
-void code_read(struct code *code, const struct image *image, const struct symbols *symbols) {
-    *code = (struct code){.is_a64 = image->machine == EM_AARCH64};
+void code_read(struct code *code, const struct image *image, const struct symbols *symbols,
+               bool is_a64) {
+    *code = (struct code){.is_a64 = is_a64};
     find_parts(code, image);
     if (!code->is_a64)
         return;

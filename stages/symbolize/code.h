@@ -25,7 +25,8 @@ struct code {
 };
 
 /* The bytes are borrowed from `image`. */
-void code_read(struct code *code, const struct image *image, const struct symbols *symbols);
+void code_read(struct code *code, const struct image *image, const struct symbols *symbols,
+               bool is_a64);
 void code_free(struct code *code);
 /* NULL if there is no code at that address. */
 const struct code_part *code_part_at(const struct code *code, uint64_t address);

@@ -118,7 +118,11 @@ static enum image_detail describe_code(const struct options *options, const stru
     add_code_symbols(files.code, &symbols);
     if (files.debug && files.debug != files.code)
         add_code_symbols(files.debug, &symbols);
-    code_read(&code, files.code, &symbols);
+    enum instruction_set unnamed_set = files.code->machine == EM_ARM || files.code->is_raw
+                                           ? subject->record.ran_as_32_bit
+                                           : SET_A64;
+    code_read(&code, files.code, &symbols,
+              files.code->machine == EM_AARCH64 && unnamed_set == SET_A64);
     if (files.debug && image_has_dwarf(files.debug))
         debug_info_read(&debug, files.debug,
                         &(struct debug_request){
@@ -129,7 +133,7 @@ static enum image_detail describe_code(const struct options *options, const stru
 
     traced_write(subject, files.code, &code, &symbols, &filter_edges, out);
     functions_write(&(struct tiling){subject->identity, &code, &anchors, &debug, &subject->touched,
-                                     &filter_edges},
+                                     &filter_edges, files.code, unnamed_set},
                     out);
     write_lines(subject->identity, &debug, out);
     variables_write(subject, files.code, files.debug, out);

@@ -1,5 +1,7 @@
 #include "stages/symbolize/functions.h"
 
+#include "stages/symbolize/patches.h"
+
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 
@@ -57,8 +59,12 @@ static void write_function(const struct tiling *tiling, const struct code_part *
     filler->size = 0;
     if (tiling->code->is_a64)
         count_words(&function, part, anchor->end, filler);
-    if (tiling->code->is_a64 && (row || address_set_meets(tiling->touched, start, end) ||
-                                 address_set_meets(tiling->filter_edges, start + 1, end))) {
+    bool is_touched = address_set_meets(tiling->touched, start, end);
+    if (is_touched)
+        patches_write(tiling->identity, tiling->image, start, end, out);
+    if (tiling->code->is_a64
+            ? row || is_touched || address_set_meets(tiling->filter_edges, start + 1, end)
+            : is_touched && anchor->instruction_set != SET_A64) {
         function.code = (struct bytes){part->bytes + (start - part->start), function.size};
         function.filler = text_bytes(filler);
     }
@@ -91,7 +97,8 @@ void functions_write(const struct tiling *tiling, struct writer *out) {
     vec_each (part, &tiling->code->parts) {
         uint64_t stated_end = 0; /* the furthest that a function so far says it reaches */
         for (uint64_t at = part->start, end; at < part->end; at = end) {
-            struct anchor anchor = {at, .role = ROLE_STUB, .declared = {none, none, none}};
+            struct anchor anchor = {at, .role = ROLE_STUB, .declared = {none, none, none},
+                                    .instruction_set = tiling->unnamed_set};
             if (next < anchors->count && anchors->items[next].address == at)
                 anchor = anchors->items[next++];
             stated_end = max_u64(stated_end, min_u64(anchor.end, part->end));

@@ -12,6 +12,8 @@ struct tiling {
     const struct address_set *touched;
     /* A function that holds one of these needs its code, to count what is on either side. */
     const struct address_set *filter_edges;
+    const struct image *image;
+    enum instruction_set unnamed_set; /* of code that no symbol tells it for */
 };
 
 void functions_write(const struct tiling *tiling, struct writer *out);

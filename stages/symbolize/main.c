@@ -1,6 +1,7 @@
 /* tracemill-symbolize: adds functions, lines, inline chains, code bytes and source text. */
 #include "pipeline/stage.h"
 #include "stages/symbolize/describe.h"
+#include "stages/symbolize/names.h"
 #include "stages/symbolize/traced.h"
 
 struct symbolizer {
@@ -23,6 +24,13 @@ static bool describe_all(struct symbolizer *symbolizer, struct error *error) {
     return true;
 }
 
+/* For a function that the decode stage named, because it has no file. */
+static void write_demangled(struct function_record function, struct writer *out) {
+    function.origin = name_origin(function.name);
+    function.name = name_demangle(function.name);
+    writer_put(out, RECORD_FUNCTION, &function);
+}
+
 static bool take_record(void *context, const struct record *record, struct error *error) {
     struct symbolizer *symbolizer = context;
     if (record->type == RECORD_PART && !stage_accepts(STAGE_SYMBOLIZE, &record->as.part, error))
@@ -36,6 +44,8 @@ static bool take_record(void *context, const struct record *record, struct error
     subjects_take(&symbolizer->subjects, record);
     if (record->type == RECORD_PART && record->as.part.stage < STAGE_SYMBOLIZE)
         writer_emit(symbolizer->out, part, STAGE_SYMBOLIZE, record->as.part.origin);
+    else if (record->type == RECORD_FUNCTION && symbolizer->subjects.current)
+        write_demangled(record->as.function, symbolizer->out);
     else if (record->type != RECORD_SPOT)
         writer_put_interned(symbolizer->out, record->type, &record->as);
     return true;

@@ -136,8 +136,12 @@ bool subjects_finish(struct subjects *subjects, struct error *error) {
 }
 
 struct finder *subjects_finder(const struct subjects *subjects, struct input_part *part) {
-    if (!part->finder)
-        part->finder = finder_new(subjects->options, part->origin);
+    if (part->finder)
+        return part->finder;
+    part->finder = finder_new(subjects->options, part->origin);
+    vec_each (image, &part->images)
+        if (string_equals(image->path, KERNEL_PATH) && !image->is_from_kcore)
+            finder_refuse_kcore(part->finder, "the trace was decoded without it");
     return part->finder;
 }
 

@@ -61,7 +61,8 @@ static struct lane *lane_for(struct reading *reading, unsigned id, size_t size) 
     const struct trace_unit_record *unit = scene_unit_of(reading->scene, fragment, id);
     count(reading, FIGURE_FOREIGN_BYTES, unit ? 0 : size);
     uint64_t cpu = unit && fragment->format == FRAGMENT_FRAMED ? unit->cpu : fragment->cpu;
-    if (!unit || !id_ranges_choose(&reading->scene->options->cpus, cpu))
+    if (!unit || unit->protocol == PROTOCOL_OTHER ||
+        !id_ranges_choose(&reading->scene->options->cpus, cpu))
         return NULL;
     reading->lane_ids[reading->lane_count++] = (uint8_t)id;
     return reading->lanes[id] = new_lane(reading, unit, (uint32_t)cpu);

@@ -44,8 +44,10 @@ static void weigh_modules(struct summer *summer, const struct tally *tally) {
     for (size_t i = 0; i < tally->blocks.count; i++) {
         const struct block *block = blocks_get(&tally->blocks, i);
         uint64_t count = block->count[0] + block->count[1];
-        if (count)
-            sums_of(summer, block->module)->instructions += count * (block->size / A64_WIDTH);
+        if (!count)
+            continue;
+        sums_of(summer, block->module)->instructions += count * (block->size / A64_WIDTH);
+        block->module->ran_as_32_bit = max_u64(block->module->ran_as_32_bit, block->set);
     }
     for (struct table_entry *site = NULL; (site = table_next(&tally->sites, site));) {
         struct module *module = block_in(site->first)->module;

@@ -2,6 +2,7 @@
 
 #include "pipeline/base/memory.h"
 #include "pipeline/image/a64.h"
+#include "stages/report/disassembler_gaps.h"
 
 #include <inttypes.h>
 #include <llvm-c/Disassembler.h>
@@ -114,7 +115,7 @@ struct disassembly disassemble_data(struct bytes code, size_t size) {
     return result;
 }
 
-struct disassembly disassemble(enum instruction_set set, struct bytes code, uint64_t address) {
+static struct disassembly ask_llvm(enum instruction_set set, struct bytes code, uint64_t address) {
     has_seen_it |= set == SET_T32 && disassemble_t32_governed(code);
     for (size_t i = 0; set < COUNT_OF(variants) && i < VARIANTS; i++) {
         LLVMDisasmContextRef context = context_of(set, &variants[set][i]);
@@ -133,6 +134,20 @@ struct disassembly disassemble(enum instruction_set set, struct bytes code, uint
             resolve_a64(&result, load_u32(code.data), address);
         return result;
     }
+    return (struct disassembly){0};
+}
+
+static struct disassembly ask_llvm_for_word(uint32_t word) {
+    uint32_t stored = htole32(word);
+    return ask_llvm(SET_A64, (struct bytes){(const uint8_t *)&stored, sizeof stored}, 0);
+}
+
+struct disassembly disassemble(enum instruction_set set, struct bytes code, uint64_t address) {
+    struct disassembly result = ask_llvm(set, code, address);
+    if (!result.size && set == SET_A64 && code.size >= A64_WIDTH)
+        result = disassemble_gap(load_u32(code.data), ask_llvm_for_word);
+    if (result.size)
+        return result;
     bool is_narrow = set == SET_T32 && code.size >= 2 && load_u16(code.data) < 0xe800;
     struct disassembly unknown = disassemble_data(code, is_narrow ? 2 : 4);
     snprintf(unknown.mnemonic, sizeof unknown.mnemonic, ".inst");

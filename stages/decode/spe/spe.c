@@ -1,19 +1,98 @@
 #include "stages/decode/spe/spe.h"
 
+#include "pipeline/stream/spe_limits.h"
+#include "stages/decode/spe/tally.h"
+
+struct spe_decoder {
+    struct commons commons;
+    size_t jobs;
+    struct spe_tally **tallies; /* by worker; each is made when first needed */
+};
+
 struct spe_decoder *spe_decoder_new(struct scene *scene) {
-    (void)scene;
-    return NULL;
+    struct spe_decoder *decoder = memory_zeroed(1, sizeof *decoder);
+    setup_init(&decoder->commons.setup, scene);
+    atlas_init(&decoder->commons.atlas, scene);
+    pthread_mutex_init(&decoder->commons.touches.lock, NULL);
+    decoder->jobs = scene->options->jobs;
+    decoder->tallies = memory_zeroed(decoder->jobs, sizeof(struct spe_tally *));
+    return decoder;
 }
+
 void spe_decoder_free(struct spe_decoder *decoder) {
-    (void)decoder;
+    for (size_t i = 0; i < decoder->jobs; i++)
+        spe_tally_free(decoder->tallies[i]);
+    touch_store_free(&decoder->commons.touches);
+    atlas_free(&decoder->commons.atlas);
+    setup_free(&decoder->commons.setup);
+    free(decoder->tallies);
+    free(decoder);
 }
+
 void spe_decode(struct spe_decoder *decoder, size_t worker, const struct piece *piece) {
-    (void)decoder, (void)worker, (void)piece;
+    if (!decoder->tallies[worker])
+        decoder->tallies[worker] = spe_tally_new(&decoder->commons);
+    spe_tally_fragment(decoder->tallies[worker], &piece->fragment);
 }
+
 void spe_finish(struct spe_decoder *decoder, struct profile *out) {
-    (void)decoder, (void)out;
+    bool has_work = false;
+    for (size_t i = 0; i < decoder->jobs; i++) {
+        if (!decoder->tallies[i])
+            continue;
+        has_work = true;
+        spe_tally_write(decoder->tallies[i], out);
+        spe_tally_free(decoder->tallies[i]);
+        decoder->tallies[i] = NULL;
+    }
+    if (!has_work)
+        return;
+    touch_store_write(&decoder->commons.touches, out);
+    touch_store_free(&decoder->commons.touches);
+    spe_coarsen(out);
 }
+
+static void write_sample(const struct samples *samples, struct table *details, struct writer *out) {
+    const struct packets *packets = &samples->packets;
+    struct table_entry *detail = table_at(details, packets->operation_class, packets->operation);
+    if (!detail->pointer)
+        detail->pointer = (void *)packets_detail(packets);
+    struct location location = samples_locate(samples);
+    const char *source = packets->present & HAS_SOURCE
+                             ? core_source(&samples->sampler->core, packets->source).name
+                             : samples->setup->nothing;
+    writer_put_interned(
+        out, RECORD_SPE_SAMPLE,
+        &(struct spe_sample_record){packets->present,
+                                    samples->fragment->cpu,
+                                    samples->thread.pid,
+                                    samples->thread.tid,
+                                    samples->thread.comm,
+                                    samples->time,
+                                    packets->ticks,
+                                    location.module->path,
+                                    location.address,
+                                    packets_level(packets),
+                                    packets_operation(packets),
+                                    detail->pointer,
+                                    packets->events,
+                                    packets->latencies[LATENCY_TOTAL],
+                                    packets->latencies[LATENCY_ISSUE],
+                                    packets->latencies[LATENCY_TRANSLATION],
+                                    packets_address(packets, ADDRESS_DATA),
+                                    packets_address(packets, ADDRESS_PHYSICAL),
+                                    packets_address(packets, ADDRESS_TARGET),
+                                    packets_address(packets, ADDRESS_PREVIOUS_TARGET),
+                                    source});
+}
+
 void spe_write_samples(struct spe_decoder *decoder, struct piece *const *pieces, size_t count,
                        struct writer *out) {
-    (void)decoder, (void)pieces, (void)count, (void)out;
+    struct table details = {0};
+    struct samples samples;
+    for (size_t i = 0; i < count; i++)
+        for (samples_start(&samples, &decoder->commons.setup, &pieces[i]->fragment);
+             samples_next(&samples);)
+            write_sample(&samples, &details, out);
+    table_free(&details);
 }

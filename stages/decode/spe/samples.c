@@ -1,0 +1,131 @@
+#include "stages/decode/spe/samples.h"
+
+/* The kernel writes a fragment's AUX record after its last sample, give or take rounding. */
+enum { CLOCK_SLACK = 1000000 };
+
+void samples_start(struct samples *samples, const struct setup *setup,
+                   const struct fragment_record *fragment) {
+    const struct scene *scene = setup->scene;
+    *samples =
+        (struct samples){setup, fragment, setup_sampler(setup, fragment->cpu),
+                         packet_reader_over(fragment->data, fragment->flags & FRAGMENT_SNAPSHOT),
+                         .switches = switches_on(&scene->switches, (uint32_t)fragment->cpu)};
+    if (!id_ranges_choose(&scene->options->cpus, fragment->cpu))
+        samples->reader.next = samples->reader.end;
+}
+
+static bool holds(struct period period, uint64_t time) {
+    return time >= period.start && time < period.end;
+}
+
+static uint64_t time_of(const struct samples *samples) {
+    const struct setup *setup = samples->setup;
+    if (!samples->packets.ticks || !setup->scene->clock.multiplier)
+        return 0;
+    uint64_t time = scene_nanoseconds(setup->scene, samples->packets.ticks),
+             limit = samples->fragment->time;
+    /* The physical counter is perf's clock on a host, and runs ahead of it in a guest. */
+    return setup->uses_physical_counter && limit && time > span_end(limit, CLOCK_SLACK) ? 0 : time;
+}
+
+static void follow_switches(struct samples *samples) {
+    const struct switch_list *list = samples->switches;
+    size_t rank = vec_rank(list, time, samples->time);
+    const struct context_switch_record *nearest = &list->items[rank ? rank - 1 : 0];
+    bool is_other = rank ? nearest->is_out && nearest->other_tid != NO_ID : !nearest->is_out;
+    uint64_t tid = is_other ? nearest->other_tid : nearest->tid;
+    samples->switched_tid = (uint32_t)(tid == NO_ID ? samples->fragment->tid : tid);
+    samples->switched = (struct period){rank ? nearest->time : 0,
+                                        rank < list->count ? list->items[rank].time : UINT64_MAX};
+}
+
+static uint32_t tid_of(struct samples *samples) {
+    const struct packets *packets = &samples->packets;
+    if (packets->present & (HAS_CONTEXT_EL1 | HAS_CONTEXT_EL2)) {
+        uint32_t tid = packets->contexts[1] ? packets->contexts[1] : packets->contexts[0];
+        /* The idle task runs no user code: such a 0 is a register that nobody set. */
+        if (tid || packets_level(packets))
+            return tid;
+    }
+    if (!samples->switches || !samples->time)
+        return (uint32_t)samples->fragment->tid;
+    if (!holds(samples->switched, samples->time))
+        follow_switches(samples);
+    return samples->switched_tid;
+}
+
+/* Returns the place of the space's last change before `time`, and ends `period` at its next. */
+static uint64_t place_at(const struct space *space, uint64_t time, struct period *period) {
+    if (!space)
+        return 0;
+    size_t mappings = vec_rank(&space->mappings, time, time),
+           births = vec_rank(&space->births, time, time);
+    if (mappings < space->mappings.count)
+        period->end = min_u64(period->end, space->mappings.items[mappings].time);
+    if (births < space->births.count)
+        period->end = min_u64(period->end, space->births.items[births].time);
+    return space_place_at_time(space, time);
+}
+
+static uint64_t last_change(const struct space *space, uint64_t place) {
+    return space ? space_last_change(space, place) : 0;
+}
+
+static void find_owner(struct samples *samples, uint32_t tid) {
+    const struct tasks *tasks = &samples->setup->scene->tasks;
+    uint64_t time = samples->time, place = samples->fragment->place,
+             since = samples->fragment->since;
+    struct thread thread = tasks_thread_at(tasks, tid, place);
+    samples->owned = time ? (struct period){time, UINT64_MAX} : (struct period){0, 1};
+    if (time) {
+        while (thread.time > time) {
+            struct thread earlier = tasks_thread_at(tasks, tid, thread.place - 1);
+            if (earlier.place >= thread.place)
+                break;
+            samples->owned.end = thread.time;
+            thread = earlier;
+        }
+        place = min_u64(
+            place, max_u64(thread.place, max_u64(place_at(thread.space, time, &samples->owned),
+                                                 place_at(tasks->kernel, time, &samples->owned))));
+    }
+    /* The last change stands for all later places, so that fragments share what was looked up. */
+    place = max_u64(last_change(thread.space, place), last_change(tasks->kernel, place));
+    samples->outlook = (struct outlook){thread.space, time ? place : min_u64(since, place), place};
+    samples->thread = thread;
+    samples->is_chosen = scene_chooses(samples->setup->scene, &thread);
+}
+
+bool samples_next(struct samples *samples) {
+    const struct id_ranges *times = &samples->setup->scene->options->times;
+    while (packets_read(&samples->reader, &samples->packets)) {
+        samples->time = time_of(samples);
+        uint32_t tid = tid_of(samples);
+        if (tid != samples->thread.tid || !holds(samples->owned, samples->time))
+            find_owner(samples, tid);
+        if (!samples->is_chosen)
+            continue;
+        if (!times->count)
+            return true;
+        samples->undated += !samples->time;
+        if (id_ranges_choose(times, samples->time ? samples->time : samples->fragment->time))
+            return true;
+    }
+    return false;
+}
+
+struct location samples_locate(const struct samples *samples) {
+    struct scene *scene = samples->setup->scene;
+    const struct outlook *outlook = &samples->outlook;
+    uint64_t address = packets_address(&samples->packets, ADDRESS_PC);
+    bool is_contested = false;
+    const struct mapping *mapping =
+        space_code_between(outlook->space, address, outlook->since, outlook->place, &is_contested);
+    if (is_contested) {
+        modules_load(&scene->modules, scene->modules.remapped);
+        return (struct location){scene->modules.remapped, address};
+    }
+    if (!mapping)
+        mapping = scene_mapping_at(scene, outlook->space, address, outlook->place);
+    return modules_locate(&scene->modules, mapping, address);
+}

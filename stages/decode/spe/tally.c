@@ -1,0 +1,230 @@
+#include "stages/decode/spe/tally.h"
+
+/* Samples in a row of one thread and one moment, which are summed before any table sees them. */
+struct streak {
+    struct thread thread;
+    uint64_t time;
+    struct spe_figures figures;
+};
+
+struct spe_tally *spe_tally_new(struct commons *commons) {
+    struct spe_tally *tally = memory_zeroed(1, sizeof *tally);
+    tally->commons = commons;
+    moments_init(&tally->moments, commons->setup.recording);
+    return tally;
+}
+
+void spe_tally_free(struct spe_tally *tally) {
+    if (!tally)
+        return;
+    sums_free(&tally->instructions);
+    sums_free(&tally->loads);
+    sums_free(&tally->uses);
+    sums_free(&tally->mappings);
+    sums_free(&tally->threads);
+    sums_free(&tally->cpus);
+    sums_free(&tally->latencies);
+    table_free(&tally->unnamed_sources);
+    moments_free(&tally->moments);
+    touches_free(&tally->touches);
+    atlas_memo_free(&tally->atlas_memo);
+    free(tally);
+}
+
+/* Only loads and stores count as accesses, unless another operation is said to have missed. */
+static inline struct spe_figures figures_of(const struct packets *packets,
+                                            enum spe_operation operation, bool is_filtered) {
+    uint64_t events = packets->events;
+    uint64_t is_load = operation == OPERATION_LOAD, is_store = operation == OPERATION_STORE;
+    uint64_t accesses = events & -(is_load | is_store);
+    struct spe_figures figures = {
+        .samples = 1,
+        .filtered = is_filtered,
+        .l1d_miss = (events & EVENT_L1D_MISS) != 0,
+        .llc_miss = (events & EVENT_LLC_MISS) != 0,
+        .tlb_miss = (events & EVENT_TLB_MISS) != 0,
+        .branch_miss = (events & EVENT_BRANCH_MISS) != 0,
+        .remote_access = (events & EVENT_REMOTE) != 0,
+        .loads = is_load,
+        .stores = is_store,
+        .total_latency = packets->latencies[LATENCY_TOTAL],
+        .issue_latency = packets->latencies[LATENCY_ISSUE],
+        .translation_latency = packets->latencies[LATENCY_TRANSLATION],
+        .load_latency = packets->latencies[LATENCY_TOTAL] & -is_load,
+    };
+    figures.l1d_access = figures.l1d_miss | ((accesses & EVENT_L1D_ACCESS) != 0);
+    figures.llc_access = figures.llc_miss | ((accesses & EVENT_LLC_ACCESS) != 0);
+    figures.tlb_access = figures.tlb_miss | ((accesses & EVENT_TLB_ACCESS) != 0);
+    figures.branches = figures.branch_miss | (operation == OPERATION_BRANCH);
+    figures.memory_access = figures.remote_access | is_load | is_store;
+    return figures;
+}
+
+static size_t find_instruction(struct spe_tally *tally, const struct samples *samples) {
+    uint64_t address = packets_address(&samples->packets, ADDRESS_PC);
+    struct code_memo *memo =
+        &tally->code_memos[table_hash(address, table_key(samples->outlook.space)) % CODE_MEMOS];
+    if (memo->address != address || !memo->instruction ||
+        !outlook_equals(&memo->outlook, &samples->outlook)) {
+        struct location location = samples_locate(samples);
+        struct instruction_sum *sum =
+            sums_at(&tally->instructions, figures, table_key(location.module), location.address,
+                    location_is_known(location));
+        sum->location = location;
+        *memo = (struct code_memo){samples->outlook, address,
+                                   (size_t)(sum - tally->instructions.items) + 1};
+    }
+    return memo->instruction - 1;
+}
+
+static const struct page_memo *find_page(struct spe_tally *tally, const struct samples *samples,
+                                         uint64_t address) {
+    uint64_t page = address >> DATA_PAGE_SHIFT, pid = address >> 63 ? NO_ID : samples->thread.pid;
+    struct page_memo *memo = &tally->page_memos[table_hash(page, pid) % PAGE_MEMOS];
+    if (memo->page != page || memo->pid != pid || !memo->mapping ||
+        !outlook_equals(&memo->outlook, &samples->outlook)) {
+        struct region region = atlas_region_at(&tally->commons->atlas, &tally->atlas_memo,
+                                               &samples->outlook, page << DATA_PAGE_SHIFT);
+        struct spe_mapping_record *sum = sums_at(&tally->mappings, samples, pid, region.start,
+                                                 region.end, table_key(region.path));
+        *memo = (struct page_memo){samples->outlook, page, pid, region,
+                                   (size_t)(sum - tally->mappings.items) + 1};
+    }
+    return memo;
+}
+
+static void add_latencies(struct spe_tally *tally, const struct packets *packets) {
+#pragma GCC unroll 3
+    for (unsigned kind = 0; kind < LATENCY_LOAD; kind++) {
+        uint64_t cycles = packets->latencies[kind];
+        if (cycles < QUICK_CYCLES)
+            tally->quick_latencies[kind][cycles] +=
+                (packets->present & (uint32_t)HAS_TOTAL_LATENCY << kind) != 0;
+        else
+            sums_at(&tally->latencies, count, kind, table_key(tally->commons->setup.nothing),
+                    cycles)
+                ->count++;
+    }
+}
+
+static uint64_t three_bits_of(uint64_t cycles) {
+    int dropped = 61 - __builtin_clzll(cycles | 4);
+    return cycles >> dropped << dropped;
+}
+
+/* Returns whether another core's cache served it. */
+static bool add_load(struct spe_tally *tally, const struct samples *samples, size_t instruction) {
+    const struct packets *packets = &samples->packets;
+    struct data_source source = {tally->commons->setup.nothing, .is_known = true};
+    if (packets->present & HAS_SOURCE)
+        source = core_source(&samples->sampler->core, packets->source);
+    if (!source.is_known)
+        table_at(&tally->unnamed_sources, samples->sampler->core.midr, 0)->number++;
+    uint64_t cycles = packets->latencies[LATENCY_TOTAL];
+    sums_at(&tally->loads, count, instruction, table_key(source.name), three_bits_of(cycles))
+        ->count++;
+    if (packets->present & HAS_TOTAL_LATENCY)
+        sums_at(&tally->latencies, count, LATENCY_LOAD, table_key(source.name), cycles)->count++;
+    return source.is_peer;
+}
+
+static void add_access(struct spe_tally *tally, const struct samples *samples, size_t instruction,
+                       const struct spe_figures *figures) {
+    const struct packets *packets = &samples->packets;
+    const struct setup *setup = &tally->commons->setup;
+    bool is_from_peer = figures->loads && add_load(tally, samples, instruction);
+    if (!(packets->present & HAS_DATA_ADDRESS))
+        return;
+    uint64_t address = packets_address(packets, ADDRESS_DATA), own_address = 0;
+    const struct page_memo *page = find_page(tally, samples, address);
+    const struct region *region = &page->region;
+    spe_figures_add(spe_figures_of(&tally->mappings.items[page->mapping - 1]), figures);
+    if (region->module) {
+        own_address = address - region->bias;
+        uint64_t variable = data_object_at(region->objects, own_address)->address;
+        spe_figures_add(
+            &sums_at(&tally->uses, figures, table_key(region->module), variable, instruction)
+                 ->figures,
+            figures);
+    }
+    if (figures->l1d_miss && samples->time)
+        moments_add_miss(&tally->moments, samples->time, address);
+    const struct location *code = &tally->instructions.items[instruction].location;
+    struct spe_touch_record touch = {setup->recording,
+                                     page->pid,
+                                     address,
+                                     packets_address(packets, ADDRESS_PHYSICAL),
+                                     region->path,
+                                     region->module ? region->module->finding.identity
+                                                    : setup->nothing,
+                                     own_address,
+                                     samples->thread.tid,
+                                     samples->fragment->cpu,
+                                     code->module->finding.identity,
+                                     code->address,
+                                     .first_time = samples->time,
+                                     .last_time = samples->time,
+                                     .samples = 1,
+                                     .writes = packets_write(packets),
+                                     .l1d_miss = figures->l1d_miss,
+                                     .llc_miss = figures->llc_miss,
+                                     .tlb_miss = figures->tlb_miss,
+                                     .from_peer = is_from_peer,
+                                     .latency = figures->total_latency};
+    touches_add(&tally->touches, &tally->commons->touches, &touch);
+}
+
+static void end_streak(struct spe_tally *tally, const struct samples *samples,
+                       struct streak *streak) {
+    const struct spe_figures *figures = &streak->figures;
+    if (figures->samples) {
+        const struct sampler *sampler = samples->sampler;
+        const struct thread *thread = &streak->thread;
+        spe_figures_add(spe_figures_of(sums_at(&tally->threads, samples, thread->pid, thread->tid,
+                                               table_key(thread->comm))),
+                        figures);
+        spe_figures_add(spe_figures_of(sums_at(&tally->cpus, samples, samples->fragment->cpu,
+                                               sampler->core.midr, table_key(sampler->core.name),
+                                               sampler->period)),
+                        figures);
+        if (streak->time)
+            moments_add(&tally->moments, streak->time, figures);
+    }
+    *streak = (struct streak){samples->thread, samples->time};
+}
+
+static bool continues(const struct spe_tally *tally, const struct samples *samples,
+                      const struct streak *streak) {
+    if (streak->thread.tid != samples->thread.tid ||
+        streak->thread.place != samples->thread.place || !streak->figures.samples)
+        return false;
+    if (!samples->time || !streak->time)
+        return samples->time == streak->time;
+    return !((samples->time ^ streak->time) >> tally->moments.time_shift) &&
+           !moments_are_crowded(&tally->moments);
+}
+
+void spe_tally_fragment(struct spe_tally *tally, const struct fragment_record *fragment) {
+    const struct setup *setup = &tally->commons->setup;
+    struct samples samples;
+    struct streak streak = {0};
+    for (samples_start(&samples, setup, fragment); samples_next(&samples);) {
+        if (!continues(tally, &samples, &streak))
+            end_streak(tally, &samples, &streak);
+        struct spe_figures figures =
+            figures_of(&samples.packets, packets_operation(&samples.packets), setup->is_filtered);
+        size_t instruction = find_instruction(tally, &samples);
+        spe_figures_add(&streak.figures, &figures);
+        spe_figures_add(&tally->instructions.items[instruction].figures, &figures);
+        add_latencies(tally, &samples.packets);
+        if (figures.loads | figures.stores)
+            add_access(tally, &samples, instruction, &figures);
+    }
+    end_streak(tally, &samples, &streak);
+    touches_end_stretch(&tally->touches, &tally->commons->touches);
+    tally->bytes += fragment->data.size;
+    tally->fragments++;
+    tally->damaged += samples.reader.damaged;
+    tally->cut += samples.reader.cut;
+    tally->undated += samples.undated;
+}

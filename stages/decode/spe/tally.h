@@ -1,0 +1,77 @@
+/* One worker's sums of the samples that it has read. */
+#ifndef TRACEMILL_DECODE_SPE_TALLY_H
+#define TRACEMILL_DECODE_SPE_TALLY_H
+
+#include "stages/decode/spe/atlas.h"
+#include "stages/decode/spe/moments.h"
+#include "stages/decode/spe/touches.h"
+
+enum { CODE_MEMOS = 1 << 13, PAGE_MEMOS = 1 << 10, QUICK_CYCLES = 1 << 10 };
+
+struct instruction_sum {
+    uint64_t module, address, is_known;
+    struct spe_figures figures;
+    struct location location;
+};
+
+struct use_sum {
+    struct module *module;
+    uint64_t address, instruction; /* its number among the worker's */
+    struct spe_figures figures;
+};
+
+struct load_sum {
+    uint64_t instruction;
+    const char *source;
+    uint64_t cycles;
+    uint64_t count;
+};
+
+struct code_memo {
+    struct outlook outlook;
+    uint64_t address;
+    size_t instruction; /* from 1 */
+};
+
+struct page_memo {
+    struct outlook outlook;
+    uint64_t page, pid;
+    struct region region;
+    size_t mapping; /* from 1 */
+};
+
+/* What the workers share. */
+struct commons {
+    struct setup setup;
+    struct atlas atlas;
+    struct touch_store touches;
+};
+
+struct spe_tally {
+    struct commons *commons;
+    SUMS(struct instruction_sum) instructions;
+    SUMS(struct load_sum) loads;
+    SUMS(struct use_sum) uses;
+    SUMS(struct spe_mapping_record) mappings;
+    SUMS(struct spe_thread_record) threads;
+    SUMS(struct spe_cpu_record) cpus;
+    SUMS(struct spe_latency_record) latencies;
+    uint64_t quick_latencies[LATENCY_LOAD][QUICK_CYCLES]; /* those that need no hash table */
+    struct table unnamed_sources;                         /* loads, by MIDR */
+    struct moments moments;
+    struct touches touches;
+    uint64_t bytes, fragments, damaged, cut, undated;
+
+    struct atlas_memo atlas_memo;
+    struct code_memo code_memos[CODE_MEMOS];
+    struct page_memo page_memos[PAGE_MEMOS];
+};
+
+struct spe_tally *spe_tally_new(struct commons *commons);
+void spe_tally_fragment(struct spe_tally *tally, const struct fragment_record *fragment);
+/* Adds the sums and the problems to `out`, but hands the touches in to the commons. */
+void spe_tally_write(struct spe_tally *tally, struct profile *out);
+/* Accepts NULL. */
+void spe_tally_free(struct spe_tally *tally);
+
+#endif

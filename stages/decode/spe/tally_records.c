@@ -1,0 +1,118 @@
+/* Turns a worker's sums into records. */
+#include "pipeline/base/intern.h"
+#include "stages/decode/spe/tally.h"
+
+#include <inttypes.h>
+
+static const char *identity_of(const struct instruction_sum *instruction) {
+    return instruction->location.module->finding.identity;
+}
+
+static void write_code(struct spe_tally *tally, struct profile *out) {
+    struct modules *modules = &tally->commons->setup.scene->modules;
+    const struct instruction_sum *instructions = tally->instructions.items;
+    struct table absences = {0};
+    vec_each (sum, &tally->instructions) {
+        profile_add_figures(out, spe_instruction, &sum->figures,
+                            modules_publish(modules, sum->location, false, out), sum->address);
+        if (!sum->is_known)
+            table_at(&absences, sum->module, 0)->number += sum->figures.samples;
+    }
+    vec_each (sum, &tally->instructions) {
+        struct table_entry *absence = table_find(&absences, sum->module, 0);
+        if (absence && absence->number) {
+            module_report_absence(modules, sum->location.module, "sample", absence->number, out);
+            absence->number = 0;
+        }
+    }
+    table_free(&absences);
+    vec_each (sum, &tally->loads) {
+        const struct instruction_sum *code = &instructions[sum->instruction];
+        profile_add(out, spe_load, identity_of(code), code->address, sum->source, sum->cycles,
+                    sum->count);
+    }
+    vec_each (sum, &tally->uses) {
+        const struct instruction_sum *code = &instructions[sum->instruction];
+        const char *image =
+            modules_publish(modules, (struct location){sum->module, sum->address, true}, true, out);
+        profile_add_figures(out, spe_use, &sum->figures, image, sum->address, identity_of(code),
+                            code->address);
+    }
+}
+
+static void write_latencies(const struct spe_tally *tally, struct profile *out) {
+    vec_each (latency, &tally->latencies)
+        profile_put(out, RECORD_SPE_LATENCY, latency);
+    for (size_t kind = 0; kind < LATENCY_LOAD; kind++)
+        for (size_t cycles = 0; cycles < QUICK_CYCLES; cycles++)
+            if (tally->quick_latencies[kind][cycles])
+                profile_add(out, spe_latency, kind, "", cycles,
+                            tally->quick_latencies[kind][cycles]);
+}
+
+static void report(struct profile *out, struct problem_record problem) {
+    if (problem.count)
+        profile_put(out, RECORD_PROBLEM, &problem);
+}
+
+static void write_problems(const struct spe_tally *tally, uint64_t ownerless, struct profile *out) {
+    report(out,
+           (struct problem_record){SEVERITY_LOSS, "damaged-trace", "",
+                                   "SPE records held a bad packet or had lost their end. They were "
+                                   "dropped, and decoding went on at the next whole record.",
+                                   "Copy the recording again; if the damage stays, record again.",
+                                   "record", tally->damaged});
+    report(out, (struct problem_record){
+                    SEVERITY_LOSS, "lost-samples", "",
+                    "SPE records were cut short at the edge of a buffer, and were dropped.",
+                    "Give perf a larger AUX buffer (-m ,64M), or sample less often (-c).", "record",
+                    tally->cut});
+    report(out, (struct problem_record){SEVERITY_NOTE, "spe-no-owner", "",
+                                        "Nothing says which thread some SPE samples belong to, so "
+                                        "their user addresses have no names.",
+                                        "Record with ts_enable=1 and --switch-events, or as root "
+                                        "on a kernel with CONFIG_PID_IN_CONTEXTIDR.",
+                                        "sample", ownerless});
+    report(out, (struct problem_record){
+                    SEVERITY_NOTE, "spe-undated", "",
+                    "Some SPE samples have no timestamp, so --time went by when their buffer was "
+                    "written, and left them out if that is unknown too.",
+                    "Record with arm_spe/ts_enable=1/.", "sample", tally->undated});
+    for (struct table_entry *entry = NULL; (entry = table_next(&tally->unnamed_sources, entry));)
+        report(out,
+               (struct problem_record){
+                   SEVERITY_NOTE, "unknown-core", "",
+                   entry->first
+                       ? intern_format(
+                             "The meaning of some data sources on the core with MIDR 0x%08" PRIx64
+                             " is not known, so they are shown as raw codes.",
+                             entry->first)
+                       : "The recording does not say which kind of core took some SPE samples, so "
+                         "their data sources are shown as raw codes.",
+                   entry->first ? "Look the codes up in that core's technical reference manual. "
+                                  "Miss counts and latencies do not depend on them."
+                                : "Record per CPU, not with --per-thread. Miss counts and "
+                                  "latencies do not depend on the codes.",
+                   "load", entry->number});
+}
+
+void spe_tally_write(struct spe_tally *tally, struct profile *out) {
+    uint64_t samples = 0, ownerless = 0;
+    write_code(tally, out);
+    write_latencies(tally, out);
+    vec_each (mapping, &tally->mappings)
+        profile_put(out, RECORD_SPE_MAPPING, mapping);
+    vec_each (cpu, &tally->cpus)
+        profile_put(out, RECORD_SPE_CPU, cpu);
+    vec_each (thread, &tally->threads) {
+        profile_put(out, RECORD_SPE_THREAD, thread);
+        samples += thread->samples;
+        ownerless += thread->tid == NO_ID ? thread->samples : 0;
+    }
+    moments_write(&tally->moments, out);
+    touches_hand_in(&tally->touches, &tally->commons->touches);
+    profile_count(out, "spe.samples", samples);
+    profile_count(out, "spe.bytes", tally->bytes);
+    profile_count(out, "spe.fragments", tally->fragments);
+    write_problems(tally, ownerless, out);
+}

@@ -87,6 +87,14 @@ static inline uint8_t cursor_u8(struct cursor *cursor) {
     return field.size ? field.data[0] : 0;
 }
 
+/* A string up to its NUL, which is skipped, or else to the end. */
+static inline struct bytes cursor_string(struct cursor *cursor) {
+    struct bytes string =
+        cursor_take(cursor, cursor->left ? strnlen((const char *)cursor->next, cursor->left) : 0);
+    cursor_u8(cursor);
+    return string;
+}
+
 /* Unsigned LEB128. */
 static inline uint64_t cursor_varint(struct cursor *cursor) {
     uint64_t value = 0;

@@ -118,6 +118,13 @@ const char *path_normalize(const char *path) {
     return normal;
 }
 
+const char *path_absolute(const char *path) {
+    char *resolved = realpath(path, NULL);
+    const char *interned = intern(resolved ? resolved : path);
+    free(resolved);
+    return interned;
+}
+
 const char *path_below(const char *root, const char *path) {
     return intern_format("%s%s", root, path_normalize(intern_format("/%s", path)));
 }

@@ -21,6 +21,8 @@ const char *path_basename(const char *path);
 const char *path_directory(const char *path);
 /* Removes empty, "." and ".." steps without touching the disk; ".." never climbs above "/". */
 const char *path_normalize(const char *path);
+/* With links resolved; `path` itself if it does not exist. */
+const char *path_absolute(const char *path);
 /* `path` below `root`, whatever ".." steps it has. */
 const char *path_below(const char *root, const char *path);
 /* The folder that holds the running program. */

@@ -104,6 +104,9 @@ static void add_names(struct modules *modules, struct module *module) {
     if (entry)
         vec_each (name, &((const struct module *)entry->pointer)->given)
             vec_push(&module->names, *name);
+    bool is_memory = module->is_anonymous || string_equals(module->path, KERNEL_PATH) ||
+                     string_equals(module->path, KERNEL_EXTENSION_PATH);
+    module->has_names_by_offset = module->names.count && !is_memory;
     if (module->is_kernel && !module->names.count)
         kernel_add_names(modules, module);
     names_index(&module->names);
@@ -138,8 +141,7 @@ struct location modules_locate(struct modules *modules, const struct mapping *ma
     vec_each (span, &module->code)
         if (offset - span->offset < span->bytes.size)
             return (struct location){module, offset - span->offset + span->address, true};
-    bool is_named_by_offset = module->names.count && !module->is_kernel && !module->is_anonymous;
-    return (struct location){module, is_named_by_offset ? offset : address, false};
+    return (struct location){module, module->has_names_by_offset ? offset : address, false};
 }
 
 struct bytes module_code_at(const struct module *module, uint64_t address) {

@@ -25,6 +25,7 @@ struct module {
     VEC(struct code_span) code;
     struct address_set doubtful; /* words that may have been patched */
     struct names names;          /* only where there is no file */
+    bool has_names_by_offset;    /* in that file, and not by run-time address */
 
     /* Set once the workers have stopped. */
     bool is_withdrawn, is_described;

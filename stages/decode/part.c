@@ -14,6 +14,8 @@ enum { PIECE_SIZE = 2 << 20 };
 /* Small pieces travel in batches, so that workers do not wait on each other. */
 enum { BATCH_SIZE = 256 << 10, BATCH_PIECES = 256 };
 
+enum { TURNS_PER_SHARD = 8 };
+
 struct piece_list {
     struct piece **items;
     size_t count, capacity;
@@ -36,6 +38,7 @@ struct part {
     struct spe_decoder *spe;
     struct stack_decoder *stacks;
     bool may_split;
+    uint64_t turn, turn_size, turn_limit; /* of the shards */
     struct batch *batch;
     VEC(struct batch *) kept; /* for a second pass in order */
 };
@@ -101,6 +104,20 @@ static void add_piece(struct part *part, struct piece piece) {
         send_batch(part);
 }
 
+/* The shards take turns, so that each gets some of every phase of the run. */
+static bool is_in_shard(struct part *part, const struct piece *piece) {
+    struct shard shard = part->options->shard;
+    bool is_own = !shard.count || part->turn % shard.count == shard.number - 1;
+    part->turn_size += piece->end - piece->start;
+    if (part->turn_size >= part->turn_limit) {
+        part->turn++;
+        part->turn_size = 0;
+    }
+    if (!is_own)
+        progress_send((struct progress){.done_bytes = piece->end - piece->start});
+    return is_own;
+}
+
 static bool take_fragment(struct part *part, struct fragment_record fragment, struct error *error) {
     start_decoding(part);
     if (part->options->survey) {
@@ -114,7 +131,8 @@ static bool take_fragment(struct part *part, struct fragment_record fragment, st
     for (struct piece piece = {fragment}; piece.end < fragment.data.size;) {
         bool may_split = part->may_split && fragment.format != FRAGMENT_SPE;
         piece = etm_next_piece(piece, may_split ? PIECE_SIZE : SIZE_MAX);
-        add_piece(part, piece);
+        if (is_in_shard(part, &piece))
+            add_piece(part, piece);
     }
     return true;
 }
@@ -123,7 +141,10 @@ bool part_take(struct part *part, const struct record *record, struct error *err
     if (record->type == RECORD_FRAGMENT)
         return take_fragment(part, record->as.fragment, error);
     if (record->type == RECORD_COUNTER && string_equals(record->as.counter.name, "input.bytes")) {
-        progress_send((struct progress){.total_bytes = record->as.counter.value});
+        uint64_t total = record->as.counter.value;
+        progress_send((struct progress){.total_bytes = total});
+        part->turn_limit =
+            min_u64(PIECE_SIZE, total / TURNS_PER_SHARD / max_u64(part->options->shard.count, 1));
         return true;
     }
     if (record_layout(record->type)->class == CLASS_FACT || record->type == RECORD_ADDRESS_FILTER) {

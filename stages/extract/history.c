@@ -20,7 +20,8 @@ int moment_compare(struct moment left, struct moment right) {
                                    : compare_u64(left.position, right.position);
 }
 
-static struct map_record read_map(const struct perf_record *record, struct cursor *body) {
+static struct map_record read_map(const struct perf_record *record, struct cursor *body,
+                                  uint32_t *protection) {
     struct map_record map = {.pid = cursor_u32(body),
                              .executable = !(record->misc & MISC_MMAP_DATA)};
     cursor_u32(body);
@@ -32,10 +33,10 @@ static struct map_record read_map(const struct perf_record *record, struct curso
         if (identity.size && record->misc & MISC_MMAP_BUILD_ID)
             map.build_id = intern_hex(
                 bytes_slice(identity, 4, min_u64(identity.data[0], MMAP2_BUILD_ID_MAX_SIZE)));
-        uint32_t protection = cursor_u32(body);
+        *protection = cursor_u32(body);
         cursor_u32(body);
-        if (protection)
-            map.executable = (protection & PROTECTION_EXECUTE) != 0;
+        if (*protection)
+            map.executable = (*protection & PROTECTION_EXECUTE) != 0;
     }
     map.path = intern_bytes(cursor_take(body, body->left));
     if ((record->misc & MISC_MODE_MASK) == MISC_KERNEL)
@@ -62,18 +63,22 @@ static struct task_record read_task(const struct perf_record *record, struct cur
     return task;
 }
 
-void history_add(struct history *history, const struct perf_record *record, struct moment moment) {
+void history_add(struct history *history, struct simpleperf *simpleperf,
+                 const struct perf_record *record, struct moment moment) {
     unsigned mode = record->misc & MISC_MODE_MASK;
     if (mode == MISC_GUEST_KERNEL || mode == MISC_GUEST_USER)
         return;
     /* A name ends at its NUL, so the sample ID after it needs no cutting off. */
     struct cursor body = cursor_over(record->body);
     struct history_entry entry = {.moment = moment};
+    uint32_t protection = 0;
     switch (record->type) {
     case PERF_MMAP:
     case PERF_MMAP2:
         entry.type = RECORD_MAP;
-        entry.as.map = read_map(record, &body);
+        entry.as.map = read_map(record, &body, &protection);
+        if (!simpleperf_take_map(simpleperf, &entry.as.map, protection))
+            return;
         break;
     case PERF_COMM:
     case PERF_FORK:

@@ -18,7 +18,8 @@ struct history {
 int moment_compare(struct moment left, struct moment right);
 
 /* Takes the record if it is one that tells of threads or maps. */
-void history_add(struct history *history, const struct perf_record *record, struct moment moment);
+void history_add(struct history *history, struct simpleperf *simpleperf,
+                 const struct perf_record *record, struct moment moment);
 /* Puts the entries in order and writes them, each with its place. */
 void history_write(struct history *history, const struct perf_features *features,
                    struct writer *out);

@@ -37,13 +37,6 @@ static bool spool(struct input *input, struct error *error) {
     return copied;
 }
 
-static const char *absolute(const char *path) {
-    char *resolved = realpath(path, NULL);
-    const char *interned = intern(resolved ? resolved : path);
-    free(resolved);
-    return interned;
-}
-
 bool input_open(struct input *input, const char *path, struct error *error) {
     bool is_stdin = string_equals(path, "-");
     *input =
@@ -52,8 +45,8 @@ bool input_open(struct input *input, const char *path, struct error *error) {
     const char *file = input->is_directory ? intern_format("%s/data", path) : path;
     if (input->is_directory && !file_exists(file))
         return fail(error,
-                    "%s: a folder, but not one that perf wrote (it has no file named 'data'); name "
-                    "the perf.data inside it",
+                    "%s: a folder with no file named 'data' or 'snapshot.ini'; name the perf.data "
+                    "inside it",
                     path);
 
     input->descriptor = is_stdin ? dup(STDIN_FILENO) : open(file, O_RDONLY | O_CLOEXEC);
@@ -65,8 +58,8 @@ bool input_open(struct input *input, const char *path, struct error *error) {
         if (!spool(input, error))
             return false;
     } else if (!is_stdin && !string_starts_with(path, "/dev/")) {
-        input->origin = absolute(path);
-        input->file = absolute(file);
+        input->origin = path_absolute(path);
+        input->file = path_absolute(file);
     }
     if (!file_map_descriptor(input->descriptor, &input->content))
         return fail(error, "%s: cannot read: %s; copy it to a local disk", input->name,

@@ -1,6 +1,7 @@
 /* tracemill-extract: containers in; threads, maps and fragments out. */
 #include "pipeline/stage.h"
 #include "stages/extract/recording.h"
+#include "stages/extract/snapshot.h"
 
 static bool pass_on(void *out, const struct record *record, struct error *error) {
     (void)error;
@@ -10,6 +11,8 @@ static bool pass_on(void *out, const struct record *record, struct error *error)
 
 static bool extract_input(const char *path, const struct options *options, struct writer *out,
                           struct error *error) {
+    if (snapshot_is_at(path))
+        return snapshot_extract(path, out, error);
     struct input input;
     bool ok = input_open(&input, path, error);
     if (ok && reader_recognizes(input.content))

@@ -106,11 +106,13 @@ void perf_features_read(struct perf_features *features, struct perf_events *even
         read_event_names(events, cursor);
         break;
     default:
+        simpleperf_read_feature(&features->simpleperf, recording, events, feature, body);
         break;
     }
 }
 
 void perf_features_free(struct perf_features *features) {
     vec_free(&features->command);
+    simpleperf_free(&features->simpleperf);
     table_free(&features->build_id_by_path);
 }

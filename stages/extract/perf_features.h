@@ -4,13 +4,14 @@
 
 #include "pipeline/options.h"
 #include "pipeline/stream/record.h"
-#include "stages/extract/perf_events.h"
+#include "stages/extract/simpleperf.h"
 
 struct perf_features {
     struct recording_record recording;
     struct words command;
     struct bytes tracing_data; /* the formats of the tracepoints; points into the file */
     struct table build_id_by_path;
+    struct simpleperf simpleperf;
 };
 
 void perf_features_read(struct perf_features *features, struct perf_events *events,

@@ -109,13 +109,18 @@ static void take_record(void *context, const struct perf_record *record) {
     struct cursor body = cursor_over(record->body);
     bool describes_file = record->type == PERF_ATTR || record->type == PERF_FEATURE ||
                           record->type == PERF_BUILD_ID || record->type == PERF_EVENT_UPDATE ||
-                          record->type == PERF_TRACING_DATA;
+                          record->type == PERF_TRACING_DATA ||
+                          record->type >= SIMPLEPERF_FIRST_RECORD;
     if (!describes_file) {
         struct perf_record numbered = *record;
         numbered.position = ++reading->position;
         reading->handle(reading->context, &numbered);
     } else if (reading->is_repeat) {
         return;
+    } else if (record->type >= SIMPLEPERF_FIRST_RECORD) {
+        simpleperf_take_record(&file->features.simpleperf, &file->events, record);
+        if (record->type == SIMPLEPERF_TRACING_DATA)
+            file->features.tracing_data = text_bytes(&file->features.simpleperf.tracing_data);
     } else if (record->type == PERF_TRACING_DATA) {
         file->features.tracing_data = record->payload;
     } else if (record->type == PERF_ATTR) {
@@ -147,6 +152,7 @@ static void read_thread_files(struct reading *reading) {
 
 void perf_file_read_again(struct perf_file *file, perf_record_handler *handle, void *context) {
     struct reading reading = {file, handle, context, .is_repeat = true};
+    perf_records_walk(file->features.simpleperf.first_maps, take_record, &reading);
     perf_records_walk(file->records, take_record, &reading);
     read_thread_files(&reading);
 }
@@ -154,11 +160,20 @@ void perf_file_read_again(struct perf_file *file, perf_record_handler *handle, v
 void perf_file_read(struct perf_file *file, perf_record_handler *handle, void *context,
                     struct profile *problems) {
     struct reading reading = {file, handle, context};
+    file->is_cut |=
+        perf_records_walk(file->features.simpleperf.first_maps, take_record, &reading).end !=
+        WALK_COMPLETE;
     struct walk_result result = perf_records_walk(file->records, take_record, &reading);
     const struct input *input = file->input;
-    if (result.end == WALK_DAMAGED ||
-        (result.end == WALK_CUT && !file->is_cut &&
-         file->records.data + file->records.size < input->content.data + input->content.size))
+    if (result.end == WALK_TOO_LARGE)
+        profile_add(problems, problem, .kind = "damaged-file", .count = 1,
+                    .message = intern_format(
+                        "%s unpacks to more than %d times its size; the rest was not read.",
+                        input->name, MAX_COMPRESSION_RATIO),
+                    .remedy = "Record without -z.");
+    else if (result.end == WALK_DAMAGED ||
+             (result.end == WALK_CUT && !file->is_cut &&
+              file->records.data + file->records.size < input->content.data + input->content.size))
         profile_add(
             problems, problem, .kind = "damaged-file", .unit = "byte",
             .count = file->records.size - result.offset,

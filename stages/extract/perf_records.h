@@ -14,7 +14,10 @@ struct perf_record {
 
 typedef void perf_record_handler(void *context, const struct perf_record *record);
 
-enum walk_end { WALK_COMPLETE, WALK_CUT, WALK_DAMAGED };
+enum walk_end { WALK_COMPLETE, WALK_CUT, WALK_DAMAGED, WALK_TOO_LARGE };
+
+/* Real recordings reach a few dozen. */
+enum { MAX_COMPRESSION_RATIO = 1000 };
 
 struct walk_result {
     enum walk_end end;

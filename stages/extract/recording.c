@@ -1,32 +1,18 @@
 #include "stages/extract/recording.h"
 
+#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
-#include "stages/extract/coresight.h"
-#include "stages/extract/fragments.h"
+#include "stages/extract/packed_trace.h"
 #include "stages/extract/perf_format.h"
 #include "stages/extract/samples.h"
+#include "stages/extract/shortfalls.h"
 #include "stages/extract/side_band.h"
-#include "stages/extract/spe_header.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
 
 enum { FINGERPRINT_SIZE = 256 * 1024 };
-
-struct recording {
-    struct perf_file file;
-    struct history history;
-    struct coresight coresight;
-    struct spe_header spe;
-    struct aux_records aux;
-    struct clock_record clock;
-    struct profile problems;
-    struct moment latest;
-    bool has_foreign_trace;
-    uint64_t lost_records, lost_samples, samples;
-    bool has_side_band;
-};
 
 static void read_clock(struct clock_record *clock, struct cursor body) {
     clock->shift = cursor_u64(&body);
@@ -94,7 +80,7 @@ static void take_kernel_record(struct recording *recording, const struct perf_re
     } else if (side_band_is(record)) {
         recording->has_side_band = true;
     } else {
-        history_add(&recording->history, record, moment);
+        history_add(&recording->history, &recording->file.features.simpleperf, record, moment);
     }
 }
 
@@ -126,8 +112,8 @@ static const char *mode_of(const struct aux_records *aux) {
     return aux->is_snapshot ? intern_format("%s, snapshot", mode) : mode;
 }
 
-static enum event_source source_of(const struct recording *recording,
-                                   const struct perf_event *event) {
+enum event_source recording_source_of(const struct recording *recording,
+                                      const struct perf_event *event) {
     if (recording->coresight.is_present && event->type == recording->coresight.pmu_type)
         return SOURCE_ETM;
     if (spe_header_has_pmu(&recording->spe, event->type))
@@ -146,8 +132,9 @@ static void write_description(struct recording *recording, struct writer *out) {
     uint64_t index = 0;
     vec_each (event, &recording->file.events.all)
         writer_emit(out, event, description.id, index++, perf_event_name(event),
-                    source_of(recording, event), event->config, event->config1, event->config2,
-                    event->config3, event->config4, event->period, event->is_frequency);
+                    recording_source_of(recording, event), event->config, event->config1,
+                    event->config2, event->config3, event->config4, event->period,
+                    event->is_frequency);
     if (recording->clock.multiplier)
         writer_put(out, RECORD_CLOCK, &recording->clock);
 }
@@ -160,36 +147,6 @@ static void write_address_filters(const struct words *command, struct writer *ou
         else if (string_equals(command->items[i], "--filter") && i + 1 < command->count)
             writer_emit(out, address_filter, command->items[++i]);
     }
-}
-
-static void note_limits(struct recording *recording) {
-    struct profile *problems = &recording->problems;
-    /* Newer versions of perf sum up the lost records once more, as lost samples. */
-    uint64_t lost = max_u64(recording->lost_records, recording->lost_samples);
-    if (recording->has_foreign_trace)
-        profile_add(problems, problem, SEVERITY_LOSS, "unsupported-trace", .count = 1,
-                    .message = "The recording holds hardware trace that is neither CoreSight nor "
-                               "SPE, such as Intel PT. It was not decoded.",
-                    .remedy =
-                        "Turn it into samples with `perf inject --itrace`, or read it with perf.");
-    if (lost)
-        profile_add(problems, problem, .kind = "lost-samples", .unit = "record", .count = lost,
-                    .message =
-                        "The kernel dropped records because perf did not empty its buffer in time.",
-                    .remedy = "Give perf a larger buffer (-m 8M), or record less often.");
-    if (recording->aux.is_snapshot)
-        profile_add(
-            problems, problem, SEVERITY_ON_PURPOSE, "snapshot", .count = 1,
-            .message =
-                "This is a snapshot recording: it holds only what ran just before each snapshot.",
-            .remedy = "Record without -S to see the whole run.");
-    vec_each (event, &recording->file.events.all)
-        if (source_of(recording, event) == SOURCE_ETM && coresight_is_strobed(event))
-            profile_add(
-                problems, problem, SEVERITY_ON_PURPOSE, "strobing", .count = 1,
-                .message =
-                    "A CoreSight configuration was in force; strobing traces only short windows.",
-                .remedy = "Record with plain cs_etm// to see the whole run.");
 }
 
 static void write_fragments(const struct recording *recording, const struct fragments *fragments,
@@ -210,7 +167,9 @@ static void write_fragments(const struct recording *recording, const struct frag
             .flags = fragment->flags,
             .size = fragment->data.size,
         };
-        if (by_reference && input->file) {
+        bool is_in_file =
+            (uintptr_t)fragment->data.data - (uintptr_t)input->content.data < input->content.size;
+        if (by_reference && input->file && is_in_file) {
             record.file = input->file;
             record.offset = (uint64_t)(fragment->data.data - input->content.data);
         } else {
@@ -218,46 +177,6 @@ static void write_fragments(const struct recording *recording, const struct frag
         }
         writer_put(out, RECORD_FRAGMENT, &record);
     }
-}
-
-static bool explain_nothing(const struct recording *recording, struct error *error) {
-    const struct perf_file *file = &recording->file;
-    const char *name = file->input->name;
-    if (recording->coresight.unreadable)
-        return fail(error, "%s: the CoreSight header %s; copy the file again, or upgrade Tracemill",
-                    name, recording->coresight.unreadable);
-    if (file->is_cut)
-        return fail(error, "%s: cut short at %zu bytes, before any trace; copy the file again",
-                    name, file->input->content.size);
-    profile_each (problem, &recording->problems, problem)
-        if (string_equals(problem->kind, "damaged-file"))
-            return fail(error, "%s No trace comes before it. %s", problem->message,
-                        problem->remedy);
-    if (recording->has_foreign_trace)
-        return fail(error,
-                    "%s: holds only hardware trace that is neither CoreSight nor SPE, such as "
-                    "Intel PT; turn it into samples with `perf inject --itrace`",
-                    name);
-    if (recording->spe.is_present)
-        return fail(error,
-                    "%s: SPE was set up, but the file holds no samples; run the program for "
-                    "longer, or lower the period (-c)",
-                    name);
-    if (recording->coresight.is_present)
-        return fail(
-            error,
-            "%s: CoreSight was set up, but the file holds no trace; check that the program ran on "
-            "a CPU with a path to the sink, and in snapshot mode that a snapshot was taken",
-            name);
-    struct text events = {0};
-    vec_each (event, &file->events.all)
-        text_format(&events, "%s%s", events.size ? ", " : "", perf_event_name(event));
-    error_format(error,
-                 "%s: holds no trace or samples (its events: %.400s); record with `perf record -e "
-                 "cs_etm//u -- PROGRAM`, or with -e arm_spe// or -g",
-                 name, events.size ? text_string(&events) : "none");
-    text_free(&events);
-    return false;
 }
 
 static void assign_sources(struct recording *recording) {
@@ -281,16 +200,17 @@ static bool write_recording(struct recording *recording, const struct options *o
     if (recording->coresight.units.count || recording->spe.is_present)
         fragments = fragments_cut(&recording->aux, &recording->problems);
     if (!fragments.count && !recording->samples)
-        return explain_nothing(recording, error);
+        return shortfalls_explain_nothing(recording, error);
 
     writer_emit(out, part, STAGE_EXTRACT, recording->file.input->origin);
     write_description(recording, out);
     write_address_filters(&recording->file.features.command, out);
     coresight_write(&recording->coresight, out, &recording->problems);
     spe_header_write(&recording->spe, recording->file.features.recording.cpu_id, out);
-    note_limits(recording);
+    shortfalls_note(recording);
     profile_write(&recording->problems, out);
     history_write(&recording->history, &recording->file.features, out);
+    simpleperf_write_symbols(&recording->file.features.simpleperf, out);
     if (recording->has_side_band)
         side_band_extract(&recording->file, out);
     write_fragments(recording, &fragments, options->by_reference, out);
@@ -306,7 +226,11 @@ bool recording_extract(const struct input *input, const struct options *options,
     bool ok = perf_file_open(&recording.file, input, error);
     if (ok) {
         perf_file_read(&recording.file, take_record, &recording, &recording.problems);
+        struct bytes unpacked = recording.file.features.simpleperf.is_present
+                                    ? packed_trace_unpack(&recording.aux)
+                                    : (struct bytes){0};
         ok = write_recording(&recording, options, out, error);
+        file_unmap(unpacked);
     }
     perf_file_close(&recording.file);
     history_free(&recording.history);

@@ -78,13 +78,9 @@ void subjects_take(struct subjects *subjects, const struct record *record) {
 
 /* The path that the file would have on the recording machine. */
 static const char *path_as_recorded(const struct words *symfs, const char *given) {
-    char *real = realpath(given, NULL);
-    const char *path = intern(real ? real : given);
-    free(real);
+    const char *path = path_absolute(given);
     vec_each (root, symfs) {
-        real = realpath(*root, NULL);
-        const char *folder = intern_format("%s/", real ? real : *root);
-        free(real);
+        const char *folder = intern_format("%s/", path_absolute(*root));
         if (string_starts_with(path, folder))
             return intern(path + strlen(folder) - 1);
     }

@@ -36,7 +36,13 @@ static void end_with(struct block *block, struct a64_instruction last) {
 
 static void read_block(struct block *block, unsigned variant) {
     struct bytes code = module_code_at(block->module, block->address);
+    const struct address_set *doubtful = &block->module->doubtful;
     for (; block->size + A64_WIDTH <= code.size; block->size += A64_WIDTH) {
+        if (doubtful->count && !(variant & VARIANT_UNCHECKED) &&
+            address_set_has(doubtful, block_end(block))) {
+            block->exit = EXIT_DOUBT;
+            return;
+        }
         uint32_t word = load_u32(code.data + block->size);
         bool is_undefined = word >> 16 == 0 && !(variant & VARIANT_UNCHECKED);
         if (is_undefined || block->size >= MAX_BLOCK_SIZE) {

@@ -11,6 +11,7 @@ enum block_exit {
     EXIT_ONWARD, /* takes an atom, but is no branch: ISB, and on some units WFI */
     EXIT_CUT,    /* takes no atom: an exception or the end of the span came first */
     EXIT_DATA,   /* the next word is no instruction */
+    EXIT_DOUBT,  /* the next word may have been patched */
     EXIT_ABSENT, /* there is no code here to read */
 };
 

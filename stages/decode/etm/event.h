@@ -13,6 +13,7 @@ enum event_kind {
     EVENT_GAP,           /* `detail` is an enum gap_cause */
     EVENT_CONTRADICTION, /* `detail` is an enum contradiction; `value` counts what was dropped */
     EVENT_UNREADABLE,    /* code ran at `block`, which is absent */
+    EVENT_PATCHABLE,     /* the flow came to the end of `block`, where the code is in doubt */
     EVENT_TIME,          /* a timestamp of `value` ticks */
     EVENT_BIAS,          /* the flow moved to a map whose run-time addresses are `value` higher */
 };

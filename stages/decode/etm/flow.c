@@ -71,6 +71,15 @@ static void enter_absent_code(struct flow *flow) {
     lose_place(flow, GAP_UNREADABLE);
 }
 
+/* What ran up to the word is certain. Whether the word is a branch is not. */
+static void stop_at_doubt(struct flow *flow) {
+    if (flow->block->size)
+        pending_add_step(flow, flow->block, false);
+    pending_confirm(flow);
+    pending_publish(flow, (struct flow_event){EVENT_PATCHABLE, .block = flow->block});
+    lose_place(flow, GAP_CONTRADICTION);
+}
+
 bool flow_is_placed(struct flow *flow) {
     if (!flow->has_context)
         flow->block = flow->source = NULL;
@@ -134,6 +143,9 @@ static bool cross_spans(struct flow *flow, uint64_t limit) {
     }
     if (flow->block->exit == EXIT_ABSENT)
         enter_absent_code(flow);
+    else if (flow->block->exit == EXIT_DOUBT &&
+             limit - flow->bias - flow->block->address > flow->block->size)
+        stop_at_doubt(flow);
     return flow->block;
 }
 
@@ -295,6 +307,9 @@ void flow_gap(struct flow *flow, enum gap_cause cause) {
 void flow_given_range(struct flow *flow, uint64_t start, struct block model, bool taken) {
     flow_jump(flow, start);
     struct block *block = flow->block;
+    bool passes_branch = model.set == SET_A64 && model.exit != EXIT_CUT &&
+                         block->exit < EXIT_ONWARD && block->size < model.size;
+    flow_count(flow, FIGURE_OPENCSD_FAULTS, passes_branch);
     if (model.set != SET_A64 || model.exit == EXIT_CUT || block->size != model.size ||
         !block_takes_atom(block)) {
         model.module = block->module;

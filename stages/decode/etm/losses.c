@@ -58,6 +58,24 @@ void losses_report_figures(const uint64_t figures[FIGURE_COUNT], struct profile 
                         losses[i].remedy, losses[i].unit, figures[i]);
 }
 
+static const char *kernel_remedy(const struct module *module) {
+    return module->finding.image->is_from_kcore
+               ? "The kernel changed its code while it was traced. Record again while nothing "
+                 "turns static keys, kprobes or ftrace on or off."
+               : "The kernel patches its own code. Record with `perf record --kcore`, which saves "
+                 "the code that ran.";
+}
+
+void losses_report_doubts(const struct module *module, uint64_t count, struct profile *out) {
+    profile_add(
+        out, problem, SEVERITY_LOSS, "contradiction", module->path,
+        intern_format(
+            "The flow reached words of %s that the kernel may have changed into or out of "
+            "branches. Each time, it was left out up to the next address that the trace states.",
+            module->path),
+        kernel_remedy(module), "time", count);
+}
+
 void losses_report_contradictions(const struct module *module, uint64_t count,
                                   struct profile *out) {
     const char *consequence =
@@ -66,8 +84,7 @@ void losses_report_contradictions(const struct module *module, uint64_t count,
               "is counted for it."
             : "Each time, what ran since the last stated address was left out, up to the next one.";
     const char *remedy =
-        module->is_kernel ? "The kernel patches its own code. Record with `perf record --kcore`, "
-                            "which saves the code that ran."
+        module->is_kernel && module->finding.image ? kernel_remedy(module)
         : module->finding.status == IMAGE_VERIFIED
             ? "The build ID matches, so the code was changed in memory (by uprobes or a debugger), "
               "or the trace is damaged. Record again without them."

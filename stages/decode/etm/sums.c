@@ -10,7 +10,7 @@
 enum { WITHDRAWAL_CONTRADICTIONS = 5, WITHDRAWAL_INSTRUCTIONS = 10000 };
 
 struct module_sums {
-    uint64_t instructions, contradictions, absences;
+    uint64_t instructions, contradictions, doubts, absences;
 };
 
 struct summer {
@@ -53,6 +53,8 @@ static void weigh_modules(struct summer *summer, const struct tally *tally) {
         struct module *module = block_in(site->first)->module;
         if (site->number && site->second >> 32 == EVENT_CONTRADICTION)
             sums_of(summer, module)->contradictions += site->number;
+        else if (site->number && site->second >> 32 == EVENT_PATCHABLE)
+            sums_of(summer, module)->doubts += site->number;
         else if (site->number && site->second >> 32 == EVENT_UNREADABLE)
             sums_of(summer, module)->absences += site->number;
     }
@@ -69,6 +71,8 @@ static void judge_modules(struct summer *summer) {
         modules_describe(modules, module, false, summer->out);
         if (sums->contradictions)
             losses_report_contradictions(module, sums->contradictions, summer->out);
+        if (sums->doubts)
+            losses_report_doubts(module, sums->doubts, summer->out);
         if (sums->absences)
             module_report_absence(modules, module, "time", sums->absences, summer->out);
     }
@@ -147,6 +151,9 @@ static void add_site(struct summer *summer, const struct table_entry *site) {
         record.kind = SITE_CONTRADICTION;
         record.detail = contradiction_name(detail);
         record.address = block_last(block);
+    } else if (site->second >> 32 == EVENT_PATCHABLE) {
+        record.kind = SITE_PATCHABLE;
+        record.address = block_end(block);
     }
     modules_describe(&summer->scene->modules, block->module, false, summer->out);
     profile_put(summer->out, RECORD_SITE, &record);

@@ -18,6 +18,7 @@ void tally_add(struct tally *tally, const struct flow_event *event, uint64_t wei
         /* fall through */
     case EVENT_EXCEPTION:
     case EVENT_UNREADABLE:
+    case EVENT_PATCHABLE:
         table_at(&tally->sites, block, site_key(event->kind, event->detail))->number += weight;
         break;
     default:

@@ -49,7 +49,7 @@ def test_exceptions_by_kind_and_place(tmp_path):
         ("irq", 1, "app@0x9000", None, None)]
     assert_links_lead_somewhere(tmp_path, rows[:2])
     index = Page(tmp_path / "index.html")
-    assert "6irq" in index.text and "<i>svc" in index.text
+    assert "irq6" in index.text and "<i>svc" in index.text
     assert "irq ×5" in "".join(only_page(tmp_path, "functions/work-*").rows["0x1008"])
 
 
@@ -79,6 +79,7 @@ def test_only_patches_that_ran_are_listed_but_all_are_marked(tmp_path):
         *patch(0x1000, YIELD), *patch(0x1004, B_PLUS_8), *patch(0x1008, YIELD)])
     assert columns(summary["patched_sites"], "place", "count", "was", "is", "changes_flow") == [
         ("work+0x4", 2, "b 0x100c", "nop", True), ("work", 7, "yield", "nop", False)]
+    assert summary["patched_sites"][0]["was_target"] == "work+0xc"
     assert_links_lead_somewhere(tmp_path, summary["patched_sites"])
     rows = only_page(tmp_path, "functions/work-*").rows
     assert [address for address, cells in rows.items() if "✎" in "".join(cells)] == [

@@ -21,13 +21,16 @@ static void add_link(struct report *report, const struct function_subject *funct
         view_text(row, "link", function->is.page);
 }
 
+const char *site_name(const struct image_subject *image, uint64_t address) {
+    return view_member(pages_add_place(image, address, NULL, NULL), "name")->valuestring;
+}
+
 void site_describe(struct report *report, const char *identity, uint64_t address, cJSON *row) {
     const struct image_subject *image = catalog_image(&report->catalog, identity);
     const struct function_subject *function = catalog_function_at(image, address);
     view_text(row, "image", image ? image->is.name : NULL);
     view_address(row, "address", address);
-    view_text(row, "place",
-              view_member(pages_add_place(image, address, NULL, NULL), "name")->valuestring);
+    view_text(row, "place", site_name(image, address));
     if (!function)
         return;
     view_text(row, "function", function->record->name);

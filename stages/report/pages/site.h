@@ -4,6 +4,9 @@
 
 #include "stages/report/report.h"
 
+/* "main+0x10". It lasts as long as a node made now. */
+const char *site_name(const struct image_subject *image, uint64_t address);
+
 /* Adds image, address, place ("main+0x10") and, where they are known, function, file, line, link
  * and line_link. `identity` is interned. */
 void site_describe(struct report *report, const char *identity, uint64_t address, cJSON *row);

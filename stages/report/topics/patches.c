@@ -31,12 +31,22 @@ static void add_operation(cJSON *parent, const char *key, uint32_t word, uint64_
                 operation.operands);
 }
 
+static void add_target(const struct report *report, const struct patch_record *patch, uint32_t word,
+                       cJSON *row, const char *key) {
+    struct disassembly operation = disassemble_word(word, patch->address);
+    const struct image_subject *image = catalog_image(&report->catalog, patch->image);
+    if (operation.has_target && catalog_function_at(image, operation.target))
+        view_text(row, key, site_name(image, operation.target));
+}
+
 static void describe_site(struct report *report, const struct patched_site *site, cJSON *row) {
     const struct patch_record *patch = site->patch;
     view_number(row, "count", site->count);
     site_describe(report, patch->image, patch->address, row);
     add_operation(row, "was", (uint32_t)patch->original, patch->address);
     add_operation(row, "is", site->word, patch->address);
+    add_target(report, patch, (uint32_t)patch->original, row, "was_target");
+    add_target(report, patch, site->word, row, "is_target");
     view_format(row, "was_word", "0x%08" PRIx32, (uint32_t)patch->original);
     view_format(row, "is_word", "0x%08" PRIx32, site->word);
     view_flag(row, "changes_flow", site->changes_flow);

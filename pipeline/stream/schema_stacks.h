@@ -7,6 +7,7 @@
 #define TRACEMILL_STREAM_SCHEMA_STACKS_H
 
 #define OFF_CPU_EVENT "off-cpu"
+#define OFF_CPU_BOUND_EVENT "off-cpu-at-most" /* where the ends of the waits were not recorded */
 #define TRACE_EVENT "trace"
 
 /* These values are stored, so add new ones only at the end. */
@@ -25,7 +26,14 @@ enum sampler_flag {
     SAMPLER_BRANCHES_ARE_CALLS = 8, /* the branch stack holds the open calls */
 };
 
-enum sample_mode { MODE_USER, MODE_KERNEL, MODE_GUEST, MODE_USER_32_BIT };
+/* MODE_32_BIT_TASK is added to one of the others. */
+enum sample_mode { MODE_USER, MODE_KERNEL, MODE_GUEST, MODE_32_BIT_TASK = 4 };
+
+/* Words in a chain that say whose addresses follow. */
+#define CONTEXT_KERNEL ((uint64_t)-128)
+#define CONTEXT_USER ((uint64_t)-512)
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640) /* a cookie: the rest is in a record of its own */
+#define CONTEXT_LOWEST ((uint64_t)-4095)
 
 enum trace_field_kind {
     TRACE_FIELD_UNSIGNED,

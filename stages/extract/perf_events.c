@@ -5,8 +5,9 @@
 
 #include <inttypes.h>
 
-enum { TYPE_HARDWARE = 0, TYPE_SOFTWARE = 1, SOFTWARE_DUMMY = 9 };
-enum { FLAG_FREQUENCY = 1 << 10, FLAG_SAMPLE_ID_ALL = 1 << 18 };
+enum { TYPE_HARDWARE = 0, TYPE_SOFTWARE = 1, TYPE_TRACEPOINT = 2 };
+enum { SOFTWARE_TASK_CLOCK = 1, SOFTWARE_SWITCHES = 3, SOFTWARE_DUMMY = 9 };
+enum { FLAG_INHERIT = 1 << 1, FLAG_FREQUENCY = 1 << 10, FLAG_SAMPLE_ID_ALL = 1 << 18 };
 
 static uint64_t word_at(struct bytes attr, size_t offset) {
     return offset + 8 <= attr.size ? load_u64(attr.data + offset) : 0;
@@ -27,6 +28,9 @@ void perf_events_add(struct perf_events *events, struct bytes attr, struct bytes
                                .config2 = word_at(attr, 64),
                                .branch_sample_type = word_at(attr, 72),
                                .user_registers = word_at(attr, 80),
+                               .stack_size = (uint32_t)word_at(attr, 88),
+                               .longest_chain = (uint16_t)(word_at(attr, 104) >> 32),
+                               .is_inherited = word_at(attr, 40) & FLAG_INHERIT,
                                .config3 = word_at(attr, 128),
                                .config4 = word_at(attr, 136),
                            });
@@ -78,6 +82,19 @@ struct sample_id perf_events_read_id(const struct perf_events *events, struct by
     return id;
 }
 
+const struct perf_event *perf_events_of_sample(const struct perf_events *events,
+                                               struct bytes body) {
+    if (events->all.count < 2)
+        return events->all.items;
+    uint64_t type = events->all.items[0].sample_type;
+    if (!(type & (SAMPLE_IDENTIFIER | SAMPLE_ID)))
+        return events->all.items;
+    size_t offset = type & SAMPLE_IDENTIFIER
+                        ? 0
+                        : bytes_for(type & (SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR));
+    return perf_events_find(events, word_at(body, offset));
+}
+
 const char *perf_event_name(const struct perf_event *event) {
     static const char *const hardware[] = {"cycles",
                                            "instructions",
@@ -103,6 +120,18 @@ const char *perf_event_name(const struct perf_event *event) {
 
 bool perf_event_is_dummy(const struct perf_event *event) {
     return event->type == TYPE_SOFTWARE && event->config == SOFTWARE_DUMMY;
+}
+
+bool perf_event_is_tracepoint(const struct perf_event *event) {
+    return event->type == TYPE_TRACEPOINT;
+}
+
+bool perf_event_is_clock(const struct perf_event *event) {
+    return event->type == TYPE_SOFTWARE && event->config <= SOFTWARE_TASK_CLOCK;
+}
+
+bool perf_event_counts_switches(const struct perf_event *event) {
+    return event->type == TYPE_SOFTWARE && event->config == SOFTWARE_SWITCHES;
 }
 
 void perf_events_free(struct perf_events *events) {

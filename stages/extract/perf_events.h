@@ -12,7 +12,9 @@ struct perf_event {
     uint32_t type;
     uint64_t config, config1, config2, config3, config4;
     uint64_t period, sample_type, read_format, branch_sample_type, user_registers;
-    bool is_frequency, has_sample_id;
+    uint32_t stack_size;
+    uint16_t longest_chain; /* 0 for the kernel's own limit */
+    bool is_frequency, has_sample_id, is_inherited;
 };
 
 struct perf_events {
@@ -33,9 +35,15 @@ void perf_events_add(struct perf_events *events, struct bytes attr, struct bytes
 /* Falls back on the first event, as records that perf made up have no ID. NULL if there is none. */
 struct perf_event *perf_events_find(const struct perf_events *events, uint64_t id);
 struct sample_id perf_events_read_id(const struct perf_events *events, struct bytes body);
+/* The event of a sample record. NULL if there is none. */
+const struct perf_event *perf_events_of_sample(const struct perf_events *events, struct bytes body);
 /* The recorded name, or one made from the type and config. */
 const char *perf_event_name(const struct perf_event *event);
 bool perf_event_is_dummy(const struct perf_event *event);
+bool perf_event_is_tracepoint(const struct perf_event *event);
+/* Whether its period is in nanoseconds. */
+bool perf_event_is_clock(const struct perf_event *event);
+bool perf_event_counts_switches(const struct perf_event *event);
 void perf_events_free(struct perf_events *events);
 
 #endif

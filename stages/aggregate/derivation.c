@@ -47,19 +47,24 @@ static void add_files(struct profile *profile, struct profile *part, bool in_sco
         if (!(file = file_coverage(files, function->file, in_scope)))
             continue;
         profile_put(profile, RECORD_SOURCE_FUNCTION, function);
-        file->functions_hit += function->ran;
-        file->functions_total++;
+        bool is_counted = function->in_scope == in_scope; /* or else a comment excludes it */
+        file->functions_hit += is_counted && function->ran;
+        file->functions_total += is_counted;
     }
     profile_free(part);
 }
 
 void derive_coverage(struct profile *profile, const struct options *options) {
-    struct derivation derivation = {profile, .total = {LEVEL_TOTAL, .in_scope = true}};
+    struct derivation derivation = {profile, .exclusions = {profile},
+                                    .total = {LEVEL_TOTAL, .in_scope = true}};
     struct coverage_record *total = &derivation.total;
     scoping_start(&derivation.scoping, profile, options);
+    run_tally_start(&derivation.runs, profile);
     profile_each (image, profile, image)
         if (image->status >= IMAGE_UNVERIFIED && profile_find(profile, function, 1, image->image))
             derive_image(&derivation, image);
+    run_tally_finish(&derivation.runs);
+    exclusions_free(&derivation.exclusions);
     scoping_free(&derivation.scoping);
 
     struct table files = {0};

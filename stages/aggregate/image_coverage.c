@@ -23,6 +23,8 @@ struct walk {
     const struct function_record *function;
     uint64_t end;
     struct coverage_record figures;
+    /* The function's last statement so far, and its last that ran: out of scope, and in it. */
+    struct line_tally *last_statement[2], *last_hit[2];
 };
 
 /* Takes the next record if it is below `limit`, or else is NULL. */
@@ -39,18 +41,52 @@ static struct line_tally *line_at(struct walk *walk, uint64_t address) {
     return address < walk->line_end ? walk->line : NULL;
 }
 
+static void credit_line(struct walk *walk, const char *file, uint64_t number, uint64_t address) {
+    uint64_t count = execution_count_at(&walk->execution, address);
+    if (!*file || !number || !(count || address_set_has(&walk->traced, address)))
+        return;
+    struct line_tally *line = source_tally_line(&walk->sources, file, number);
+    if (line->is_excluded)
+        return;
+    line->line.is_counted = true;
+    line->line.count = max_u64(line->line.count, count);
+    walk->figures.lines_total += line->counted_in != walk->function;
+    line->counted_in = walk->function;
+    walk->last_statement[line->in_scope] = line;
+    if (!count)
+        return;
+    walk->figures.lines_hit += line->hit_in != walk->function;
+    line->hit_in = walk->function;
+    walk->last_hit[line->in_scope] = line;
+    if (line->in_scope)
+        run_tally_line(&walk->derivation->runs, address, &line->line);
+}
+
+static void credit_statements_below(struct walk *walk, uint64_t limit) {
+    for (const struct row_record *row; (row = take_below(&walk->statements, limit));)
+        if (row->is_statement)
+            credit_line(walk, row->file, row->line, row->address);
+}
+
 static void count_branch(struct walk *walk, uint64_t address, const struct line_tally *line,
                          struct coverage_record *figures) {
-    struct branch_record outcomes = {0};
+    /* Code of no line goes with the line before it, as far as comments are concerned. */
+    const struct line_tally *commented = line ? line : walk->line;
+    if (commented && commented->has_branches_excluded &&
+        (line || commented->counted_in == walk->function))
+        return;
+    struct branch_record outcomes = {.address = address};
     for (const struct branch_record *branch; (branch = take_below(&walk->branches, address + 1));)
         if (branch->address == address)
             outcomes = *branch;
     figures->branches_hit += (uint64_t)((outcomes.taken > 0) + (outcomes.not_taken > 0));
     figures->branches_total += 2;
-    if (line)
-        profile_add(&walk->derivation->by_scope[line->in_scope], line_branch, line->line.file,
-                    line->line.line, walk->image->image, address, outcomes.taken,
-                    outcomes.not_taken);
+    credit_statements_below(walk, address + 1);
+    struct line_tally *const *last =
+        outcomes.taken || outcomes.not_taken ? walk->last_hit : walk->last_statement;
+    vec_push(&walk->sources.branches,
+             (struct placed_branch){outcomes, line,
+                                    last[line ? line->in_scope : walk->figures.in_scope]});
 }
 
 /* A word that ran is traced code, whatever the filter and the symbols say. */
@@ -65,13 +101,21 @@ static void count_words(struct walk *walk, struct coverage_record *by_scope) {
             continue;
         bool is_traced = count || all_traced || address_set_has(&walk->traced, address);
         struct line_tally *line = line_at(walk, address);
-        struct coverage_record *figures = &by_scope[line ? line->in_scope : walk->figures.in_scope];
+        bool in_scope = line ? line->in_scope : walk->figures.in_scope;
+        struct coverage_record *figures = &by_scope[in_scope];
         figures->executed += count;
+        if (line && count) {
+            line->line.executed += count;
+            line->ran_at = address;
+        }
+        if (line && line->is_excluded)
+            continue;
+        if (count && in_scope)
+            run_tally_word(&walk->derivation->runs, address);
         figures->instructions_hit += count > 0;
         figures->instructions_total += is_traced;
         figures->instructions_not_traced += !is_traced;
         if (line) {
-            line->line.executed += count;
             line->line.instructions_hit += count > 0;
             line->line.instructions_total += is_traced;
             line->line.instructions_not_traced += !is_traced;
@@ -100,21 +144,6 @@ static void count_whole(struct walk *walk, struct function_slice later,
         figures->branches_total += 2 * branches;
     } else {
         figures->instructions_not_traced += instructions;
-    }
-}
-
-static void credit_line(struct walk *walk, const char *file, uint64_t number, uint64_t address) {
-    uint64_t count = execution_count_at(&walk->execution, address);
-    if (!*file || !number || !(count || address_set_has(&walk->traced, address)))
-        return;
-    struct line_tally *line = source_tally_line(&walk->sources, file, number);
-    line->line.is_counted = true;
-    line->line.count = max_u64(line->line.count, count);
-    walk->figures.lines_total += line->counted_in != walk->function;
-    line->counted_in = walk->function;
-    if (count) {
-        walk->figures.lines_hit += line->hit_in != walk->function;
-        line->hit_in = walk->function;
     }
 }
 
@@ -175,9 +204,11 @@ static void count_function(struct walk *walk, const struct function_record *func
                         later.count ? later.items->address : UINT64_MAX);
     walk->figures = (struct coverage_record){
         LEVEL_FUNCTION, function->image, function->address, intern(""),
-        scoping_counts(&walk->derivation->scoping, walk->image, function->file)};
+        source_tally_counts(&walk->sources, function->file, function->line)};
+    memset(walk->last_statement, 0, sizeof walk->last_statement);
+    memset(walk->last_hit, 0, sizeof walk->last_hit);
     struct coverage_record by_scope[2] = {0};
-    if (function->code.size)
+    if (function->code.size && function->instruction_set == SET_A64)
         count_words(walk, by_scope);
     else
         count_whole(walk, later, &by_scope[walk->figures.in_scope]);
@@ -185,9 +216,7 @@ static void count_function(struct walk *walk, const struct function_record *func
         coverage_add(&walk->figures, &by_scope[i]);
         coverage_add(&walk->by_scope[i], &by_scope[i]);
     }
-    for (const struct row_record *row; (row = take_below(&walk->statements, walk->end));)
-        if (row->is_statement)
-            credit_line(walk, row->file, row->line, row->address);
+    credit_statements_below(walk, walk->end);
     for (const struct inlined_record *copy; (copy = take_below(&walk->inlined, walk->end));)
         count_inlined(walk, copy);
     count_as_function(walk);
@@ -231,6 +260,7 @@ void derive_image(struct derivation *derivation, const struct image_record *imag
     /* Lines and source functions join across images first, and reach the total by their files. */
     coverage_add(&derivation->total, &walk.by_scope[true]);
     source_tally_finish(&walk.sources, walk.by_scope);
+    run_tally_end_image(&derivation->runs, image->image);
     write_image(&walk);
     execution_free(&walk.execution);
     vec_free(&walk.traced);

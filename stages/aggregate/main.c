@@ -2,21 +2,34 @@
 #include "pipeline/stage.h"
 #include "stages/aggregate/call_graph.h"
 #include "stages/aggregate/derivation.h"
+#include "stages/aggregate/footprints.h"
 #include "stages/aggregate/misses.h"
 
-static bool take_record(void *profile, const struct record *record, struct error *error) {
-    /* Exports of bare addresses skip symbolize, so a part need only have been decoded. */
-    if (record->type == RECORD_PART)
+struct intake {
+    struct profile *profile;
+    struct footprints footprints;
+};
+
+static bool take_record(void *context, const struct record *record, struct error *error) {
+    struct intake *intake = context;
+    if (record->type == RECORD_PART) {
+        footprints_end_part(&intake->footprints, intake->profile);
+        /* Exports of bare addresses skip symbolize, so a part need only have been decoded. */
         return stage_accepts(STAGE_SYMBOLIZE, &record->as.part, error);
+    }
+    footprints_take(&intake->footprints, record);
     if (record_layout(record->type)->class == CLASS_FACT)
-        profile_put(profile, record->type, &record->as);
+        profile_put(intake->profile, record->type, &record->as);
     return true;
 }
 
 static bool aggregate(const struct options *options, struct writer *out, struct error *error) {
     struct profile profile = {0};
-    bool ok = stage_read_inputs(options, take_record, &profile, error);
+    struct intake intake = {&profile};
+    bool ok = stage_read_inputs(options, take_record, &intake, error);
+    footprints_end_part(&intake.footprints, &profile);
     if (ok) {
+        footprints_join(&profile);
         derive_coverage(&profile, options);
         derive_misses(&profile);
         derive_call_graph(&profile);

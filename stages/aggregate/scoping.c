@@ -28,7 +28,7 @@ void scoping_start(struct scoping *scoping, struct profile *profile,
     vec_each (glob, &options->excludes)
         profile_add(profile, scope, true, *glob);
     profile_merge(profile);
-    *scoping = (struct scoping){.only_system_ran = !own_code_ran(profile)};
+    *scoping = (struct scoping){profile, .only_system_ran = !own_code_ran(profile)};
     profile_each (glob, profile, scope)
         vec_push(glob->is_exclusion ? &scoping->excludes : &scoping->includes, glob->pattern);
 }
@@ -39,10 +39,23 @@ void scoping_free(struct scoping *scoping) {
     table_free(&scoping->decisions);
 }
 
+/* Then its code without lines is the toolchain's: start-up code, stubs and static libraries. */
+static bool has_own_lines(const struct profile *profile, const struct image_record *image) {
+    if (image->is_kernel || image->detail != DETAIL_LINES)
+        return false;
+    struct function_slice functions = profile_match(profile, function, 1, image->image);
+    slice_each (function, functions)
+        if (*function->file && !scope_is_system_source(function->file))
+            return true;
+    return false;
+}
+
 static bool decide(const struct scoping *scoping, const struct image_record *image,
                    const char *file) {
     if (scope_globs_match(&scoping->excludes, image->path) ||
         scope_globs_match(&scoping->excludes, file))
+        return false;
+    if (!*file && has_own_lines(scoping->profile, image))
         return false;
     if (scope_globs_match(&scoping->includes, file))
         return true;

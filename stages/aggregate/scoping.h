@@ -7,6 +7,7 @@
 #include "pipeline/stream/profile.h"
 
 struct scoping {
+    const struct profile *profile;
     struct words includes, excludes;
     bool only_system_ran;
     struct table decisions; /* image's path, file → 1 + in scope */

@@ -7,18 +7,30 @@
 struct line_tally {
     struct line_record line;
     bool in_scope;
+    bool is_excluded, has_branches_excluded; /* by a comment */
+    uint64_t ran_at;                         /* one of its instructions that ran */
     /* The last function that had a statement on the line, and the last in which one ran. */
     const struct function_record *counted_in, *hit_in;
+};
+
+/* A branch is listed at its own line. If that has no statement, or none that ran although the
+ * branch did, the compiler has moved it: then it is listed at the statement that it follows. */
+struct placed_branch {
+    struct branch_record outcomes;
+    const struct line_tally *own, *follows; /* either may be NULL */
 };
 
 struct source_tally {
     struct derivation *derivation;
     const struct image_record *image;
     struct table lines, functions;
+    VEC(struct placed_branch) branches;
 };
 
 /* The result stays where it is until source_tally_finish(). */
 struct line_tally *source_tally_line(struct source_tally *tally, const char *file, uint64_t line);
+/* Whether a function declared there counts in the headline figures. */
+bool source_tally_counts(struct source_tally *tally, const char *file, uint64_t line);
 /* Adds one copy of a function that was traced. */
 void source_tally_copy(struct source_tally *tally, struct source_function_record copy);
 /* Hands the records to the derivation, and adds their figures to `by_scope[in scope]`. */

@@ -1,5 +1,7 @@
 /* Coverage of the files in scope, as lcov's tracefile. */
-#include "stages/report/exports/exports.h"
+#include "stages/report/exports/lcov.h"
+
+#include "stages/report/exports/needs_trace.h"
 
 #include <inttypes.h>
 
@@ -62,9 +64,7 @@ static void write_branches(struct text *out, const struct profile *profile,
             profile_match(profile, line_branch, 2, line->file, line->line);
         unsigned number = 0;
         slice_each (branch, branches) {
-            /* A compiler can hoist a branch out of a statement that never ran; lcov refuses that.
-             */
-            if (!line->count && (branch->taken || branch->not_taken))
+            if (!lcov_lists_branch(line, branch))
                 continue;
             write_outcome(out, line, number++, branch->taken);
             write_outcome(out, line, number++, branch->not_taken);
@@ -91,8 +91,9 @@ static void write_lines(struct text *out, struct line_slice lines) {
 }
 
 static bool write_files(struct exporting *exporting, struct error *error) {
-    (void)error;
     const struct profile *profile = exporting->profile;
+    if (!export_needs_trace(profile, error))
+        return false;
     struct text *out = &exporting->out->text;
     struct coverage_slice files = profile_match(profile, coverage, 1, LEVEL_FILE);
     slice_each (file, files) {

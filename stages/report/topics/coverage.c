@@ -38,6 +38,14 @@ static void describe_rows(const struct report *report) {
             add_figures((*image)->row, (*image)->coverage);
     vec_each (file, &catalog->ranked_files)
         add_figures((*file)->row, (*file)->coverage);
+    uint64_t without_lines = 0;
+    vec_each (image, &catalog->images)
+        for (const struct function_subject *function = image->functions;
+             image->is.coverage->in_scope && function->record; function++)
+            if (!*function->record->file && !function->is.coverage->in_scope)
+                without_lines += function->is.coverage->instructions_total;
+    view_number(view_member(report->summary, "coverage"), "instructions_without_lines",
+                without_lines);
     /* A kernel has tens of thousands of functions that never ran, so their rows are short. */
     const char *unseen = facts_unseen(report->profile);
     vec_each (function, &catalog->ranked_functions) {
@@ -110,27 +118,21 @@ static void find_idle_functions(struct report *report) {
             pages_link_to_function(report, largest)});
 }
 
-static void find_one_way_branches(struct report *report) {
-    const struct line_branch_record *busiest = NULL;
-    uint64_t count = 0;
-    profile_each (branch, report->profile, line_branch) {
-        if (!branch->taken == !branch->not_taken ||
-            !catalog_file(&report->catalog, branch->file)->is.coverage->in_scope)
+static void find_open_exclusion(struct report *report) {
+    view_number(report->view, "exclusion_count", profile_all(report->profile, exclusion).count);
+    profile_each (comment, report->profile, exclusion) {
+        if (comment->end != EXCLUSION_NEVER_STOPS)
             continue;
-        count++;
-        if (!busiest || branch->taken + branch->not_taken > busiest->taken + busiest->not_taken)
-            busiest = branch;
-    }
-    if (busiest)
+        const char *marker = comment->only_branches ? "LCOV_EXCL_BR" : "LCOV_EXCL";
         vec_push(&report->findings,
                  (struct finding){
-                     0.3, "one-way-branches",
-                     intern_format("%s went only one way", wording_count(count, "branch")),
-                     intern_format("The busiest, at %s:%" PRIu64 ", ran %s and was %s taken.",
-                                   path_basename(busiest->file), busiest->line,
-                                   wording_count(busiest->taken + busiest->not_taken, "time"),
-                                   busiest->taken ? "always" : "never"),
-                     pages_link_to_line(report, busiest->file, busiest->line)});
+                     0.7, "open-exclusion",
+                     intern_format("%s_START at %s:%" PRIu64 " never stops", marker,
+                                   path_basename(comment->file), comment->line),
+                     intern_format("It excludes the rest of the file. Add %s_STOP.", marker),
+                     pages_link_to_line(report, comment->file, comment->line)});
+        return;
+    }
 }
 
 static void find_missing_detail(struct report *report) {
@@ -176,7 +178,7 @@ static bool describe(struct report *report) {
     describe_rows(report);
     plot_files(report);
     find_idle_functions(report);
-    find_one_way_branches(report);
+    find_open_exclusion(report);
     find_missing_detail(report);
     return true;
 }
@@ -230,6 +232,14 @@ static const char *state_of(const struct line_record *line) {
                                                                : "ran";
 }
 
+static bool is_excluded(const struct profile *profile, const struct line_record *line) {
+    struct exclusion_slice comments = profile_match(profile, exclusion, 1, line->file);
+    slice_each (comment, comments)
+        if (!comment->only_branches && comment->line <= line->line && line->line < comment->end)
+            return true;
+    return false;
+}
+
 static void describe_line(struct report *report, const struct file_subject *file, uint64_t number,
                           cJSON *row) {
     const struct line_record *line = profile_find(report->profile, line, 2, file->is.name, number);
@@ -237,8 +247,10 @@ static void describe_line(struct report *report, const struct file_subject *file
         return;
     if (state_of(line))
         add_state(row, state_of(line));
+    else if (is_excluded(report->profile, line))
+        add_state(row, "excluded");
     view_ratio(row, "instructions", line->instructions_hit, line->instructions_total);
-    if (!line->executed)
+    if (!line->executed && !line->count)
         return;
     struct line_branch_slice all =
         profile_match(report->profile, line_branch, 2, line->file, number);

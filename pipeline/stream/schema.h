@@ -136,6 +136,13 @@
     F(T, is_from_kcore, NUMBER, MAX) \
     F(T, ran_as_32_bit, NUMBER, MAX) /* enum instruction_set; a raw image does not say itself */
 
+/* The profile holds this share of a recording. A whole set of them is dropped when it is merged. */
+#define FIELDS_shard(F, T) \
+    F(T, recording, STRING, KEY) \
+    F(T, count, NUMBER, KEY) \
+    F(T, number, NUMBER, KEY) \
+    F(T, times, NUMBER, SUM)
+
 /* Where an image's file keeps its code. */
 #define FIELDS_segment(F, T) \
     F(T, image, STRING, KEY) \
@@ -372,6 +379,7 @@
     R(symbol, SYMBOL, 34, PASSING) \
     R(patch, PATCH, 35, FACT) \
     R(segment, SEGMENT, 36, FACT) \
+    R(shard, SHARD, 37, FACT) \
     SPE_RECORD_TYPES(R) \
     STACK_RECORD_TYPES(R) \
     RUN_RECORD_TYPES(R)

@@ -4,6 +4,7 @@
 #include "stages/aggregate/derivation.h"
 #include "stages/aggregate/footprints.h"
 #include "stages/aggregate/misses.h"
+#include "stages/aggregate/shards.h"
 
 struct intake {
     struct profile *profile;
@@ -28,6 +29,7 @@ static bool aggregate(const struct options *options, struct writer *out, struct 
     struct intake intake = {&profile};
     bool ok = stage_read_inputs(options, take_record, &intake, error);
     footprints_end_part(&intake.footprints, &profile);
+    ok = ok && shards_settle(&profile, error);
     if (ok) {
         footprints_join(&profile);
         derive_coverage(&profile, options);

@@ -137,6 +137,17 @@ static bool take_fragment(struct part *part, struct fragment_record fragment, st
     return true;
 }
 
+static void keep_fact(struct part *part, struct record record) {
+    struct shard shard = part->options->shard;
+    if (record.type == RECORD_RECORDING && shard.count)
+        profile_add(&part->results, shard, record.as.recording.id, shard.count, shard.number, 1);
+    /* Every shard tells of the recording's losses, but only the first counts them. */
+    if (record.type == RECORD_PROBLEM && shard.number > 1)
+        record.as.problem.count = 0;
+    if (record.type != RECORD_COUNTER || shard.number <= 1)
+        profile_put(&part->results, record.type, &record.as);
+}
+
 bool part_take(struct part *part, const struct record *record, struct error *error) {
     if (record->type == RECORD_FRAGMENT)
         return take_fragment(part, record->as.fragment, error);
@@ -148,7 +159,7 @@ bool part_take(struct part *part, const struct record *record, struct error *err
         return true;
     }
     if (record_layout(record->type)->class == CLASS_FACT || record->type == RECORD_ADDRESS_FILTER) {
-        profile_put(&part->results, record->type, &record->as);
+        keep_fact(part, *record);
         if (!part->pool)
             scene_add(&part->scene, record);
         return true;

@@ -22,7 +22,7 @@ bool facts_have_trace(const struct profile *profile) {
 
 bool facts_are_usable(const struct profile *profile) {
     return facts_have_trace(profile) || profile_counter(profile, "spe.samples") ||
-           profile_counter(profile, "samples");
+           profile_counter(profile, "samples") || profile_all(profile, shard).count;
 }
 
 bool facts_have_problem(const struct profile *profile, enum severity severity) {

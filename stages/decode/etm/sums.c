@@ -113,7 +113,8 @@ static void add_edge(struct profile *out, const struct block *block, const struc
                 count);
 }
 
-static void add_blocks(struct profile *out, const struct tally *tally) {
+static void add_blocks(struct summer *summer, const struct tally *tally) {
+    struct profile *out = summer->out;
     uint64_t instructions = 0;
     for (size_t i = 0; i < tally->blocks.count; i++) {
         const struct block *block = blocks_get(&tally->blocks, i);
@@ -130,10 +131,12 @@ static void add_blocks(struct profile *out, const struct tally *tally) {
     profile_count(out, "trace.instructions", instructions);
     for (struct table_entry *edge = NULL; (edge = table_next(&tally->edges, edge));) {
         const struct block *block = block_in(edge->first), *target = block_in(edge->second);
-        bool is_known = target->module->is_described && !target->module->is_withdrawn &&
-                        target->exit != EXIT_ABSENT;
-        if (edge->number && !block->module->is_withdrawn)
-            add_edge(out, block, is_known ? target->module : NULL, target->address, edge->number);
+        bool is_known = !target->module->is_withdrawn && target->exit != EXIT_ABSENT;
+        if (!edge->number || block->module->is_withdrawn)
+            continue;
+        if (is_known)
+            modules_describe(&summer->scene->modules, target->module, false, out);
+        add_edge(out, block, is_known ? target->module : NULL, target->address, edge->number);
     }
 }
 
@@ -198,7 +201,7 @@ void etm_finish(struct etm_worker *const *workers, size_t count, struct scene *s
     for (size_t i = 0; i < count; i++)
         add_places(&summer, &workers[i]->tally);
     for (size_t i = 0; i < count; i++)
-        add_blocks(out, &workers[i]->tally);
+        add_blocks(&summer, &workers[i]->tally);
     table_free_pointers(&summer.modules);
 
     profile_count(out, "trace.bytes", figures[FIGURE_BYTES]);

@@ -93,6 +93,7 @@ enum call_step { CALL_ENTER, CALL_RESUME /* was entered unseen */, CALL_LEAVE };
 /* A traced thread enters or leaves a frame, in order. */
 #define FIELDS_call(F, T) \
     F(T, step, NUMBER, KEY) /* enum call_step */ \
+    F(T, cpu, NUMBER, KEY) /* NO_ID, but for the idle task and a thread that is not known */ \
     F(T, pid, NUMBER, KEY) \
     F(T, tid, NUMBER, KEY) \
     F(T, comm, STRING, KEY) \

@@ -87,7 +87,8 @@ static bool add_user_caller(struct chains *chains, uint64_t address, bool is_a64
     uint64_t call = !is_a64 ? (address - 1) & ~(uint64_t)chains->is_arm64 : address - A64_WIDTH;
     if (is_a64 && is_signal_return(chains, address))
         call = address;
-    if (!sight(chains, call)->mapping || (is_a64 && address % A64_WIDTH))
+    const struct mapping *mapping = sight(chains, call)->mapping;
+    if (!mapping || mapping->module->is_kernel || (is_a64 && address % A64_WIDTH))
         return false;
     add_frame(chains, call);
     return true;

@@ -173,7 +173,10 @@ enum unwinding registers_unwind(struct registers *registers, const struct unwind
         return reader.failure;
     if (frame < callee.values[REGISTER_SP])
         return UNWIND_DAMAGED;
-    registers->values[REGISTER_SP] = frame;
+    /* The table of glibc's lazy binder leaves out the two words that the PLT pushed. */
+    const struct register_rule *link = &row->rules[row->return_register];
+    bool is_above = link->how == RECOVER_AT_OFFSET && link->value >= 0;
+    registers->values[REGISTER_SP] = frame + (is_above ? (uint64_t)link->value + 8 : 0);
     for (unsigned number = 0; number < REGISTER_COUNT; number++) {
         if (row->rules[number].how == RECOVER_SAME)
             continue;

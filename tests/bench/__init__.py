@@ -1,0 +1,1 @@
+"""Benchmarks: whole commands, each beside its peer in one run. See docs/performance.md."""

@@ -1,0 +1,88 @@
+/* The peer of the trace benchmarks: OpenCSD alone, with its own deframer, counting instructions.
+ * It reads what tracemill-extract --by-reference writes for a recording with one trace unit. */
+#include "pipeline/stage.h"
+#include "stages/decode/etm/frames.h"
+#include "stages/decode/etm/opencsd_tree.h"
+#include "stages/decode/scene.h"
+#include "stages/decode/store.h"
+
+#include <inttypes.h>
+
+struct peer {
+    struct scene scene;
+    struct store store;
+    dcd_tree_handle_t tree;
+    const struct space *space;
+    uint64_t place, instructions;
+};
+
+static uint32_t read_memory(const void *context, ocsd_vaddr_t address, ocsd_mem_space_acc_t space,
+                            uint32_t size, uint8_t *buffer) {
+    (void)space;
+    struct peer *peer = (struct peer *)context;
+    const struct mapping *mapping =
+        scene_mapping_at(&peer->scene, peer->space, address, peer->place);
+    struct location location = modules_locate(&peer->scene.modules, mapping, address);
+    if (!location.is_in_file)
+        return 0;
+    struct bytes code = bytes_slice(module_code_at(location.module, location.address), 0, size);
+    memcpy(buffer, code.data, code.size);
+    return (uint32_t)code.size;
+}
+
+static ocsd_datapath_resp_t count_range(const void *context, ocsd_trc_index_t index,
+                                        uint8_t trace_id, const ocsd_generic_trace_elem *element) {
+    (void)index;
+    (void)trace_id;
+    if (element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE)
+        ((struct peer *)context)->instructions += element->num_instr_range;
+    return OCSD_RESP_CONT;
+}
+
+static bool start(struct peer *peer, const struct fragment_record *fragment, struct error *error) {
+    scene_index(&peer->scene);
+    unsigned id = frames_last_id(fragment->data, TRACE_ID_UNKNOWN);
+    const struct trace_unit_record *unit = peer->scene.units.count == 1
+                                               ? peer->scene.units.items
+                                               : scene_unit_of(&peer->scene, fragment, id);
+    if (unit)
+        peer->tree = opencsd_tree_new(
+            unit, true, &(struct opencsd_callbacks){count_range, read_memory, NULL, peer});
+    return peer->tree || fail(error, "OpenCSD cannot be set up for this recording");
+}
+
+static bool take_record(void *context, const struct record *record, struct error *error) {
+    struct peer *peer = context;
+    if (record->type != RECORD_FRAGMENT) {
+        scene_add(&peer->scene, record);
+        return true;
+    }
+    struct fragment_record fragment = record->as.fragment;
+    if (!store_keep(&peer->store, &fragment, error) ||
+        (!peer->tree && !start(peer, &fragment, error)))
+        return false;
+    peer->place = fragment.place;
+    peer->space = tasks_thread_at(&peer->scene.tasks, (uint32_t)fragment.tid, fragment.place).space;
+    uint32_t used;
+    ocsd_dt_process_data(peer->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
+    ocsd_dt_process_data(peer->tree, OCSD_OP_DATA, 0,
+                         (uint32_t)(fragment.data.size / FRAME_SIZE * FRAME_SIZE),
+                         fragment.data.data, &used);
+    ocsd_dt_process_data(peer->tree, OCSD_OP_EOT, 0, 0, NULL, NULL);
+    return true;
+}
+
+static enum exit_code run(const struct options *options, struct error *error) {
+    struct peer peer = {0};
+    scene_init(&peer.scene, options, "");
+    bool ok = stage_read_inputs(options, take_record, &peer, error);
+    printf("%" PRIu64 "\n", peer.instructions);
+    opencsd_tree_free(peer.tree);
+    store_free(&peer.store);
+    scene_free(&peer.scene);
+    return ok ? EXIT_OK : EXIT_FAILED;
+}
+
+int main(int argc, char **argv) {
+    return stage_main(STAGE_DECODE, argc, argv, run);
+}

@@ -61,6 +61,10 @@ static bool write_profile(struct exporting *exporting, struct error *error) {
     write_taken(profile, image->image, &arrivals, exporting->out);
     struct range_slice ranges = profile_match(profile, range, 1, image->image);
     slice_each (range, ranges) {
+        const struct function_record *function =
+            one_image_function_at(profile, range->image, range->address);
+        if (function && function->role == ROLE_STUB) /* BOLT would count it as a mismatch */
+            continue;
         uint64_t returns = count_returns(profile, range, &arrivals);
         write_stretch(exporting->out, 'f', range->address, range_last(range), returns);
         if (range->instructions > 1)

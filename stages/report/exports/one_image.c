@@ -76,11 +76,17 @@ const struct image_record *one_image_choose(const struct exporting *exporting,
     return chosen;
 }
 
+const struct function_record *one_image_function_at(const struct profile *profile,
+                                                    const char *image, uint64_t address) {
+    struct function_slice functions = profile_match(profile, function, 1, image);
+    size_t rank = vec_rank(&functions, address, address);
+    return rank ? &functions.items[rank - 1] : NULL;
+}
+
 enum branch_form one_image_branch_form(const struct profile *profile,
                                        const struct edge_record *edge) {
-    struct function_slice functions = profile_match(profile, function, 1, edge->image);
-    size_t rank = vec_rank(&functions, address, edge->address);
-    const struct function_record *function = rank ? &functions.items[rank - 1] : NULL;
+    const struct function_record *function =
+        one_image_function_at(profile, edge->image, edge->address);
     struct bytes code =
         function && function->instruction_set == SET_A64
             ? bytes_slice(function->code, edge->address - function->address, A64_WIDTH)

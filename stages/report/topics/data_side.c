@@ -1,3 +1,150 @@
-#include "stages/report/report.h"
+/* Which data the misses fell on: variables, maps, pages and cache lines. */
+#include "stages/report/topics/spe/parts.h"
 
-const struct topic data_side_topic = {"data_side"};
+enum { MOST_VARIABLES = 100, MOST_MAPPINGS = 100, MOST_PAGES = 100, MOST_USERS = 2 };
+
+const struct variable_record *variable_at(const struct profile *profile, const char *image,
+                                          uint64_t address) {
+    struct variable_slice all = profile_match(profile, variable, 1, image);
+    size_t rank = all.count ? vec_rank(&all, address, address) : 0;
+    const struct variable_record *variable = rank ? &all.items[rank - 1] : NULL;
+    return variable && address - variable->address < variable->size ? variable : NULL;
+}
+
+void touches_describe(const struct report *report, const struct touch_figures *figures,
+                      cJSON *row) {
+    view_number(row, "samples", figures->samples);
+    view_number(row, "writes", figures->writes);
+    view_number(row, "l1d_miss", figures->l1d_miss);
+    view_number(row, "llc_miss", figures->llc_miss);
+    view_number(row, "tlb_miss", figures->tlb_miss);
+    view_number(row, "from_peer", figures->from_peer);
+    cJSON *cycles = view_object(row, "cycles");
+    view_number(cycles, "total", figures->latency);
+    view_share(cycles, "share", figures->latency, figures_total(report->profile)->total_latency);
+}
+
+static void describe_variable(struct report *report, const struct entry *entry, cJSON *row) {
+    const struct spe_use_record *first = entry->record;
+    const struct variable_record *variable =
+        variable_at(report->profile, first->data_image, first->data_address);
+    const struct image_subject *image = catalog_image(&report->catalog, first->data_image);
+    if (variable) {
+        view_text(row, "name", variable->name);
+        view_number(row, "size", variable->size);
+    }
+    view_flag(row, "is_symbol", variable && variable->is_symbol);
+    view_text(row, "image", image ? image->is.name : NULL);
+    view_address(row, "address", first->data_address);
+    figures_describe(report, &entry->figures, row);
+    struct entries users = {0};
+    struct spe_use_slice uses =
+        profile_match(report->profile, spe_use, 2, first->data_image, first->data_address);
+    slice_each (use, uses)
+        entries_add(&users, use, spe_figures_of(use));
+    entries_sort(&users, offsetof(struct spe_figures, total_latency));
+    cJSON *code = view_array(row, "code");
+    for (size_t i = 0; i < min_u64(users.count, MOST_USERS); i++) {
+        const struct spe_use_record *use = users.items[i].record;
+        figures_describe_code(report, use->image, use->address, view_object(code, NULL));
+    }
+    vec_free(&users);
+}
+
+static void describe_variables(struct report *report, cJSON *rows) {
+    struct entries entries = {0};
+    profile_each (use, report->profile, spe_use) {
+        const struct spe_use_record *last = entries.count ? vec_last(&entries)->record : NULL;
+        if (last && last->data_image == use->data_image && last->data_address == use->data_address)
+            spe_figures_add(&vec_last(&entries)->figures, spe_figures_of(use));
+        else
+            entries_add(&entries, use, spe_figures_of(use));
+    }
+    entries_keep_notable(&entries, MOST_VARIABLES);
+    vec_each (entry, &entries)
+        describe_variable(report, entry, view_object(rows, NULL));
+    vec_free(&entries);
+}
+
+static void describe_mappings(struct report *report, cJSON *rows) {
+    struct entries entries = {0};
+    profile_each (mapping, report->profile, spe_mapping)
+        entries_add(&entries, mapping, spe_figures_of(mapping));
+    entries_keep_notable(&entries, MOST_MAPPINGS);
+    uint64_t unmapped = 0, all = 0;
+    profile_each (mapping, report->profile, spe_mapping) {
+        all += mapping->samples;
+        unmapped += mapping->end || mapping->pid == NO_ID ? 0 : mapping->samples;
+    }
+    view_share(report->view, "unmapped_share", unmapped, all);
+    vec_each (entry, &entries) {
+        const struct spe_mapping_record *mapping = entry->record;
+        cJSON *row = view_object(rows, NULL);
+        view_text(row, "path", mapping->path);
+        if (mapping->pid != NO_ID)
+            view_number(row, "pid", mapping->pid);
+        if (mapping->end) {
+            view_address(row, "start", mapping->start);
+            view_number(row, "size", mapping->end - mapping->start);
+        }
+        figures_describe(report, &entry->figures, row);
+    }
+    vec_free(&entries);
+}
+
+static int compare_pages(const void *left, const void *right) {
+    const struct spe_page_record *a = left, *b = right;
+    int order = compare_u64(b->latency, a->latency);
+    order = order ? order : compare_u64(b->samples, a->samples);
+    return order ? order : compare_u64(a->heat, b->heat);
+}
+
+static void describe_pages(struct report *report, cJSON *rows) {
+    VEC(struct spe_page_record) pages = {0};
+    profile_each (page, report->profile, spe_page) {
+        struct spe_page_record *last = pages.count ? vec_last(&pages) : NULL;
+        if (last && last->recording == page->recording && last->pid == page->pid &&
+            last->start == page->start && last->path == page->path) {
+            touch_figures_add(touch_figures_of(last), touch_figures_of(page));
+        } else {
+            vec_push(&pages, *page);
+            vec_last(&pages)->heat = pages.count; /* of no more use, so it settles ties */
+        }
+    }
+    vec_sort(&pages, compare_pages);
+    pages.count = min_u64(pages.count, MOST_PAGES);
+    vec_each (page, &pages) {
+        cJSON *row = view_object(rows, NULL);
+        view_address(row, "address", page->start);
+        view_text(row, "path", page->path);
+        if (page->pid != NO_ID)
+            view_number(row, "pid", page->pid);
+        touches_describe(report, touch_figures_of(page), row);
+    }
+    vec_free(&pages);
+}
+
+static bool describe(struct report *report) {
+    const struct profile *profile = report->profile;
+    cJSON *spe = view_member(report->summary, "spe");
+    if (!spe || !profile_all(profile, spe_mapping).count)
+        return true;
+    describe_variables(report, view_array(spe, "variables"));
+    describe_mappings(report, view_array(spe, "mappings"));
+    describe_pages(report, view_array(spe, "pages"));
+    view_flag(spe, "pages_capped", profile_find(profile, spe_floor, 1, RECORD_SPE_PAGE));
+    sharing_describe(report, spe);
+    view_flag(spe, "cache_lines_capped", profile_find(profile, spe_floor, 1, RECORD_SPE_TOUCH));
+    timelines_plot_addresses(report);
+    return true;
+}
+
+static bool write_page(struct report *report) {
+    if (!view_member(view_member(report->summary, "spe"), "mappings"))
+        return true;
+    cJSON *page = view_object(NULL, NULL);
+    view_verbatim(page, "title", "Maps, pages and cache lines");
+    return report_write_page(report, "data_side/page.html", "data.html", page);
+}
+
+const struct topic data_side_topic = {"data_side", .describe = describe, .write = write_page};

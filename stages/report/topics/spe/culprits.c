@@ -1,0 +1,248 @@
+/* The function, line and variable behind each kind of miss. They are chosen by count, never by
+ * rate. */
+#include "pipeline/base/file.h"
+#include "pipeline/base/intern.h"
+#include "stages/report/topics/spe/parts.h"
+#include "stages/report/wording.h"
+
+#include <inttypes.h>
+
+enum { PLOTTED_FUNCTIONS = 8, LONGEST_LABEL = 24 };
+
+/* With less, a function or a line is no finding; nor is a branch whose rate may be lower. */
+static const double NOTABLE_SHARE = 0.2, NOTABLE_BRANCH_RATE = 0.1;
+
+struct culprit {
+    enum miss kind;
+    uint64_t total;
+    const struct function_subject *function;
+    const struct spe_figures *figures;
+    const struct spe_instruction_record *instruction;
+    const struct variable_record *variable;
+    uint64_t variable_misses;
+};
+
+static const struct function_subject *subject_of(const struct report *report,
+                                                 const struct spe_function_record *record) {
+    return catalog_function_at(catalog_image(&report->catalog, record->image), record->address);
+}
+
+static bool holds(const struct function_record *function, const char *image, uint64_t address) {
+    return image == function->image && address - function->address < function->size;
+}
+
+static void find_instruction(const struct profile *profile, struct culprit *culprit) {
+    const struct function_record *function = culprit->function->record;
+    struct spe_instruction_slice all = profile_match(profile, spe_instruction, 1, function->image);
+    uint64_t most = 0;
+    slice_each (instruction, all) {
+        uint64_t count = figures_misses(spe_figures_of(instruction), culprit->kind);
+        if (count > most && holds(function, instruction->image, instruction->address)) {
+            most = count;
+            culprit->instruction = instruction;
+        }
+    }
+}
+
+/* The variable that takes most of the function's misses, if one does. */
+static void find_variable(const struct profile *profile, struct culprit *culprit) {
+    const struct spe_use_record *first = NULL;
+    uint64_t count = 0;
+    profile_each (use, profile, spe_use) {
+        if (!first || use->data_image != first->data_image ||
+            use->data_address != first->data_address) {
+            first = use;
+            count = 0;
+        }
+        if (!holds(culprit->function->record, use->image, use->address))
+            continue;
+        count += figures_misses(spe_figures_of(use), culprit->kind);
+        if (count > figures_misses(culprit->figures, culprit->kind) / 2) {
+            culprit->variable = variable_at(profile, use->data_image, use->data_address);
+            culprit->variable_misses = count;
+        }
+    }
+}
+
+static void plot_functions(struct report *report, enum miss kind, const struct entries *functions,
+                           uint64_t total) {
+    cJSON *plot =
+        plots_add(&report->plots, intern_format("top-%s", miss_kinds[kind].key), "misses/top.gp");
+    cJSON *bars = view_array(plot, "bars");
+    size_t count = min_u64(functions->count, PLOTTED_FUNCTIONS);
+    view_number(plot, "count", count);
+    for (const struct entry *entry = functions->items; entry < functions->items + count; entry++) {
+        uint64_t misses = figures_misses(&entry->figures, kind);
+        struct text figure = {0};
+        text_add_grouped(&figure, misses);
+        cJSON *bar = view_object(bars, NULL);
+        plots_label(&report->plots, bar, "name", ((const struct subject *)entry->record)->name,
+                    LONGEST_LABEL);
+        plots_label(&report->plots, bar, "figure", text_string(&figure), LONGEST_LABEL);
+        view_share(bar, "share", misses, total);
+        text_free(&figure);
+    }
+}
+
+static struct culprit find_culprit(struct report *report, enum miss kind) {
+    struct culprit culprit = {kind, figures_misses(figures_total(report->profile), kind)};
+    struct entries functions = {0};
+    profile_each (function, report->profile, spe_function)
+        if (figures_misses(spe_figures_of(function), kind) && subject_of(report, function))
+            entries_add(&functions, subject_of(report, function), spe_figures_of(function));
+    entries_sort(&functions, miss_kinds[kind].offset);
+    if (functions.count) {
+        plot_functions(report, kind, &functions, culprit.total);
+        culprit.function = functions.items->record;
+        const struct function_record *record = culprit.function->record;
+        const struct spe_function_record *sum =
+            profile_find(report->profile, spe_function, 2, record->image, record->address);
+        culprit.figures =
+            spe_figures_of(sum ? sum : profile_all(report->profile, spe_function).items);
+        find_instruction(report->profile, &culprit);
+        find_variable(report->profile, &culprit);
+    }
+    vec_free(&functions);
+    return culprit;
+}
+
+static const char *word_rate(struct rate rate, enum miss kind) {
+    if (!rate.is_known || rate.of < FEW_SAMPLES)
+        return "";
+    return intern_format(" That is %s of its %s (%s to %s).", wording_percent(rate.value),
+                         miss_kinds[kind].denominator, wording_percent(rate.low),
+                         wording_percent(rate.high));
+}
+
+static bool add_finding(struct report *report, const struct culprit *culprit) {
+    static const double urgencies[MISS_KINDS] = {
+        [MISS_L1D] = 0.45, [MISS_LLC] = 0.65, [MISS_TLB] = 0.4, [MISS_REMOTE] = 0.42};
+    struct rate rate = figures_rate(culprit->figures, culprit->kind);
+    double share = figures_share(rate.count, culprit->total);
+    if (!urgencies[culprit->kind] || rate.count < FEW_MISSES || share < NOTABLE_SHARE)
+        return false;
+    const struct spe_instruction_record *instruction = culprit->instruction;
+    struct text evidence = {0};
+    text_add_grouped(&evidence, rate.count);
+    text_format(&evidence, " of the %s fell in it, and %s has the most.%s",
+                wording_count(culprit->total, "sample"),
+                figures_name_code(report, instruction->image, instruction->address),
+                word_rate(rate, culprit->kind));
+    vec_push(
+        &report->findings,
+        (struct finding){urgencies[culprit->kind] + share / 5, "miss-source",
+                         intern_format("%s causes %s of the %s%s%s", culprit->function->is.name,
+                                       wording_percent(share), miss_kinds[culprit->kind].plural,
+                                       !culprit->variable                       ? ""
+                                       : culprit->variable_misses == rate.count ? ", on "
+                                                                                : ", mostly on ",
+                                       culprit->variable ? culprit->variable->name : ""),
+                         intern(text_string(&evidence)),
+                         figures_link_to_code(report, instruction->image, instruction->address)});
+    text_free(&evidence);
+    return true;
+}
+
+static void describe_culprit(struct report *report, const struct culprit *culprit, cJSON *item) {
+    view_text(item, "function", culprit->function->is.name);
+    view_text(item, "page", pages_link_to_function(report, culprit->function));
+    view_share(item, "share", figures_misses(culprit->figures, culprit->kind), culprit->total);
+    figures_describe_code(report, culprit->instruction->image, culprit->instruction->address,
+                          view_object(item, "code"));
+    if (culprit->variable)
+        view_text(item, "variable", culprit->variable->name);
+}
+
+void culprits_describe(struct report *report, cJSON *spe) {
+    static const enum miss by_weight[MISS_KINDS] = {MISS_LLC, MISS_L1D, MISS_TLB, MISS_REMOTE,
+                                                    MISS_BRANCH};
+    struct culprit culprits[MISS_KINDS];
+    cJSON *rows = view_array(report->view, "miss_kinds");
+    for (enum miss kind = 0; kind < MISS_KINDS; kind++) {
+        const struct miss_kind *names = &miss_kinds[kind];
+        cJSON *row = view_object(rows, NULL),
+              *figures = view_member(view_member(spe, "misses"), names->key),
+              *estimate = view_member(view_member(spe, "estimates"), names->key);
+        view_verbatim(row, "name", names->plural);
+        view_verbatim(row, "denominator", names->denominator);
+        view_number(row, "count", figures_misses(figures_total(report->profile), kind));
+        if (figures)
+            view_alias(row, "figures", figures);
+        if (estimate)
+            view_alias(row, "estimate", estimate);
+        culprits[kind] = find_culprit(report, kind);
+        if (culprits[kind].instruction)
+            describe_culprit(report, &culprits[kind], view_object(row, "culprit"));
+    }
+    /* One cause shows as several kinds of miss, and gets one finding. */
+    struct table told = {0};
+    for (size_t i = 0; i < MISS_KINDS; i++) {
+        const struct culprit *culprit = &culprits[by_weight[i]];
+        uint64_t *is_told =
+            &table_at(&told, table_key(culprit->function), table_key(culprit->variable))->number;
+        *is_told = *is_told || (culprit->instruction && add_finding(report, culprit));
+    }
+    table_free(&told);
+}
+
+static void find_slow_line(struct report *report) {
+    const struct spe_figures *total = figures_total(report->profile);
+    const struct spe_line_record *worst = NULL;
+    profile_each (line, report->profile, spe_line)
+        if (!line->is_inlined && line->loads >= FEW_MISSES &&
+            (!worst || line->load_latency > worst->load_latency))
+            worst = line;
+    double share = worst ? figures_share(worst->load_latency, total->load_latency) : 0;
+    if (!worst || share < NOTABLE_SHARE)
+        return;
+    vec_push(&report->findings,
+             (struct finding){
+                 0.55 + share / 5, "slow-line",
+                 intern_format("%s:%" PRIu64 " causes %s of the load latency",
+                               path_basename(worst->file), worst->line, wording_percent(share)),
+                 intern_format("Its %s%s took %s on average, against %" PRIu64 " for all loads.",
+                               wording_count(worst->loads, "sampled load"),
+                               worst->filtered ? " that passed the filter" : "",
+                               wording_count(worst->load_latency / worst->loads, "cycle"),
+                               total->load_latency / max_u64(total->loads, 1)),
+                 pages_link_to_line(report, worst->file, worst->line)});
+}
+
+static void find_hard_branch(struct report *report) {
+    uint64_t total = figures_total(report->profile)->branch_miss;
+    const struct spe_instruction_record *worst = NULL;
+    profile_each (instruction, report->profile, spe_instruction) {
+        if (instruction->branch_miss < max_u64(FEW_MISSES, worst ? worst->branch_miss + 1 : 0))
+            continue;
+        struct rate rate = figures_rate(spe_figures_of(instruction), MISS_BRANCH);
+        if (rate.is_known ? rate.low >= NOTABLE_BRANCH_RATE
+                          : figures_share(rate.count, total) >= NOTABLE_SHARE)
+            worst = instruction;
+    }
+    if (!worst)
+        return;
+    struct rate rate = figures_rate(spe_figures_of(worst), MISS_BRANCH);
+    double share = figures_share(rate.count, total);
+    const char *name = figures_name_code(report, worst->image, worst->address);
+    struct finding finding = {0.45 + share / 5, "hard-branch",
+                              .link = figures_link_to_code(report, worst->image, worst->address)};
+    if (rate.is_known) {
+        finding.title = intern_format("The branch at %s is mispredicted %s of the time", name,
+                                      wording_percent(rate.value));
+        finding.evidence = intern_format(
+            "The true rate is likely %s to %s, from %s. It has %s of all branch misses.",
+            wording_percent(rate.low), wording_percent(rate.high), wording_count(rate.of, "sample"),
+            wording_percent(share));
+    } else {
+        finding.title = intern_format("The branch at %s causes %s of the branch misses", name,
+                                      wording_percent(share));
+        finding.evidence = intern_format("It missed in %s. The recording's filter hides its rate.",
+                                         wording_count(rate.count, "sample"));
+    }
+    vec_push(&report->findings, finding);
+}
+
+void culprits_find_spots(struct report *report) {
+    find_slow_line(report);
+    find_hard_branch(report);
+}

@@ -1,0 +1,70 @@
+/* SPE figures as the summary and the pages show them. */
+#ifndef TRACEMILL_REPORT_TOPICS_SPE_FIGURES_H
+#define TRACEMILL_REPORT_TOPICS_SPE_FIGURES_H
+
+#include "pipeline/stream/spe_figures.h"
+#include "stages/report/pages/pages.h"
+
+enum miss { MISS_L1D, MISS_LLC, MISS_TLB, MISS_BRANCH, MISS_REMOTE, MISS_KINDS };
+
+struct miss_kind {
+    const char *key, *brief, *plural, *denominator;
+    size_t offset; /* of its count, which its denominator follows */
+};
+
+extern const struct miss_kind miss_kinds[MISS_KINDS];
+
+/* A rate with a smaller denominator is marked, and one with fewer misses makes no finding. */
+enum { FEW_SAMPLES = 30, FEW_MISSES = 10 };
+
+static inline uint64_t figure_at(const struct spe_figures *figures, size_t offset) {
+    return *(const uint64_t *)((const char *)figures + offset);
+}
+
+static inline uint64_t figures_misses(const struct spe_figures *figures, enum miss kind) {
+    return figure_at(figures, miss_kinds[kind].offset);
+}
+
+static inline double figures_share(uint64_t part, uint64_t whole) {
+    return whole ? (double)part / (double)whole : 0;
+}
+
+/* With Wilson's 95% interval. */
+struct rate {
+    bool is_known;
+    uint64_t count, of;
+    double value, low, high;
+};
+
+struct rate figures_rate(const struct spe_figures *figures, enum miss kind);
+
+/* Those of all samples; NULL if the profile has none. */
+const struct spe_figures *figures_total(const struct profile *profile);
+/* Adds the figures to `item`, and returns it. */
+cJSON *figures_describe(const struct report *report, const struct spe_figures *figures,
+                        cJSON *item);
+/* Adds {function, image, address, link, file, line, line_link, inlined} to `item`. */
+void figures_describe_code(struct report *report, const char *image, uint64_t address, cJSON *item);
+/* "ledger.c:65", or else "main+0x10". The string is interned. */
+const char *figures_name_code(struct report *report, const char *image, uint64_t address);
+const char *figures_link_to_code(struct report *report, const char *image, uint64_t address);
+
+/* Something with figures that may get a row in a table. */
+struct entry {
+    const void *record;
+    struct spe_figures figures;
+    size_t order; /* settles ties */
+};
+
+struct entries {
+    struct entry *items;
+    size_t count, capacity;
+};
+
+void entries_add(struct entries *entries, const void *record, const struct spe_figures *figures);
+/* The highest first, by the figure at that offset. */
+void entries_sort(struct entries *entries, size_t offset);
+/* Keeps the `most` with the highest latency, and the first few for each kind of miss. */
+void entries_keep_notable(struct entries *entries, size_t most);
+
+#endif

@@ -1,0 +1,76 @@
+/* The tables of misses by line, instruction, thread and CPU. */
+#include "stages/report/topics/spe/parts.h"
+
+enum { MOST_LINES = 100, MOST_INSTRUCTIONS = 200, MOST_THREADS = 500 };
+
+static void describe_lines(struct report *report, cJSON *rows) {
+    struct entries entries = {0};
+    profile_each (line, report->profile, spe_line)
+        entries_add(&entries, line, spe_figures_of(line));
+    entries_keep_notable(&entries, MOST_LINES);
+    vec_each (entry, &entries) {
+        const struct spe_line_record *line = entry->record;
+        cJSON *row = view_object(rows, NULL);
+        view_text(row, "file", line->file);
+        view_number(row, "line", line->line);
+        view_flag(row, "is_inlined", line->is_inlined);
+        view_text(row, "link", pages_link_to_line(report, line->file, line->line));
+        catalog_add_line(catalog_file(&report->catalog, line->file), line->line, row, "text");
+        figures_describe(report, &entry->figures, row);
+    }
+    vec_free(&entries);
+}
+
+static void describe_instructions(struct report *report, cJSON *rows) {
+    struct entries entries = {0};
+    profile_each (instruction, report->profile, spe_instruction)
+        entries_add(&entries, instruction, spe_figures_of(instruction));
+    entries_keep_notable(&entries, MOST_INSTRUCTIONS);
+    vec_each (entry, &entries) {
+        const struct spe_instruction_record *instruction = entry->record;
+        cJSON *row = view_object(rows, NULL);
+        figures_describe_code(report, instruction->image, instruction->address, row);
+        figures_describe(report, &entry->figures, row);
+    }
+    vec_free(&entries);
+}
+
+static void describe_threads(struct report *report, cJSON *rows) {
+    struct entries entries = {0};
+    profile_each (thread, report->profile, spe_thread)
+        entries_add(&entries, thread, spe_figures_of(thread));
+    entries_keep_notable(&entries, MOST_THREADS);
+    vec_each (entry, &entries) {
+        const struct spe_thread_record *thread = entry->record;
+        cJSON *row = view_object(rows, NULL);
+        view_text(row, "comm", thread->comm);
+        if (thread->pid != NO_ID)
+            view_number(row, "pid", thread->pid);
+        if (thread->tid != NO_ID)
+            view_number(row, "tid", thread->tid);
+        figures_describe(report, &entry->figures, row);
+    }
+    vec_free(&entries);
+}
+
+static void describe_cpus(struct report *report, cJSON *rows) {
+    profile_each (cpu, report->profile, spe_cpu) {
+        cJSON *row = view_object(rows, NULL);
+        if (cpu->cpu != NO_ID)
+            view_number(row, "cpu", cpu->cpu);
+        view_flag(row, "is_known", cpu->cpu != NO_ID);
+        view_text(row, "core", cpu->core);
+        if (cpu->midr)
+            view_address(row, "midr", cpu->midr);
+        if (cpu->period)
+            view_number(row, "period", cpu->period);
+        figures_describe(report, spe_figures_of(cpu), row);
+    }
+}
+
+void miss_tables_describe(struct report *report, cJSON *spe) {
+    describe_lines(report, view_array(spe, "lines"));
+    describe_instructions(report, view_array(spe, "instructions"));
+    describe_threads(report, view_array(spe, "threads"));
+    describe_cpus(report, view_array(spe, "cpus"));
+}

@@ -7,6 +7,13 @@
 
 enum { MOST_NAMED = 10 };
 
+/* These name the first file that they are about, and parts may have met different files. */
+static bool repeats_example(const struct problem_record *problem,
+                            const struct problem_record *last) {
+    return last && last->kind == problem->kind && last->image_path == problem->image_path &&
+           string_ends_with(problem->kind, "-source");
+}
+
 /* Drops what an earlier merge said about shards. A count with no unit does not add up, or each
  * shard would repeat it. */
 static void renew_problems(struct profile *profile) {
@@ -14,7 +21,8 @@ static void renew_problems(struct profile *profile) {
     struct problem_record *kept = array->items;
     profile_each (problem, profile, problem) {
         problem->count = *problem->unit ? problem->count : 1;
-        if (!string_equals(problem->kind, "shard") &&
+        if (!repeats_example(problem, kept == array->items ? NULL : kept - 1) &&
+            !string_equals(problem->kind, "shard") &&
             !string_equals(problem->kind, "missing-shard"))
             *kept++ = *problem;
     }

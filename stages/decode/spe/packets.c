@@ -17,6 +17,13 @@ enum outcome { PACKET_READ, RECORD_ENDED, RECORD_DAMAGED, RECORD_CUT };
 
 /* No core writes a longer record, padding aside. The limit keeps the search after damage linear. */
 enum { MOST_PACKETS = 128 };
+enum { USUAL_SIZE = 64, READ_AHEAD = 1024 };
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+static inline size_t payload_size(uint8_t header) {
+    return (size_t)1 << (header >> 4 & 3);
+}
 
 static inline const uint8_t *skip_padding(const uint8_t *at, const uint8_t *end) {
     for (; end - at >= 8; at += 8) {
@@ -45,9 +52,15 @@ static inline enum outcome claim(struct packets *record, uint32_t field) {
     return PACKET_READ;
 }
 
+static inline enum outcome take_operation(struct packets *record, uint8_t header, uint8_t payload) {
+    record->operation_class = header & 3;
+    record->operation = payload;
+    return claim(record, HAS_OPERATION);
+}
+
 /* `index` holds the upper bits that an extended header gives to an address or a counter. */
-static inline enum outcome take(struct packets *record, uint8_t header, unsigned index,
-                                uint64_t payload) {
+static ALWAYS_INLINE enum outcome take(struct packets *record, uint8_t header, unsigned index,
+                                       uint64_t payload) {
     index |= header & 7U;
     switch (header) {
     case HEADER_ADDRESS ... HEADER_ADDRESS + 7:
@@ -66,9 +79,7 @@ static inline enum outcome take(struct packets *record, uint8_t header, unsigned
         record->contexts[header & 1] = (uint32_t)payload;
         return claim(record, (uint32_t)HAS_CONTEXT_EL1 << (header & 1));
     case HEADER_OPERATION ... HEADER_OPERATION + 3:
-        record->operation_class = header & 3;
-        record->operation = (uint8_t)payload;
-        return claim(record, HAS_OPERATION);
+        return take_operation(record, header, (uint8_t)payload);
     case 0x42:
     case 0x52:
     case 0x62:
@@ -90,9 +101,10 @@ static inline enum outcome take(struct packets *record, uint8_t header, unsigned
     }
 }
 
-static inline enum outcome read_payload(const uint8_t **at, const uint8_t *end, uint8_t header,
-                                        unsigned index, struct packets *record) {
-    size_t size = (size_t)1 << (header >> 4 & 3);
+static ALWAYS_INLINE enum outcome read_payload(const uint8_t **at, const uint8_t *end,
+                                               uint8_t header, unsigned index,
+                                               struct packets *record) {
+    size_t size = payload_size(header);
     if ((size_t)(end - *at) < size)
         return RECORD_CUT;
     uint64_t payload = load_payload(*at, end, size);
@@ -116,30 +128,48 @@ read_extended(struct packet_reader *reader, unsigned low_bits, struct packets *r
     return read_payload(&reader->next, reader->end, header, low_bits * 8, record);
 }
 
-/* With a constant header the size is known, so the next packet need not wait for this one. */
-#define COMMON(header)                                                                             \
-    case header:                                                                                   \
-        outcome = read_payload(&at, end, header, 0, record);                                       \
-        break
+static ALWAYS_INLINE const uint8_t *take_if(uint8_t header, const uint8_t *at,
+                                            struct packets *record) {
+    if (*at != header)
+        return at;
+    size_t size = payload_size(header);
+    take(record, header, 0, load_u64(at + 1) & UINT64_MAX >> (64 - 8 * size));
+    return at + 1 + size;
+}
+
+/* Reads as many packets as come in the order that cores use, with no dispatch and no bounds to
+ * check: there must be USUAL_SIZE bytes. */
+static const uint8_t *take_usual(const uint8_t *restrict at, struct packets *restrict record) {
+    at = take_if(HEADER_ADDRESS + ADDRESS_PC, at, record);
+    at = take_if(HEADER_CONTEXT, at, record);
+    at = take_if(HEADER_CONTEXT + 1, at, record);
+    if ((*at & ~3) == HEADER_OPERATION) {
+        take_operation(record, *at, at[1]);
+        at += 2;
+    }
+    at = take_if(0x52, at, record);
+    at = take_if(HEADER_COUNTER + LATENCY_ISSUE, at, record);
+    at = take_if(HEADER_COUNTER + LATENCY_TOTAL, at, record);
+    at = take_if(HEADER_ADDRESS + ADDRESS_TARGET, at, record);
+    at = take_if(HEADER_ADDRESS + ADDRESS_DATA, at, record);
+    return take_if(HEADER_COUNTER + LATENCY_TRANSLATION, at, record);
+}
 
 static enum outcome read_record(struct packet_reader *reader, struct packets *record) {
     const uint8_t *at = reader->next, *end = reader->end;
     enum outcome outcome = PACKET_READ;
     *record = (struct packets){0};
+    __builtin_prefetch(at + READ_AHEAD);
+    if (end - at >= USUAL_SIZE)
+        at = take_usual(at, record);
     for (unsigned count = 0; outcome == PACKET_READ; count++) {
+        at = skip_padding(at, end);
         if (at == end || count == MOST_PACKETS)
             return at == end ? RECORD_CUT : RECORD_DAMAGED;
         uint8_t header = *at++;
         switch (header) {
-            COMMON(HEADER_ADDRESS + ADDRESS_PC);
-            COMMON(HEADER_ADDRESS + ADDRESS_TARGET);
-            COMMON(HEADER_ADDRESS + ADDRESS_DATA);
-            COMMON(HEADER_COUNTER + LATENCY_TOTAL);
-            COMMON(HEADER_COUNTER + LATENCY_ISSUE);
-            COMMON(HEADER_COUNTER + LATENCY_TRANSLATION);
-            COMMON(HEADER_TIMESTAMP);
-        case HEADER_PADDING:
-            at = skip_padding(at, end);
+        case HEADER_TIMESTAMP:
+            outcome = read_payload(&at, end, HEADER_TIMESTAMP, 0, record);
             break;
         case HEADER_END:
             outcome = RECORD_ENDED;

@@ -32,38 +32,54 @@ void spe_tally_free(struct spe_tally *tally) {
 }
 
 /* Only loads and stores count as accesses, unless another operation is said to have missed. */
-static inline struct spe_figures figures_of(const struct packets *packets,
-                                            enum spe_operation operation, bool is_filtered) {
-    uint64_t events = packets->events;
-    uint64_t is_load = operation == OPERATION_LOAD, is_store = operation == OPERATION_STORE;
-    uint64_t accesses = events & -(is_load | is_store);
-    struct spe_figures figures = {
+static struct spe_figures count_one(uint64_t events, enum spe_operation operation,
+                                    bool is_filtered) {
+    bool is_access = operation == OPERATION_LOAD || operation == OPERATION_STORE;
+    uint64_t accesses = is_access ? events : 0;
+    return (struct spe_figures){
         .samples = 1,
         .filtered = is_filtered,
         .l1d_miss = (events & EVENT_L1D_MISS) != 0,
+        .l1d_access = events & EVENT_L1D_MISS || accesses & EVENT_L1D_ACCESS,
         .llc_miss = (events & EVENT_LLC_MISS) != 0,
+        .llc_access = events & EVENT_LLC_MISS || accesses & EVENT_LLC_ACCESS,
         .tlb_miss = (events & EVENT_TLB_MISS) != 0,
+        .tlb_access = events & EVENT_TLB_MISS || accesses & EVENT_TLB_ACCESS,
         .branch_miss = (events & EVENT_BRANCH_MISS) != 0,
+        .branches = events & EVENT_BRANCH_MISS || operation == OPERATION_BRANCH,
         .remote_access = (events & EVENT_REMOTE) != 0,
-        .loads = is_load,
-        .stores = is_store,
-        .total_latency = packets->latencies[LATENCY_TOTAL],
-        .issue_latency = packets->latencies[LATENCY_ISSUE],
-        .translation_latency = packets->latencies[LATENCY_TRANSLATION],
-        .load_latency = packets->latencies[LATENCY_TOTAL] & -is_load,
+        .memory_access = events & EVENT_REMOTE || is_access,
+        .loads = operation == OPERATION_LOAD,
+        .stores = operation == OPERATION_STORE,
     };
-    figures.l1d_access = figures.l1d_miss | ((accesses & EVENT_L1D_ACCESS) != 0);
-    figures.llc_access = figures.llc_miss | ((accesses & EVENT_LLC_ACCESS) != 0);
-    figures.tlb_access = figures.tlb_miss | ((accesses & EVENT_TLB_ACCESS) != 0);
-    figures.branches = figures.branch_miss | (operation == OPERATION_BRANCH);
-    figures.memory_access = figures.remote_access | is_load | is_store;
-    return figures;
+}
+
+/* The figures of a sample, but for its latencies. */
+static const struct spe_figures *counts_of(struct spe_tally *tally, const struct packets *packets) {
+    enum spe_operation operation = packets_operation(packets);
+    struct spe_figures *counts =
+        &tally->counts[packets->events / EVENT_L1D_ACCESS % EVENT_SETS][operation];
+    if (!counts->samples)
+        *counts = count_one(packets->events, operation, tally->commons->setup.is_filtered);
+    return counts;
+}
+
+static inline void add_sample(struct spe_figures *restrict sum,
+                              const struct spe_figures *restrict counts,
+                              const struct packets *restrict packets) {
+    spe_figures_add(sum, counts);
+    sum->total_latency += packets->latencies[LATENCY_TOTAL];
+    sum->issue_latency += packets->latencies[LATENCY_ISSUE];
+    sum->translation_latency += packets->latencies[LATENCY_TRANSLATION];
+    sum->load_latency += packets->latencies[LATENCY_TOTAL] * counts->loads;
 }
 
 static size_t find_instruction(struct spe_tally *tally, const struct samples *samples) {
     uint64_t address = packets_address(&samples->packets, ADDRESS_PC);
-    struct code_memo *memo =
-        &tally->code_memos[table_hash(address, table_key(samples->outlook.space)) % CODE_MEMOS];
+    /* Neighbouring instructions get neighbouring memos, which spares the cache. */
+    size_t slot =
+        address / 4 + table_hash(address >> DATA_PAGE_SHIFT, table_key(samples->outlook.space));
+    struct code_memo *memo = &tally->code_memos[slot % CODE_MEMOS];
     if (memo->address != address || !memo->instruction ||
         !outlook_equals(&memo->outlook, &samples->outlook)) {
         struct location location = samples_locate(samples);
@@ -138,14 +154,13 @@ static void add_access(struct spe_tally *tally, const struct samples *samples, s
     uint64_t address = packets_address(packets, ADDRESS_DATA), own_address = 0;
     const struct page_memo *page = find_page(tally, samples, address);
     const struct region *region = &page->region;
-    spe_figures_add(spe_figures_of(&tally->mappings.items[page->mapping - 1]), figures);
+    add_sample(spe_figures_of(&tally->mappings.items[page->mapping - 1]), figures, packets);
     if (region->module) {
         own_address = address - region->bias;
         uint64_t variable = data_object_at(region->objects, own_address)->address;
-        spe_figures_add(
-            &sums_at(&tally->uses, figures, table_key(region->module), variable, instruction)
-                 ->figures,
-            figures);
+        add_sample(&sums_at(&tally->uses, figures, table_key(region->module), variable, instruction)
+                        ->figures,
+                   figures, packets);
     }
     if (figures->l1d_miss && samples->time)
         moments_add_miss(&tally->moments, samples->time, address);
@@ -170,7 +185,7 @@ static void add_access(struct spe_tally *tally, const struct samples *samples, s
                                      .llc_miss = figures->llc_miss,
                                      .tlb_miss = figures->tlb_miss,
                                      .from_peer = is_from_peer,
-                                     .latency = figures->total_latency};
+                                     .latency = packets->latencies[LATENCY_TOTAL]};
     touches_add(&tally->touches, &tally->commons->touches, &touch);
 }
 
@@ -211,14 +226,13 @@ void spe_tally_fragment(struct spe_tally *tally, const struct fragment_record *f
     for (samples_start(&samples, setup, fragment); samples_next(&samples);) {
         if (!continues(tally, &samples, &streak))
             end_streak(tally, &samples, &streak);
-        struct spe_figures figures =
-            figures_of(&samples.packets, packets_operation(&samples.packets), setup->is_filtered);
+        const struct spe_figures *counts = counts_of(tally, &samples.packets);
         size_t instruction = find_instruction(tally, &samples);
-        spe_figures_add(&streak.figures, &figures);
-        spe_figures_add(&tally->instructions.items[instruction].figures, &figures);
+        add_sample(&streak.figures, counts, &samples.packets);
+        add_sample(&tally->instructions.items[instruction].figures, counts, &samples.packets);
         add_latencies(tally, &samples.packets);
-        if (figures.loads | figures.stores)
-            add_access(tally, &samples, instruction, &figures);
+        if (counts->loads | counts->stores)
+            add_access(tally, &samples, instruction, counts);
     }
     end_streak(tally, &samples, &streak);
     touches_end_stretch(&tally->touches, &tally->commons->touches);

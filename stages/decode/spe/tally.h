@@ -8,6 +8,9 @@
 
 enum { CODE_MEMOS = 1 << 13, PAGE_MEMOS = 1 << 10, QUICK_CYCLES = 1 << 10 };
 
+/* The combinations of the event bits that are counted. */
+enum { EVENT_SETS = 2 * EVENT_REMOTE / EVENT_L1D_ACCESS };
+
 struct instruction_sum {
     uint64_t module, address, is_known;
     struct spe_figures figures;
@@ -62,6 +65,7 @@ struct spe_tally {
     struct touches touches;
     uint64_t bytes, fragments, damaged, cut, undated;
 
+    struct spe_figures counts[EVENT_SETS][OPERATION_BRANCH + 1];
     struct atlas_memo atlas_memo;
     struct code_memo code_memos[CODE_MEMOS];
     struct page_memo page_memos[PAGE_MEMOS];

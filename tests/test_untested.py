@@ -175,7 +175,7 @@ def test_unusual_paths(tmp_path, file, name):
 
 @pytest.mark.parametrize("content, total, finding", [
     ("", 0, None), ("diff --git a/x b/y\nrename from x\nrename to y\n", 0, None),
-    (patch(new="b/src/myapp.c"), 0, None), (patch(new="b/tests/app.c", text="other"), 0, None),
+    (patch(new="b/src/myapp.c"), 0, None), (patch(new="b/tests/app.c", text="other"), 0, "diff-mismatch"),
     (patch(text="other"), 2, "diff-mismatch"),
     (patch(new="b/one/app.c") + patch(new="b/two/app.c"), 0, "diff-ambiguous")])
 def test_doubtful_matches(tmp_path, content, total, finding):

@@ -69,8 +69,9 @@ static void find_doubts(struct report *report, const struct unified_diff *diff,
     }
     if (differing)
         warn(report, "diff-mismatch",
-             intern_format("The patch does not fit the text of %s", differing),
-             "Its figures may be of other lines. Make the diff from the version that was built.");
+             intern_format("The patch's %s does not fit the source of that name", differing),
+             "Its figures are missing, or may be of other lines. Unless it is another file, make "
+             "the diff from the version that was built.");
     if (ambiguous)
         warn(report, "diff-ambiguous",
              intern_format("There is no telling which file the patch's %s is", ambiguous),
@@ -114,6 +115,7 @@ static void describe_files(struct report *report, const struct unified_diff *dif
             view_text(row, "reason",
                       match->file           ? "out of scope"
                       : match->is_ambiguous ? "ambiguous"
+                      : match->differs      ? "the source of that name has other text"
                                             : "no code in the recording");
     }
     cJSON *figures = view_object(report->summary, "diff_coverage");

@@ -46,18 +46,17 @@ static bool look_alike(struct bytes left, struct bytes right) {
     return false;
 }
 
-static bool text_differs(struct file_subject *file, const struct changed_file *change) {
-    size_t count = catalog_line_count(file);
+static size_t count_differences(struct file_subject *file, const struct changed_file *change) {
+    size_t count = catalog_line_count(file), differences = 0;
     vec_each (line, &change->lines) {
         if (!count || !line->number)
             continue;
-        if (line->number > count)
-            return true;
-        const size_t *starts = &file->line_starts.items[line->number - 1];
-        if (!look_alike(line->text, bytes_slice(file->text, starts[0], starts[1] - starts[0])))
-            return true;
+        const size_t *starts =
+            line->number <= count ? &file->line_starts.items[line->number - 1] : NULL;
+        differences += !starts || !look_alike(line->text, bytes_slice(file->text, starts[0],
+                                                                      starts[1] - starts[0]));
     }
-    return false;
+    return differences;
 }
 
 /* Positive if `left` is the better. Of equal tails, the diff's root is the folder nearest the top.
@@ -80,10 +79,13 @@ static struct file_match match_file(const struct namesakes *namesakes,
     struct file_match best = {0};
     vec_each (file, namesakes) {
         struct tail tail = common_tail(change->path, (*file)->is.name);
-        struct file_match match = {*file, .differs = text_differs(*file, change),
-                                   .tail = tail.steps};
-        if (match.differs && !tail.is_whole) /* tests/util.c is not src/util.c */
+        size_t differences = count_differences(*file, change);
+        struct file_match match = {*file, .differs = differences > 0, .tail = tail.steps};
+        /* tests/util.c is not src/util.c. */
+        if (!tail.is_whole && 2 * differences >= change->lines.count) {
+            best.differs |= !best.file;
             continue;
+        }
         int order = best.file ? compare_matches(&match, &best) : 1;
         if (order > 0)
             best = match;

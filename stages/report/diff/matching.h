@@ -8,8 +8,10 @@
 struct file_match {
     struct file_subject *file; /* NULL if there is none, or no telling which */
     bool is_ambiguous;
-    bool differs; /* the file's text does not have the added lines where the diff puts them */
-    size_t tail;  /* how many steps at the end of the two paths are equal */
+    /* The file, or else one of that name, does not have the added lines where the diff puts them.
+     */
+    bool differs;
+    size_t tail; /* how many steps at the end of the two paths are equal */
 };
 
 /* Returns one match for each of the diff's files. The caller frees the array. */

@@ -3,25 +3,22 @@
 .DELETE_ON_ERROR:
 
 BUILD ?= build
-PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 JOBS := $(shell nproc)
 
+include make/libraries.mk
 include make/build.mk
 include make/packages.mk
 include make/report.mk
 include make/checks.mk
+include make/install.mk
+include make/portability.mk
 
-.PHONY: all install clean help
+.PHONY: all clean help
 
 # The build runs in a second make so that it is parallel, while `make setup test` stays in order.
 all: check-packages
 	@$(MAKE) --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS)) programs
-
-install: all
-	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/tracemill/templates"
-	install -m 755 $(PROGRAMS) "$(DESTDIR)$(PREFIX)/bin"
-	cp -R report_templates/. "$(DESTDIR)$(PREFIX)/share/tracemill/templates"
 
 clean:
 	rm -rf $(BUILD)
@@ -35,3 +32,7 @@ help:
 	@echo 'make format    format the C code'
 	@echo 'make bench     measure speed beside the peer tools'
 	@echo 'make install   install under PREFIX=$(PREFIX), staged in DESTDIR if set'
+	@echo 'make uninstall remove what make install put there'
+	@echo 'make deb       build a Debian package in $(BUILD)'
+	@echo 'make test-clang, test-arm64, test-libdwarf LIBDWARF=PREFIX'
+	@echo '               build another way with warnings as errors, and run the quick tests'

@@ -2,9 +2,7 @@
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla -Wno-missing-field-initializers
 PROJECT_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -pthread $(WARNINGS)
-LLVM_CONFIG ?= llvm-config
-LLVM_INCLUDE := $(addprefix -isystem ,$(shell $(LLVM_CONFIG) --includedir 2>/dev/null))
-PROJECT_FLAGS += $(LLVM_INCLUDE)
+PROJECT_FLAGS += $(LIBRARY_INCLUDES)
 
 STAGES := extract decode symbolize aggregate report
 PROGRAMS := $(BUILD)/bin/tracemill $(STAGES:%=$(BUILD)/bin/tracemill-%)
@@ -19,10 +17,7 @@ PIPELINE := $(BUILD)/obj/libpipeline.a
 IMAGE_LIBS := -lelf -lz -ldl
 LIBS_extract := -lzstd
 LIBS_decode := $(IMAGE_LIBS) -lopencsd_c_api -lopencsd
-LIBS_symbolize := $(IMAGE_LIBS) -ldwarf -liberty -lzstd
-# Only LLVM's Arm disassemblers, and statically: the shared library takes 12 ms to load.
-LLVM_LIBS = $(shell $(LLVM_CONFIG) --link-static --ldflags --libs --system-libs \
-	aarch64disassembler armdisassembler)
+LIBS_symbolize = $(IMAGE_LIBS) $(DWARF_LIBS) -liberty -lzstd
 LIBS_report = -lcjson -Wl,--as-needed,--gc-sections $(LLVM_LIBS) -lstdc++ -lm
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o %.a,$^)
 

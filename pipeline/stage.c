@@ -5,16 +5,26 @@
 #include <unistd.h>
 
 static const struct {
-    const char *name, *inputs, *purpose;
+    const char *name, *inputs, *purpose, *examples;
 } stages[STAGE_COUNT] = {
     {"extract", "DATA",
-     "Reads recordings; writes their threads, maps and trace fragments as a record stream."},
-    {"decode", "STREAM", "Decodes the fragments; writes what ran, by address inside each image."},
+     "Reads recordings; writes their threads, maps and trace fragments as a record stream.",
+     "  tracemill-extract perf.data -o extracted.tmr\n"
+     "  tracemill-extract perf.data | tracemill dump -\n"},
+    {"decode", "STREAM", "Decodes the fragments; writes what ran, by address inside each image.",
+     "  tracemill-decode extracted.tmr --symfs rootfs -o decoded.tmr\n"
+     "  tracemill-extract perf.data | tracemill-decode --symfs rootfs --shard 3/8 -o third.tmr\n"},
     {"symbolize", "STREAM",
-     "Adds functions, source lines, inline chains, code bytes and source text."},
+     "Adds functions, source lines, inline chains, code bytes and source text.",
+     "  tracemill-symbolize decoded.tmr --symfs rootfs --source-map /build=src -o "
+     "symbolized.tmr\n"},
     {"aggregate", "STREAM",
-     "Merges any number of streams into one profile, and works out its coverage."},
-    {"report", "STREAM", "Writes a profile as a report folder, or as one export format."},
+     "Merges any number of streams into one profile, and works out its coverage.",
+     "  tracemill-aggregate symbolized.tmr -o profile.tmr\n"
+     "  tracemill-aggregate monday/profile.tmr tuesday/profile.tmr -o week.tmr\n"},
+    {"report", "STREAM", "Writes a profile as a report folder, or as one export format.",
+     "  tracemill-report profile.tmr -o report\n"
+     "  tracemill-report profile.tmr --export lcov -o coverage.info\n"},
 };
 
 const char *stage_name(enum stage stage) {
@@ -33,6 +43,7 @@ int stage_main(enum stage stage, int argc, char **argv, stage_body *body) {
                stages[stage].name, stages[stage].inputs, stages[stage].purpose,
                stages[stage].inputs);
         options_print_help(stage, stdout);
+        printf("\nExamples:\n%s", stages[stage].examples);
     } else if (options.version) {
         printf("tracemill-%s %s\n", stages[stage].name, TRACEMILL_VERSION);
     } else if (!options.inputs.count && isatty(STDIN_FILENO)) {

@@ -27,7 +27,15 @@ static void print_help(FILE *out) {
     fputs("\nExamples:\n"
           "  tracemill report perf.data --symfs rootfs --source-map /build=src -o report\n"
           "  tracemill export lcov perf.data --symfs rootfs -o coverage.info\n"
-          "\nExit codes: 0 written, 1 failed, 2 wrong usage, 3 gate failed, 4 inconclusive.\n",
+          "  tracemill report monday/profile.tmr tuesday/profile.tmr -o week\n"
+          "  tracemill disasm perf.data --symfs rootfs --function main --limit 100\n"
+          "  tracemill info perf.data --symfs rootfs\n"
+          "\nExit codes:\n"
+          "  0  output was written; the verdict may be partial\n"
+          "  1  nothing usable in the input, or the tool failed\n"
+          "  2  wrong usage\n"
+          "  3  a gate failed\n"
+          "  4  a gate was inconclusive, or --strict and the verdict is partial\n",
           out);
 }
 

@@ -28,7 +28,11 @@ fi
 add_option -o "${REPORT_OUT:-report}"
 add_option --symfs "$REPORT_SYMFS"
 add_option --archive "$REPORT_ARCHIVE"
+add_option --vmlinux "$REPORT_VMLINUX"
 add_option --source-map "$REPORT_SOURCE_MAP"
+add_option --baseline "$REPORT_BASELINE"
+add_option --history "$REPORT_HISTORY"
+add_option --gates "$REPORT_GATES"
 
 # xargs splits FLAGS at spaces and honours quotes, but runs and expands nothing.
 flags=$(printf '%s' "$REPORT_FLAGS" | xargs -r printf '%s\n')

@@ -172,6 +172,16 @@ static const char *parse_engine(const char *value, void *field) {
     return fast || string_equals(value, "opencsd") ? NULL : "fast or opencsd";
 }
 
+static const char *parse_percentage(const char *value, void *field) {
+    char *end;
+    double number = strtod(value, &end);
+    *(struct percentage *)field = (struct percentage){true, number};
+    bool is_decimal = end > value && strspn(value, "0123456789.") == (size_t)(end - value);
+    return is_decimal && number <= 100 && (!*end || string_equals(end, "%"))
+               ? NULL
+               : "a percentage from 0 to 100, such as 87.5";
+}
+
 #define AT(field) offsetof(struct options, field)
 
 static const struct option {
@@ -225,6 +235,14 @@ static const struct option {
     {"diff", "FILE", REPORT, parse_file, AT(diff), "also show coverage of the lines in this patch"},
     {"templates", "DIR", REPORT, parse_directory, AT(templates),
      "files that replace the report's own templates"},
+    {"baseline", "DIR", REPORT, parse_word, AT(baseline), "compare with this earlier report"},
+    {"history", "DIR", REPORT, parse_word, AT(history),
+     "add this run to a history, and plot trends"},
+    {"label", "TEXT", REPORT, parse_word, AT(label), "name this run, such as by its commit"},
+    {"gates", "FILE", REPORT, parse_file, AT(gates),
+     "exit with 3 or 4 unless these JSON gates pass"},
+    {"fail-under-lines", "PERCENT", REPORT, parse_percentage, AT(fail_under_lines),
+     "a gate on line coverage"},
     {"strict", NULL, REPORT, parse_flag, AT(strict), "exit with 4 if the verdict is partial"},
     {"by-reference", NULL, EXTRACT | NOT_DRIVER, parse_flag, AT(by_reference),
      "point at trace in the recording; do not copy it"},
@@ -299,8 +317,16 @@ bool options_parse(struct options *options, enum stage program, int count, char 
         if (!apply(options, option, value, error))
             return false;
     }
+    if (options->export_format && options_judge(options))
+        return fail(error, "--baseline, --history, --label, --gates and --fail-under-lines work "
+                           "only with `tracemill report`");
     return !(options->calls && options->shard.count) ||
            fail(error, "--calls needs each thread's whole trace in order; leave out --shard");
+}
+
+bool options_judge(const struct options *options) {
+    return options->baseline || options->history || options->label || options->gates ||
+           options->fail_under_lines.is_set;
 }
 
 void options_print_help(enum stage program, FILE *out) {

@@ -34,6 +34,11 @@ struct shard {
 
 enum engine { ENGINE_FAST, ENGINE_OPENCSD };
 
+struct percentage {
+    bool is_set;
+    double value;
+};
+
 struct options {
     struct words inputs;
     const char *output;
@@ -58,6 +63,9 @@ struct options {
     struct words functions;
     uint64_t limit; /* 0 for none */
 
+    const char *baseline, *history, *label, *gates;
+    struct percentage fail_under_lines;
+
     /* How the driver sets the stages up. */
     bool by_reference, ordered, survey;
     const char *export_format;
@@ -70,6 +78,9 @@ bool options_parse(struct options *options, enum stage program, int count, char 
                    struct error *error);
 void options_print_help(enum stage program, FILE *out);
 void options_free(struct options *options);
+
+/* Whether the report is to be compared, gated, labelled or added to a history. */
+bool options_judge(const struct options *options);
 
 /* Reads the value of --load. The path is interned. */
 bool options_split_load(const char *load, const char **path, uint64_t *address);

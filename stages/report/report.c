@@ -3,6 +3,7 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "stages/report/facts.h"
+#include "stages/report/nightly/nightly.h"
 #include "stages/report/pages/pages.h"
 
 #include <unistd.h>
@@ -64,6 +65,7 @@ static bool describe(struct report *report) {
     catalog_settle(&report->catalog);
     cJSON *tables = view_object(NULL, NULL);
     tables_describe(report, tables);
+    nightly_prepare(report);
     for (const struct topic *const *topic = topics; *topic; topic++)
         if ((*topic)->describe && !(*topic)->describe(report))
             return false;
@@ -113,6 +115,7 @@ static bool write_files(struct report *report, struct text *summary_text) {
         !plots_finish(&report->plots, report->folder, view_object(report->view, "plots"),
                       report->error))
         return false;
+    topics_call(plots_drawn, report);
     view_text(report->summary, "plots_missing", report->plots.failure);
     return report_write_page(report, "index.html", "index.html", view_object(NULL, NULL)) &&
            render(report, "summary.txt", report->view, summary_text) &&
@@ -142,11 +145,17 @@ enum exit_code report_write(const struct profile *profile, const struct options 
                             .view = view_object(NULL, NULL),
                             .exit_code = exit_code,
                             .error = error};
+    if (!nightly_open(&report)) {
+        nightly_close(&report);
+        return EXIT_USAGE;
+    }
     catalog_init(&report.catalog, profile);
     find_templates(&report);
     struct text summary_text = {0};
     bool ok = describe(&report) && (report.folder = folder_open(path, error)) &&
-              write_files(&report, &summary_text) && folder_publish(report.folder, error);
+              write_files(&report, &summary_text) && folder_publish(report.folder, error) &&
+              nightly_finish(&report);
+    nightly_close(&report);
     plots_free(&report.plots);
     folder_close(report.folder);
     if (ok)

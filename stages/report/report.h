@@ -19,6 +19,7 @@ struct report {
     cJSON *view;    /* what only templates see */
     VEC(struct finding) findings;
     struct plots plots;
+    struct nightly *nightly; /* NULL unless the run is compared, gated or kept in a history */
     enum exit_code exit_code;
     struct templates templates;
     struct folder *folder;
@@ -43,6 +44,8 @@ struct topic {
     void (*image_page)(struct report *report, const struct image_subject *image, cJSON *page);
     /* Writes pages and files of its own. */
     bool (*write)(struct report *report);
+    /* The view's `plots` now holds the drawings, and the index is about to be written. */
+    void (*plots_drawn)(struct report *report);
 };
 
 /* Ends in NULL. */

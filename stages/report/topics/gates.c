@@ -1,0 +1,111 @@
+/* The gates' results: the exit code, JUnit XML, and the Markdown for a job's page. */
+#include "pipeline/base/intern.h"
+#include "stages/report/nightly/nightly.h"
+
+enum { MOST_CASES = 20 };
+
+static const char *const results[] = {
+    [GATE_PASS] = "pass", [GATE_INCONCLUSIVE] = "inconclusive", [GATE_FAIL] = "fail"};
+
+static void describe_outcome(struct report *report, const struct gate *gate,
+                             const struct gate_outcome *outcome, cJSON *item) {
+    view_text(item, "name", gate->name ? gate->name : gate_demand(gate));
+    view_verbatim(item, "result", results[outcome->result]);
+    view_text(item, "demand", gate->name ? gate_demand(gate) : NULL);
+    view_text(item, "message", outcome->message);
+    view_number(item, "checked", outcome->checked);
+    if (outcome->cases.count && outcome->cases.items->target)
+        view_text(item, "link", nightly_link(report, outcome->cases.items->target));
+    if (outcome->cases.count < 2)
+        return;
+    cJSON *cases = view_array(item, "cases");
+    for (size_t i = 0; i < min_u64(outcome->cases.count, MOST_CASES); i++) {
+        const struct gate_case *found = &outcome->cases.items[i];
+        cJSON *shown = view_object(cases, NULL);
+        view_verbatim(shown, "result", results[found->result]);
+        view_text(shown, "message", found->message);
+        view_text(shown, "link", found->target ? nightly_link(report, found->target) : NULL);
+    }
+    view_number(item, "cases_left_out",
+                outcome->cases.count - min_u64(outcome->cases.count, MOST_CASES));
+}
+
+static bool describe(struct report *report) {
+    struct nightly *nightly = report->nightly;
+    if (!nightly || !nightly->gates.count)
+        return true;
+    cJSON *list = view_array(report->summary, "gates"), *view = view_object(report->view, "gating");
+    cJSON *all = view_array(view, "all"), *by_result[COUNT_OF(results)];
+    uint64_t counts[COUNT_OF(results)] = {0};
+    for (size_t result = 0; result < COUNT_OF(results); result++)
+        by_result[result] = view_array(view, results[result]);
+    vec_each (gate, &nightly->gates) {
+        struct gate_outcome outcome = gate_check(gate, report);
+        cJSON *item = view_object(list, NULL), *wrapped = view_object(all, NULL);
+        describe_outcome(report, gate, &outcome, item);
+        view_alias(wrapped, results[outcome.result], item);
+        view_alias(by_result[outcome.result], NULL, item);
+        counts[outcome.result]++;
+        if (outcome.result != GATE_PASS)
+            vec_push(&nightly->warnings,
+                     intern_format("gate %s: %s: %s",
+                                   outcome.result == GATE_FAIL ? "failed" : "inconclusive",
+                                   gate->name ? gate->name : gate_demand(gate), outcome.message));
+        vec_free(&outcome.cases);
+    }
+    view_number(view, "count", nightly->gates.count);
+    view_number(view, "passed", counts[GATE_PASS]);
+    view_number(view, "failed", counts[GATE_FAIL]);
+    view_number(view, "undecided", counts[GATE_INCONCLUSIVE]);
+    view_verbatim(view, "result",
+                  results[counts[GATE_FAIL]           ? GATE_FAIL
+                          : counts[GATE_INCONCLUSIVE] ? GATE_INCONCLUSIVE
+                                                      : GATE_PASS]);
+    if (report->exit_code != EXIT_FAILED && counts[GATE_PASS] < nightly->gates.count)
+        report->exit_code = counts[GATE_FAIL] ? EXIT_GATE_FAILED : EXIT_INCONCLUSIVE;
+    return true;
+}
+
+/* Templates escape for HTML, which Markdown needs too. This adds the rest. */
+static void copy_for_markdown(const cJSON *node, cJSON *parent, const char *key,
+                              struct text *scratch) {
+    if (cJSON_IsString(node)) {
+        scratch->size = 0;
+        for (const char *at = node->valuestring; *at; at++) {
+            if (strchr("\\`*_[]|~$@", *at))
+                text_add_char(scratch, '\\');
+            text_add_char(scratch, *at);
+        }
+        view_text(parent, key, text_string(scratch));
+    } else if (node->child) {
+        cJSON *copy = cJSON_IsArray(node) ? view_array(parent, key) : view_object(parent, key);
+        for (const cJSON *child = node->child; child; child = child->next)
+            copy_for_markdown(child, copy, child->string, scratch);
+    } else {
+        view_alias(parent, key, node);
+    }
+}
+
+static bool write_markdown(struct report *report) {
+    static const char *const keys[] = {"report_title", "label",    "trust",   "gating",
+                                       "comparison",   "compared", "history", "trends"};
+    cJSON *page = view_object(NULL, NULL);
+    struct text scratch = {0};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const cJSON *node = view_member(report->view, keys[i]);
+        node = node ? node : view_member(report->summary, keys[i]);
+        if (node)
+            copy_for_markdown(node, page, keys[i], &scratch);
+    }
+    text_free(&scratch);
+    return report_write_page(report, "gates/summary.md", "summary.md", page);
+}
+
+static bool write_results(struct report *report) {
+    return !report->nightly ||
+           (write_markdown(report) &&
+            (!report->nightly->gates.count ||
+             report_write_page(report, "gates/junit.xml", "junit.xml", view_object(NULL, NULL))));
+}
+
+const struct topic gates_topic = {"gates", .describe = describe, .write = write_results};

@@ -2,6 +2,7 @@
 "use strict";
 (() => {
   const NARROWEST_LABEL = 22; // pixels
+  const THINNEST_SHOWN = 8; // levels that hold only thinner frames wait for a zoom
   const grouped = new Intl.NumberFormat("en");
   const percent = (share) => `${(100 * share).toFixed(share < 0.001 ? 3 : 1)}%`;
 
@@ -56,7 +57,7 @@
         frame.box.tabIndex = isNarrow ? -1 : 0;
         frame.box.style.setProperty("--x", isAbove ? 0 : (100 * (frame.start - target.start)) / target.value);
         frame.box.style.setProperty("--w", 100 * width);
-        if (width * pixels >= 2) levels = Math.max(levels, frame.level + 1);
+        if (width * pixels >= THINNEST_SHOWN) levels = Math.max(levels, frame.level + 1);
       }
       boxes.style.setProperty("--levels", levels);
       reset.disabled = target === all;

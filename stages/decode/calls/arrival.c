@@ -177,12 +177,13 @@ static void follow_barrier(struct call_stack *stack, struct arrival at) {
     bool is_untraced = top_of(stack)->role == BARRIER_UNTRACED,
          is_start = span_at(stack, at).start == at.location.address;
     bool is_handler = !is_untraced && !next->after_gap && !next->after_exception_return;
+    /* After a gap, a frame of the right function may be an old one that the gap hid the end of. */
+    bool saw_all = next->unreadable || !next->after_gap;
     if (is_untraced && return_to_caller(stack, at.address))
         return;
     if (is_barrier(top_of(stack)) && !is_program_start(at) && (is_start || is_handler))
         enter(stack, at, ENTERED_BY_CALL, 0);
-    else if (is_program_start(at) || (is_untraced && !next->unreadable) ||
-             !unwind_to_holder(stack, at))
+    else if (is_program_start(at) || !saw_all || !unwind_to_holder(stack, at))
         start_over(stack, at);
 }
 

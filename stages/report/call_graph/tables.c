@@ -136,7 +136,9 @@ static void add_stack(const struct graph *graph, const struct stack *stacks,
         if (count < STACK_FRAMES)
             shown[count] = at;
     view_text(item, "thread", graph->nodes.items[at].name);
-    view_text(item, "innermost", graph->nodes.items[stack->node].name);
+    view_flag(
+        item, "kernel_thread",
+        graph_is_kernel(graph, graph_function(graph, graph->nodes.items[stack->node].function)));
     view_number(item, "outer_frames", count - min_u64(count, STACK_FRAMES));
     cJSON *frames = view_array(item, "frames");
     for (size_t i = min_u64(count, STACK_FRAMES); i-- > 0;)

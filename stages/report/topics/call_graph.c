@@ -57,8 +57,7 @@ static void describe_events(struct report *report) {
 
 /* All the samples of a tracepoint are in one function, so only their stacks tell them apart. */
 static bool goes_by_stack(const struct measure_record *measure) {
-    return measure->has_chains &&
-           (measure->kind == MEASURE_TRACEPOINT || measure->kind == MEASURE_OFF_CPU);
+    return measure->kind == MEASURE_TRACEPOINT || measure->kind == MEASURE_OFF_CPU;
 }
 
 static void describe_graph(struct graph *graph, cJSON *summaries, cJSON *views) {
@@ -79,6 +78,8 @@ static void describe_graph(struct graph *graph, cJSON *summaries, cJSON *views) 
     view_flag(view, "is_off_cpu", measure->kind == MEASURE_OFF_CPU);
     view_flag(view, "is_bound", string_equals(measure->event, OFF_CPU_BOUND_EVENT));
     view_flag(view, "goes_by_stack", goes_by_stack(measure));
+    view_flag(view, "mostly_unnamed",
+              graph_function(graph, 0)->kind == FRAME_UNNAMED && !goes_by_stack(measure));
     view_flag(view, "is_weighted",
               measure->samples != measure->period && !measure_is_time(measure));
     view_number(view, "number", (uint64_t)(graph - state.graphs.items) + 1);
@@ -99,7 +100,7 @@ static void find_hot_function(const struct graph *graph) {
                                  "above say how to get them.",
                                  wording_count(function->self_samples, "sample"));
     else if (caller && !caller->owner && graph_function(graph, caller->other)->kind != FRAME_THREAD)
-        evidence = intern_format("%s Most of its time is under %s.", evidence,
+        evidence = intern_format("%s Its heaviest caller is %s.", evidence,
                                  graph_function(graph, caller->other)->name);
     const char *link = graph_code_link(graph, function);
     vec_push(&graph->report->findings,
@@ -111,6 +112,9 @@ static void find_hot_function(const struct graph *graph) {
 
 static void find_heavy_stack(const struct graph *graph) {
     const cJSON *stack = view_member(graph->summary, "stacks")->child;
+    /* The kernel's own threads wait for work, which is no news. */
+    while (stack && cJSON_IsTrue(view_member(stack, "kernel_thread")))
+        stack = stack->next;
     double share = stack ? view_member(stack, "share")->valuedouble : 0;
     if (share < NOTABLE_SHARE || string_equals(graph->measure->event, OFF_CPU_BOUND_EVENT))
         return;

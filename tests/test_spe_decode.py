@@ -8,6 +8,7 @@ from spe_inputs import BIAS, HIT, PATH, PID, Demo
 from support import (LEDGER, RECORDINGS, export, needs_shared, problem_kinds, read_csv, report,
                      tracemill)
 from synth import AuxFlag, Mapping, Mode, Operation, SpeSample
+from synth.recording import NOBODY
 
 CASES = ["context", "partial", "pipe", "switches", "thread", "threads", "v2"]
 
@@ -264,3 +265,11 @@ def test_choosing(demo, tmp_path):
         assert (latencies(rows), {row["image"] for row in rows}) == (chosen, {PATH})
         summary = report(tmp_path / "report", tmp_path / "perf.data", *demo.find, *options)
         assert summary["spe"]["samples"] == len(chosen)
+
+
+def test_a_threads_own_buffer_ignores_the_switches_of_others(demo, tmp_path):
+    recording = demo.recording(Mode.PER_THREAD, cpus=(0,), context_packets=False)
+    recording.fork(PID, 101, is_thread=True)
+    recording.switch(NOBODY, 0, 101)
+    recording.spe_samples([demo.load()], cpu=NOBODY)
+    assert [(row["cpu"], row["tid"]) for row in rows_of(demo, recording, tmp_path)] == [("", str(PID))]

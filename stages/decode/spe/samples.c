@@ -47,7 +47,8 @@ static uint32_t tid_of(struct samples *samples) {
         if (tid || packets_level(packets))
             return tid;
     }
-    if (!samples->switches || !samples->time)
+    /* A buffer without a CPU follows one thread, whatever else was switched meanwhile. */
+    if (!samples->switches || !samples->time || samples->fragment->cpu == NO_ID)
         return (uint32_t)samples->fragment->tid;
     if (!holds(samples->switched, samples->time))
         follow_switches(samples);

@@ -109,7 +109,7 @@ static struct culprit find_culprit(struct report *report, enum miss kind) {
 static const char *word_rate(struct rate rate, enum miss kind) {
     if (!rate.is_known || rate.of < FEW_SAMPLES)
         return "";
-    return intern_format(" That is %s of its %s (%s to %s).", wording_percent(rate.value),
+    return intern_format(" The rate is %s of its %s (%s to %s).", wording_percent(rate.value),
                          miss_kinds[kind].denominator, wording_percent(rate.low),
                          wording_percent(rate.high));
 }
@@ -123,9 +123,7 @@ static bool add_finding(struct report *report, const struct culprit *culprit) {
         return false;
     const struct spe_instruction_record *instruction = culprit->instruction;
     struct text evidence = {0};
-    text_add_grouped(&evidence, rate.count);
-    text_format(&evidence, " of the %s fell in it, and %s has the most.%s",
-                wording_count(culprit->total, "sample"),
+    text_format(&evidence, "They show in %s, led by %s.%s", wording_count(rate.count, "sample"),
                 figures_name_code(report, instruction->image, instruction->address),
                 word_rate(rate, culprit->kind));
     vec_push(

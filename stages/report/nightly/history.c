@@ -47,7 +47,8 @@ static bool list_folder(const char *path, struct listing *listing) {
     if (!folder)
         return false;
     for (const struct dirent *entry; (entry = readdir(folder));)
-        if (*entry->d_name != '.' && string_ends_with(entry->d_name, ".json"))
+        if (*entry->d_name != '.' && string_ends_with(entry->d_name, ".json") &&
+            !string_equals(entry->d_name, "summary.json"))
             vec_push(listing, parse_name(entry->d_name));
     closedir(folder);
     vec_sort(listing, compare_listed);

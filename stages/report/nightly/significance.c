@@ -52,12 +52,13 @@ static double log_choose(double all, double chosen) {
     return lgamma(all + 1) - lgamma(chosen + 1) - lgamma(all - chosen + 1);
 }
 
-/* Fisher's exact test: the chance that the second run holds this many of all the hits, or more. */
+/* Fisher's exact test: the chance that the second run holds more of all the hits than it does, and
+ * half the chance that it holds as many (Lancaster's mid-p). */
 static double fisher_tail(struct amount low, struct amount high) {
     double term = exp(log_choose(low.whole, low.part) + log_choose(high.whole, high.part) -
                       log_choose(low.whole + high.whole, low.part + high.part));
-    double sum = 0;
-    while (term > sum * 1e-9) {
+    double sum = -term / 2;
+    while (term > fabs(sum) * 1e-9) {
         sum += term;
         term *=
             low.part * (high.whole - high.part) / ((high.part + 1) * (low.whole - low.part + 1));

@@ -1,0 +1,112 @@
+"""Synthesized nights for the tests of comparison, history and gates."""
+import json
+import re
+
+import report_inputs
+from report_inputs import LINES, NOP, profile, report_stage, words
+from support import LEDGER, ROOT
+
+LEDGER_FILES = ["--symfs", LEDGER / "symfs", "--source-map", f"/build/ledger={LEDGER / 'src'}"]
+ETM, SPE, SAMPLED = 1, 2, 0
+VERIFIED = 5
+LOSS = ("problem", dict(severity=0, kind="trace-lost", message="Trace was lost.", count=1))
+
+
+def _learn_records(header):
+    text = (ROOT / "pipeline/stream" / header).read_text().replace("\\\n", " ")
+    for name, body in re.findall(r"#define (\w+_FIGURES)\(F, T\)(.*)", text):
+        text = re.sub(rf"(?<!#define ){name}\(F, T\)", lambda _, body=body: body, text)
+    report_inputs._NUMBERS.update(
+        (name, int(number)) for name, number in re.findall(r"R\((\w+), \w+, (\d+),", text))
+    report_inputs._FIELDS.update(
+        (name, re.findall(r"F\(T, (\w+), (\w+),", line))
+        for name, line in re.findall(r"#define FIELDS_(\w+)(.*)", text))
+
+
+_learn_records("schema_spe.h")
+_learn_records("schema_stacks.h")
+
+
+def night(name, runs=None, misses=None, samples=None, *, path="/opt/app", file="/src/app.c",
+          base=0x1000, text=None, first_line=1, cpu="0x410fd0c1", period=1024, spe_config=None,
+          command="perf record", extra=()):
+    """A profile of a program whose functions are each one line and one instruction.
+
+    `runs` gives traced counts, `misses` SPE's (L1D misses, loads) and `samples` cpu-clock's counts,
+    each by function. A function is NAME or (NAME, FILE). A miss takes 128 cycles and a hit 4.
+    """
+    runs, misses, samples = runs or {}, misses or {}, samples or {}
+    image = dict(image=f"build-{name}")
+    records = [("recording", dict(id=name, name="perf.data", cpu_id=cpu, command=command)),
+               ("image", dict(image, path=path, status=VERIFIED, detail=LINES)), *extra]
+
+    def event(index, event_name, source, **more):
+        records.append(("event", dict(recording=name, index=index, name=event_name, source=source,
+                                      period=period, **more)))
+
+    if runs:
+        event(0, "cs_etm//u", ETM)
+        records += [("traced", dict(image, end=2**64 - 1)),
+                    ("counter", dict(name="trace.bytes", value=100)),
+                    ("counter", dict(name="trace.instructions", value=sum(runs.values())))]
+    if misses:
+        event(1, "arm_spe//", SPE, **(spe_config or {}))
+        records.append(("counter", dict(name="spe.samples", value=sum(n for _, n in misses.values()))))
+    if samples:
+        total = sum(samples.values())
+        event(2, "cpu-clock", SAMPLED)
+        records += [("counter", dict(name="samples", value=total)),
+                    ("measure", dict(event="cpu-clock", kind=1, has_chains=1, samples=total, period=total)),
+                    ("frame", dict(depth=0, id=1, name="app"))]
+    for index, key in enumerate({**runs, **misses, **samples}):
+        function, source = key if isinstance(key, tuple) else (key, file)
+        at, line = dict(image, address=base + 4 * index), first_line + index
+        records += [("function", dict(at, size=4, name=function, origin=function.split(".")[0],
+                                      file=source, line=line, instructions=1, code=words(NOP))),
+                    ("row", dict(at, size=4, file=source, line=line, is_statement=1))]
+        if runs.get(key):
+            records.append(("range", dict(at, instructions=1, width=4, count=runs[key])))
+        if key in misses:
+            missed, loads = misses[key]
+            latency = 128 * missed + 4 * (loads - missed)
+            records += [("spe_instruction", dict(
+                at, samples=loads, l1d_miss=missed, l1d_access=loads, loads=loads,
+                total_latency=latency, load_latency=latency,
+                filtered=loads if (spe_config or {}).get("config2") else 0)),
+                ("spe_load", dict(at, cycles=128, count=missed)),
+                ("spe_load", dict(at, cycles=4, count=loads - missed))]
+        if samples.get(key):
+            records += [("frame", dict(depth=1, id=index + 2, parent=1, kind=1, name=image["image"],
+                                       address=at["address"])),
+                        ("path", dict(event="cpu-clock", frame=index + 2, samples=samples[key],
+                                      period=samples[key]))]
+    if text:
+        records.append(("source", dict(file=file, text=text)))
+    return profile(records)
+
+
+def judge(data, out, *arguments, expect=0):
+    """Reports on a profile; returns summary.json, with what went to standard error as "stderr"."""
+    done = report_stage(data, "-o", out, *arguments, expect=expect)
+    summary = json.loads((out / "summary.json").read_text())
+    assert summary["exit_code"] == done.returncode
+    return {**summary, "stderr": done.stderr}
+
+
+def compare(folder, before, after, *arguments, **how):
+    judge(before, folder / "before")
+    return judge(after, folder / "after", "--baseline", folder / "before", *arguments, **how)
+
+
+def real_changes(summary):
+    return {(change["metric"], change["name"]) for change in summary["comparison"]["changes"]
+            if change["judgement"] == "real" and change["level"] == "function"}
+
+
+def gates_option(folder, *gates):
+    (folder / "gates.json").write_text(json.dumps({"gates": gates}))
+    return ["--gates", folder / "gates.json"]
+
+
+def binomial(generator, tries, chance):
+    return sum(generator.random() < chance for _ in range(tries))

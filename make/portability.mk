@@ -1,16 +1,16 @@
 # The build with another compiler, another libdwarf or for arm64, and the tests that are quick.
-QUICK_TESTS ?= $(addprefix tests/test_,$(addsuffix .py,unit ledger flow_properties containers \
+QUICK_TESTS := $(addprefix tests/test_,$(addsuffix .py,unit ledger flow_properties containers \
 	symbolize report_exports))
-DWARF_TESTS ?= tests/test_symbolize.py tests/test_coverage.py tests/test_ledger.py
+DWARF_TESTS := tests/test_symbolize.py tests/test_coverage.py tests/test_ledger.py
 
-STRICT_BUILD = --no-print-directory -s -j$(JOBS) CFLAGS='-O2 -Werror' test-programs
+STRICT_BUILD = CFLAGS='-O2 -Werror' test-programs
 # $(call run_tests,BUILD,FILES)
-run_tests = TRACEMILL_BUILD=$(1) $(PYTHON) -m pytest -q -rs -p no:cacheprovider $(2) $(TESTS)
+run_tests = TRACEMILL_BUILD=$(1) $(PYTEST) $(or $(TESTS),$(2))
 
 .PHONY: test-clang test-libdwarf arm64 test-arm64
 
 test-clang: check-packages
-	@$(MAKE) $(STRICT_BUILD) BUILD=$(BUILD)/clang CC=clang
+	+@$(SUBMAKE) $(STRICT_BUILD) BUILD=$(BUILD)/clang CC=clang
 	$(call run_tests,$(BUILD)/clang,$(QUICK_TESTS))
 
 test-libdwarf: export PKG_CONFIG_PATH = $(abspath $(LIBDWARF))/lib/pkgconfig
@@ -18,7 +18,7 @@ test-libdwarf: check-packages
 	@[ -n '$(LIBDWARF)' ] && [ -e "$$PKG_CONFIG_PATH/libdwarf.pc" ] || \
 		{ echo 'Set LIBDWARF to a prefix that holds lib/pkgconfig/libdwarf.pc.' >&2; exit 1; }
 	@$(PKG_CONFIG) --print-provides libdwarf
-	@$(MAKE) $(STRICT_BUILD) BUILD=$(BUILD)/libdwarf
+	+@$(SUBMAKE) $(STRICT_BUILD) BUILD=$(BUILD)/libdwarf
 	$(call run_tests,$(BUILD)/libdwarf,$(DWARF_TESTS))
 
 ARM64 := $(BUILD)/arm64
@@ -34,7 +34,7 @@ $(SYSROOT)/complete: make/arm64-sysroot.sh make/packages.mk | check-packages
 	@touch $@
 
 arm64: $(SYSROOT)/complete
-	@$(MAKE) $(STRICT_BUILD) BUILD=$(ARM64) PKG_CONFIG=false AR=aarch64-linux-gnu-ar \
+	+@$(SUBMAKE) $(STRICT_BUILD) BUILD=$(ARM64) PKG_CONFIG=false AR=aarch64-linux-gnu-ar \
 		CC='aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)' \
 		LDFLAGS='-L$(SYSROOT_LIBS) -Wl,-rpath-link,$(SYSROOT_LIBS)' \
 		LLVM_INCLUDE='-isystem $(sysroot_llvm)/include' \

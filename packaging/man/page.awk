@@ -3,7 +3,7 @@
 function escaped(text) {
     gsub(/\\/, "\\e", text)
     gsub(/-/, "\\-", text)
-    gsub(/`/, "\\(aq", text)
+    gsub(/`/, "\\(ga", text)
     gsub(/'/, "\\(aq", text)
     return "\\&" text
 }

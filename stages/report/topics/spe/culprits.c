@@ -119,7 +119,7 @@ static bool add_finding(struct report *report, const struct culprit *culprit) {
         [MISS_L1D] = 0.45, [MISS_LLC] = 0.65, [MISS_TLB] = 0.4, [MISS_REMOTE] = 0.42};
     struct rate rate = figures_rate(culprit->figures, culprit->kind);
     double share = figures_share(rate.count, culprit->total);
-    if (!urgencies[culprit->kind] || rate.count < FEW_MISSES || share < NOTABLE_SHARE)
+    if (culprit->kind == MISS_BRANCH || rate.count < FEW_MISSES || share < NOTABLE_SHARE)
         return false;
     const struct spe_instruction_record *instruction = culprit->instruction;
     struct text evidence = {0};

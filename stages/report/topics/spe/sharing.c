@@ -4,6 +4,7 @@
 #include "stages/report/topics/spe/parts.h"
 #include "stages/report/wording.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 enum {
@@ -78,6 +79,7 @@ static bool survey(struct line *line) {
             vec_push(&parties, (struct party){UINT64_MAX});
             entry->number = parties.count;
         }
+        assert(parties.items);
         struct party *party = &parties.items[entry->number - 1];
         party->first_time = min_u64(party->first_time, touch->first_time);
         party->last_time =
@@ -126,19 +128,17 @@ static bool is_contended(struct line *line, bool has_sources) {
 /* By the share of the accesses that go to an offset which one party writes and another uses. */
 static enum sharing classify(const struct line *line) {
     uint64_t shared = 0, samples = 0, writes = 0;
-    const struct spe_touch_record *first = *line->touches.items;
-    for (size_t i = 0; i < line->touches.count; i++) {
-        const struct spe_touch_record *touch = line->touches.items[i],
-                                      *next = i + 1 < line->touches.count
-                                                  ? line->touches.items[i + 1]
-                                                  : NULL;
+    const struct spe_touch_record **touches = line->touches.items;
+    for (size_t first = 0, i = 0; i < line->touches.count; i++) {
+        const struct spe_touch_record *touch = touches[i];
         samples += touch->samples;
         writes += touch->writes;
-        if (next && next->start % LINE_SIZE == touch->start % LINE_SIZE)
+        if (i + 1 < line->touches.count &&
+            touches[i + 1]->start % LINE_SIZE == touch->start % LINE_SIZE)
             continue;
-        shared += writes && party_of(first) != party_of(touch) ? samples : 0;
+        shared += writes && party_of(touches[first]) != party_of(touch) ? samples : 0;
         samples = writes = 0;
-        first = next;
+        first = i + 1;
     }
     double share = figures_share(shared, line->figures.samples);
     return share <= 0.1 ? SHARING_FALSE : share >= 0.9 ? SHARING_TRUE : SHARING_MIXED;
@@ -169,7 +169,9 @@ static const char *name_line(const struct profile *profile, const struct line *l
 
 static cJSON *describe_line(struct report *report, const struct line *line, cJSON *row) {
     const struct spe_touch_record *first = *line->touches.items;
-    view_text(row, "name", name_line(report->profile, line));
+    const char *name = name_line(report->profile, line);
+    view_text(row, "name", name);
+    view_flag(row, "is_named", name[strspn(name, "0123456789abcdefx")] || *name != '0');
     view_address(row, "address", first->start / LINE_SIZE * LINE_SIZE);
     if (first->physical_address)
         view_address(row, "physical_address", first->physical_address / LINE_SIZE * LINE_SIZE);
@@ -254,7 +256,7 @@ static void add_finding(struct report *report, const struct line *line, enum sha
     };
     const struct touch_figures *sum = &line->figures;
     const char *proof =
-        sum->from_peer ? intern_format("%s came from another core's cache",
+        sum->from_peer ? intern_format("%s came from another core",
                                        wording_count(sum->from_peer, "sampled load"))
                        : intern_format("%s missed L1D", wording_count(sum->l1d_miss, "sample"));
     double share = figures_share(sum->latency, figures_total(report->profile)->total_latency);

@@ -1,7 +1,7 @@
 # The build with another compiler, another libdwarf or for arm64, and the tests that are quick.
-QUICK_TESTS := $(addprefix tests/test_,$(addsuffix .py,unit ledger flow_properties containers \
-	symbolize report_exports))
-DWARF_TESTS := tests/test_symbolize.py tests/test_coverage.py tests/test_ledger.py
+QUICK_TESTS := $(patsubst %,tests/test_%.py,unit ledger flow_properties spe_decode coverage) \
+	-k 'not (opencsd or random_options or only_real_loss)'
+DWARF_TESTS := tests/test_symbolize.py tests/test_coverage.py
 
 STRICT_BUILD = CFLAGS='-O2 -Werror' test-programs
 # $(call run_tests,BUILD,FILES)

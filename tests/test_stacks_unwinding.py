@@ -12,7 +12,7 @@ SOURCE = r"""
 #define OWN __attribute__((noinline, used))
 volatile long sink;
 
-__asm__(".globl _start\n.type _start, %function\n_start:\n"
+__asm__(".pushsection .text\n.globl _start\n.type _start, %function\n_start:\n"
 #ifdef __GCC_HAVE_DWARF2_CFI_ASM
         ".cfi_startproc\n.cfi_undefined x30\n"
 #endif
@@ -22,7 +22,8 @@ __asm__(".globl _start\n.type _start, %function\n_start:\n"
 #endif
         ".size _start, .-_start\n"
         "nop\n.type restore, %function\nrestore: mov x8, 139\nsvc 0\n.size restore, 8\n"
-        ".type on_signal, %function\non_signal: nop\nb handle\n.size on_signal, 8");
+        ".type on_signal, %function\non_signal: nop\nb handle\n.size on_signal, 8\n"
+        ".popsection");
 extern char restore[], on_signal[];
 
 static inline __attribute__((always_inline)) long call(long number, long a, long b, long c, long d)
@@ -150,10 +151,7 @@ def test_a_separate_debug_file_supplies_the_table(tmp_path):
 
 def test_code_without_a_table_is_unwound_by_its_prologue(tmp_path):
     run = Run(tmp_path, GCC, [*NO_POINTER, *NO_TABLES])
-    # These two move SP by a register, and the one without a frame pointer cannot be followed.
-    moments = [moment for moment in run.moments
-               if len(moment.frames) > 1 and "large" not in map(run.name, moment.frames)]
-    assert folded(*run.record(moments)) == run.expected(moments)
+    assert folded(*run.record()) == run.expected()
 
 
 def test_a_short_copy_is_marked_and_counted(plain, tmp_path):

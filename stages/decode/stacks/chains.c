@@ -64,11 +64,16 @@ static struct bytes code_at(struct chains *chains, uint64_t address) {
                                : (struct bytes){0};
 }
 
-/* The vdso calls nothing, so a return into it is the end of a signal handler. */
-static bool is_signal_return(struct chains *chains, uint64_t address) {
+static bool has_signal_return(struct chains *chains, uint64_t address) {
     struct bytes code = code_at(chains, address);
-    return code.size >= 8 ? load_u64(code.data) == SIGNAL_RETURN
-                          : string_equals(sight(chains, address)->location.module->path, "[vdso]");
+    return code.size >= 8 && load_u64(code.data) == SIGNAL_RETURN;
+}
+
+/* The vdso calls nothing, so even without its file a return into it is the end of a handler. */
+static bool is_signal_return(struct chains *chains, uint64_t address) {
+    struct location location = sight(chains, address)->location;
+    return location.is_in_file ? has_signal_return(chains, address)
+                               : string_equals(location.module->path, "[vdso]");
 }
 
 /* The recording does not say how many bits an address has, so the widest that is mapped wins. */
@@ -148,7 +153,9 @@ static const struct cut *unwind(struct chains *chains, struct registers *registe
     bool is_exact = true;
     while (chains->steps.count < MOST_FRAMES) {
         uint64_t pc = registers->pc, sp = registers->values[REGISTER_SP];
-        bool is_signal = (!is_exact || code_at(chains, pc).size) && is_signal_return(chains, pc);
+        bool is_signal =
+            is_exact ? has_signal_return(chains, pc) || has_signal_return(chains, pc - A64_WIDTH)
+                     : is_signal_return(chains, pc);
         struct location location = sight(chains, is_exact ? pc : pc - A64_WIDTH)->location;
         const struct frame_facts *facts = layouts_frame_at(&chains->layouts, location);
         if (!is_signal && !facts->has_row)

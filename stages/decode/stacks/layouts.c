@@ -126,6 +126,11 @@ static bool follow_code(struct layouts *layouts, struct location location,
            prologue_follow(code, location.address - span.start, state);
 }
 
+static bool is_program_start(struct layouts *layouts, struct location location) {
+    struct function_span span = layouts_function_at(layouts, location);
+    return span.kind == SPAN_FUNCTION && span.start == location.module->finding.image->entry;
+}
+
 static void find_facts(struct layouts *layouts, struct location location,
                        struct frame_facts *facts) {
     const struct layout *layout = layout_of(layouts, location.module);
@@ -133,6 +138,11 @@ static void find_facts(struct layouts *layouts, struct location location,
         const struct cfi_entry *entry = cfi_entry_at(&layout->tables[i], location.address);
         facts->has_row =
             entry && cfi_row_at(&layout->tables[i], entry, location.address, &facts->row);
+    }
+    if (!facts->has_row && is_program_start(layouts, location)) {
+        facts->row = (struct unwind_row){.return_register = REGISTER_LR,
+                                         .rules[REGISTER_LR].how = RECOVER_NEVER};
+        facts->has_row = true;
     }
     enum recovery how = facts->row.rules[REGISTER_LR].how;
     bool is_outermost = facts->has_row && how == RECOVER_NEVER;
@@ -143,7 +153,10 @@ static void find_facts(struct layouts *layouts, struct location location,
     if (is_outermost || !follow_code(layouts, location, &state))
         return;
     facts->hides_caller = state.hides_caller;
-    if (!facts->has_row) {
+    /* Some compilers describe a frame only once it is whole, and never its end. */
+    bool is_ordinary = how == RECOVER_SAME ||
+                       (how == RECOVER_AT_OFFSET && facts->row.rules[REGISTER_LR].value < 0);
+    if (!facts->has_row || (state.has_row && state.is_changing && is_ordinary)) {
         facts->has_row = state.has_row;
         facts->row = state.row;
     }

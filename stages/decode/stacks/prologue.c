@@ -5,11 +5,15 @@
 
 enum { FIRST_SAVED = 19, SAVED_COUNT = REGISTER_SP - FIRST_SAVED, MOST_WORDS = 1 << 14 };
 
+#define POP_FRAME_RECORD 0xa840781dU /* ldp x29, x30 */
+
 /* Positions on the stack are offsets from the SP that the function was entered with. */
 struct walker {
     uint64_t word;
     int64_t sp, fp;
-    bool sp_is_lost, fp_is_own;
+    bool sp_is_lost, fp_is_own, is_settled;
+    unsigned constant_register; /* a large frame's size goes through one; 1 more than its number */
+    int64_t constant;
     uint32_t changed;           /* a bit for each register that no longer has its first value */
     int64_t slots[SAVED_COUNT]; /* where each first value was stored; 0 if it was not */
 };
@@ -30,19 +34,23 @@ static int64_t signed_bits(uint32_t word, unsigned low, unsigned count) {
 static void overwrite(struct walker *walker, unsigned number) {
     walker->changed |= 1U << number;
     walker->fp_is_own &= number != REGISTER_FP;
+    if (walker->constant_register == number + 1)
+        walker->constant_register = 0;
 }
 
 /* `slot` is 0 for memory that is not known to be the stack. */
 static void transfer(struct walker *walker, unsigned number, bool is_load, int64_t slot) {
+    if (is_load)
+        overwrite(walker, number);
     if (number < FIRST_SAVED || number == REGISTER_SP)
         return;
     int64_t *saved = &walker->slots[number - FIRST_SAVED];
-    if (is_load)
-        overwrite(walker, number);
-    if (is_load && slot && slot == *saved)
+    if (is_load && slot && slot == *saved) {
         walker->changed &= ~(1U << number);
-    else if (!is_load && slot < 0 && !(walker->changed >> number & 1))
+        walker->is_settled = false;
+    } else if (!is_load && slot < 0 && !(walker->changed >> number & 1)) {
         *saved = slot;
+    }
 }
 
 struct access {
@@ -80,6 +88,14 @@ static void run_access(struct walker *walker, uint32_t word) {
         base == REGISTER_SP ? !walker->sp_is_lost : base == REGISTER_FP && walker->fp_is_own;
     int64_t slot = (base == REGISTER_SP ? walker->sp : walker->fp) +
                    (access.is_post_indexed ? 0 : access.offset);
+    /* Taking the frame record back shows where SP is, whatever moved it. */
+    if (!on_stack && base == REGISTER_SP && walker->fp_is_own &&
+        (word & 0xfe407c1f) == POP_FRAME_RECORD) {
+        walker->sp += walker->fp - slot;
+        walker->sp_is_lost = false;
+        slot = walker->fp;
+        on_stack = true;
+    }
     on_stack &= access.is_wide;
     if (!bits(word, 26, 1)) {
         transfer(walker, bits(word, 0, 5), access.is_load, on_stack ? slot : 0);
@@ -100,6 +116,7 @@ static void run_addition(struct walker *walker, uint32_t word) {
         from == REGISTER_SP ? !walker->sp_is_lost : from == REGISTER_FP && walker->fp_is_own;
     overwrite(walker, to);
     if (to == REGISTER_SP) {
+        walker->is_settled = false;
         walker->sp = sum;
         walker->sp_is_lost = !is_known;
     } else if (to == REGISTER_FP) {
@@ -115,6 +132,15 @@ static bool sets_sp(uint32_t word) {
     return bits(word, 0, 5) == REGISTER_SP && (is_extended_sum || is_masking || adds_vectors);
 }
 
+static void move_sp(struct walker *walker, uint32_t word) {
+    bool by_constant =
+        (word & 0xbfe0ffff) == 0x8b2063ff && bits(word, 16, 5) + 1 == walker->constant_register;
+    if (by_constant)
+        walker->sp += bits(word, 30, 1) ? -walker->constant : walker->constant;
+    walker->sp_is_lost |= !by_constant;
+    walker->is_settled = false;
+}
+
 static void run_straight(struct walker *walker, uint32_t word) {
     bool computes = (word & 0x1c000000) == 0x10000000 || (word & 0x0e000000) == 0x0a000000,
          reads_system_register = (word & 0xfff00000) == 0xd5300000;
@@ -123,21 +149,27 @@ static void run_straight(struct walker *walker, uint32_t word) {
     else if ((word & 0x0a000000) == 0x08000000)
         run_access(walker, word);
     else if (sets_sp(word))
-        walker->sp_is_lost = true;
+        move_sp(walker, word);
     else if (computes || reads_system_register)
         overwrite(walker, bits(word, 0, 5));
+    if ((word & 0xffe00000) == 0xd2800000) { /* MOVZ */
+        walker->constant_register = bits(word, 0, 5) + 1;
+        walker->constant = bits(word, 5, 16);
+    }
 }
 
-static void describe(const struct walker *walker, struct frame_state *state) {
+static void describe(const struct walker *walker, bool is_at_call, struct frame_state *state) {
     *state = (struct frame_state){
         .hides_caller = !(walker->changed & (1U << REGISTER_LR | 1U << REGISTER_FP)),
+        .is_changing = !walker->is_settled && !is_at_call,
         .has_row = !walker->sp_is_lost || walker->fp_is_own,
         .row = {walker->sp_is_lost ? REGISTER_FP : REGISTER_SP,
                 (uint64_t) - (walker->sp_is_lost ? walker->fp : walker->sp),
                 .return_register = REGISTER_LR}};
     for (unsigned number = FIRST_SAVED; number < REGISTER_SP; number++) {
         int64_t slot = walker->slots[number - FIRST_SAVED];
-        if (walker->changed >> number & 1)
+        /* The row of a call also serves while its callee runs, with LR changed. */
+        if (walker->changed >> number & 1 || (number == REGISTER_LR && is_at_call))
             state->row.rules[number] = (struct register_rule){
                 .value = (int32_t)slot, .how = slot ? RECOVER_AT_OFFSET : RECOVER_NEVER};
     }
@@ -167,6 +199,8 @@ static bool walk(struct search *search, struct walker *walker) {
         struct a64_instruction instruction = a64_classify(word);
         if (instruction.is_call) {
             overwrite(walker, REGISTER_LR);
+            walker->is_settled = true;
+            walker->constant_register = 0;
             walker->word++;
             vec_push(&search->ways_after_calls, *walker);
             return false;
@@ -222,7 +256,8 @@ bool prologue_follow(struct bytes code, uint64_t offset, struct frame_state *sta
     struct walker walker = {0};
     bool is_reached = reach(&search, &walker) || reach_by_table(&search, &walker);
     if (is_reached)
-        describe(&walker, state);
+        describe(&walker, a64_classify(load_u32(code.data + walker.word * A64_WIDTH)).is_call,
+                 state);
     vec_free(&search.ways);
     vec_free(&search.ways_after_calls);
     return is_reached;

@@ -8,6 +8,8 @@ struct frame_state {
     /* LR holds the return address and FP is still the caller's, so a walk of the frame records
      * leaves the caller out. */
     bool hides_caller;
+    bool is_changing; /* no call has been made since the frame was built, or it is being taken down
+                       */
     bool has_row;
     struct unwind_row row;
 };

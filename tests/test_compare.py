@@ -35,11 +35,12 @@ def test_the_second_ledger_run_loses_fee(tmp_path):
 @needs_shared
 @pytest.mark.parametrize("cases, files", [
     (["ledger/spe-context", "ledger/spe-switches"], LEDGER_FILES),
-    (["stacks/pie-fp", "stacks/pac-fp"], ["--symfs", RECORDINGS / "stacks/symfs"])])
-def test_recordings_of_samples_are_compared(tmp_path, cases, files):
+    (["stacks/cpu-fp", "stacks/compressed"], ["--symfs", RECORDINGS / "stacks/symfs"])])
+def test_two_recordings_of_one_program_agree(tmp_path, cases, files):
     report(tmp_path, RECORDINGS / cases[0] / "perf.data", *files)
     summary = report(tmp_path, RECORDINGS / cases[1] / "perf.data", *files, "--baseline", tmp_path)
     assert summary["comparison"]["tests"] > 3 and not summary["comparison"]["warnings"]
+    assert summary["comparison"]["real"] == 0
 
 
 def test_a_rebuild_elsewhere_changes_nothing(tmp_path):

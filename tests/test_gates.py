@@ -70,6 +70,11 @@ def test_a_gate_that_matches_nothing_fails(tmp_path, gate):
     assert "matches nothing" in summary["gates"][0]["message"] and "matches nothing" in summary["stderr"]
 
 
+def test_lost_samples_are_no_gap_in_the_trace(tmp_path):
+    collision = ("problem", dict(severity=0, kind="spe-collision", message="Dropped.", count=1))
+    judge(night("a", RUNS, MISSES, extra=[collision]), tmp_path, "--fail-under-lines", "99", expect=3)
+
+
 def test_filtered_spe_gives_no_rate(tmp_path):
     judge(night("a", misses=MISSES, spe_config=dict(config2=50)), tmp_path / "out",
           *gates_option(tmp_path, dict(metric="l1d_miss_rate", max=1)), expect=4)

@@ -142,8 +142,6 @@ static void chances_match_known_values(void **state) {
                  2 * 0.5 / 70, 1e-9);
     assert_close(significance_chance(rate, (struct amount){3, 4}, (struct amount){1, 4}, none),
                  2 * (1 + 8.0) / 70, 1e-9);
-    assert_close(significance_least_chance(rate, (struct amount){3, 4}, (struct amount){1, 4}),
-                 2 * 0.5 / 70, 1e-9);
     /* Ten tosses of a fair coin: 56 ways in 1,024 to get eight heads or more. */
     assert_close(significance_chance_beyond(rate, (struct amount){8, 10}, 0.5), 56.0 / 1024, 1e-9);
     assert_close(significance_chance_beyond(rate, (struct amount){2, 10}, 0.5), 56.0 / 1024, 1e-9);
@@ -152,11 +150,6 @@ static void chances_match_known_values(void **state) {
     assert_close(significance_chance(&metrics[METRIC_INSTRUCTIONS], (struct amount){0, 1},
                                      (struct amount){4587, 1}, (struct spread){1e6, 10}),
                  0.001, 0.05);
-}
-
-static void tests_that_cannot_pass_do_not_count(void **state) {
-    (void)state;
-    assert_int_equal(significance_test_count((double[]){1, 0, 0.5, 1e-9, 0.004, 0}, 6), 3);
 }
 
 static size_t find_steps(size_t step, double later_rate, struct level_change *found) {
@@ -198,7 +191,6 @@ static void exact_counts_may_step_twice(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(chances_match_known_values),
-        cmocka_unit_test(tests_that_cannot_pass_do_not_count),
         cmocka_unit_test(exact_counts_may_step_twice),
         cmocka_unit_test_setup(an_unchanged_program_raises_few_alarms, reseed),
         cmocka_unit_test_setup(a_doubled_miss_rate_is_caught, reseed),

@@ -72,17 +72,18 @@ static void pair_vanished(const struct pairing *pairing, const struct target *ol
     }
 }
 
-static size_t count_tests(const struct changes *changes) {
-    VEC(double) least_chances = {0};
-    vec_each (change, &changes->all)
-        if (change->judgement != NOT_JUDGED &&
-            (metric_is_sampled(change->metric) || change->spread.variance > 0))
-            vec_push(&least_chances,
-                     significance_least_chance(change->metric, change->before, change->after));
-    size_t tests =
-        least_chances.count ? significance_test_count(least_chances.items, least_chances.count) : 0;
-    vec_free(&least_chances);
-    return tests;
+/* Bonferroni's correction, with weights. */
+static double count_tests(struct changes *changes) {
+    double weights = 0;
+    vec_each (change, &changes->all) {
+        if (change->judgement == NOT_JUDGED ||
+            (!metric_is_sampled(change->metric) && change->spread.variance <= 0))
+            continue;
+        double weight = significance_weight(change->metric, change->before, change->after);
+        weights += weight;
+        changes->tests += weight > 0;
+    }
+    return weights;
 }
 
 static enum judgement judge(const struct pairing *pairing, const struct change *change) {
@@ -113,14 +114,15 @@ void changes_find(struct changes *changes, const struct figures *before,
     vec_each (change, &changes->all)
         if (figures_mismatch(before, after, change->source))
             change->judgement = NOT_JUDGED;
-    changes->tests = count_tests(changes);
+    double weights = count_tests(changes);
     vec_each (change, &changes->all) {
         if (change->judgement == NOT_JUDGED)
             continue;
         change->chance =
             significance_chance(change->metric, change->before, change->after, change->spread);
-        change->is_beyond_noise =
-            change->chance * (double)max_u64(changes->tests, 1) <= FALSE_ALARM_RATE;
+        double weight = significance_weight(change->metric, change->before, change->after);
+        change->is_beyond_noise = weight > 0 && change->chance < 1 &&
+                                  change->chance * weights <= FALSE_ALARM_RATE * weight;
         change->judgement = judge(&pairing, change);
     }
 }

@@ -29,7 +29,7 @@ struct change {
 struct changes {
     VEC(struct change) all;        /* in the order of this run's targets */
     const struct target **matches; /* the baseline's target for each of this run's */
-    size_t tests;                  /* what the correction divides by */
+    size_t tests;                  /* how many share the risk of a false alarm */
 };
 
 /* `history` may be empty. */

@@ -77,6 +77,14 @@ void target_describe(const struct target *target, cJSON *item) {
     view_text(item, "file", target->file);
 }
 
+bool figures_repeat_total(const struct figures *figures, const struct target *target,
+                          const struct reading *reading) {
+    const struct reading *total =
+        target_reading(figures->targets.items[0], reading->metric, reading->source);
+    return target->level == LEVEL_IMAGE && total && total->amount.part == reading->amount.part &&
+           total->amount.whole == reading->amount.whole;
+}
+
 void figures_free(struct figures *figures) {
     vec_each (target, &figures->targets)
         vec_free(&(*target)->readings);

@@ -52,6 +52,9 @@ const struct reading *target_reading(const struct target *target, const struct m
 const char *target_title(const struct target *target);
 void target_describe(const struct target *target, cJSON *item);
 const char *target_level_name(enum coverage_level level);
+/* Whether an image's amount is all of the run's, and so says nothing new. */
+bool figures_repeat_total(const struct figures *figures, const struct target *target,
+                          const struct reading *reading);
 void figures_free(struct figures *figures);
 
 /* harvest.c: fills the table from a profile, in the catalog's order if that is settled. */

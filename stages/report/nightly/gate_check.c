@@ -1,12 +1,7 @@
 /* Holds a run to one gate. A gate fails only on evidence, and passes only on evidence too. */
 #include "pipeline/base/intern.h"
-#include "pipeline/image/scope.h"
-#include "stages/report/facts.h"
 #include "stages/report/nightly/nightly.h"
 #include "stages/report/wording.h"
-
-#include <fnmatch.h>
-#include <math.h>
 
 /* So that 29 of 100 meets a floor of 29, whatever the division rounds to. */
 static const double ROUNDING = 1e-13;
@@ -19,31 +14,6 @@ struct check {
     bool is_pass_noted;
     size_t compared;
 };
-
-static bool path_matches(const char *glob, const char *path) {
-    return !glob || string_equals(glob, path) || scope_globs_match(&(struct words){&glob, 1}, path);
-}
-
-/* A C++ function may be named without its parameters. */
-static bool name_matches(const char *glob, const char *name) {
-    return !glob || string_equals(glob, name) || fnmatch(glob, name, 0) == 0 ||
-           (string_starts_with(name, glob) && name[strlen(glob)] == '(');
-}
-
-static bool selects(const struct gate *gate, const struct target *target) {
-    enum coverage_level level = gate->function ? LEVEL_FUNCTION
-                                : gate->file   ? LEVEL_FILE
-                                : gate->image  ? LEVEL_IMAGE
-                                               : LEVEL_TOTAL;
-    return target->level == level && path_matches(gate->image, target->image) &&
-           path_matches(gate->file, target->file) && name_matches(gate->function, target->function);
-}
-
-/* cycles names cycles:u too. */
-static bool event_matches(const struct gate *gate, const char *event) {
-    return !gate->event || string_equals(gate->event, event) ||
-           (string_starts_with(event, gate->event) && strchr(":/", event[strlen(gate->event)]));
-}
 
 static void add_case(struct check *check, enum gate_result result, const struct target *target,
                      const char *facts, const char *remark) {
@@ -112,9 +82,13 @@ static void check_change(struct check *check, const struct change *change, enum 
     bool is_over =
         (is_rise(kind) ? after - before : before - after) > allowed * (1 + ROUNDING) + ROUNDING;
     bool is_counted = !metric_is_sampled(metric);
-    const char *facts = intern_format(
-        "%sfrom %s to %s (%s)", whose(change->target), metric_value_text(metric, before),
-        metric_value_text(metric, after), metric_change_text(metric, before, after));
+    const char *facts =
+        intern_format("%s%s to %s (%s)", whose(change->target), metric_value_text(metric, before),
+                      metric_value_text(metric, after), metric_change_text(metric, before, after));
+    if (metric == &metrics[METRIC_FUNCTIONS] && change->target->level == LEVEL_FUNCTION &&
+        before != after)
+        facts = intern_format("%s was seen only %s", change->target->function,
+                              before > after ? "in the baseline" : "in this run");
     const struct target *target = change->is_gone ? NULL : change->target;
     if (is_over && !change->is_beyond_noise)
         add_case(check, GATE_PASS, target, facts, ", which is within the noise");
@@ -128,14 +102,14 @@ static void check_change(struct check *check, const struct change *change, enum 
 }
 
 static bool is_wanted(const struct gate *gate, const struct metric *metric, const char *source) {
-    return metric == gate->metric && event_matches(gate, source);
+    return metric == gate->metric && gate_takes_event(gate, source);
 }
 
 static bool reads_source(const struct gate *gate, const char *source) {
     if (gate->metric->source)
         return string_equals(gate->metric->source, source);
     return !string_equals(source, TRACE_SOURCE) && !string_equals(source, SPE_SOURCE) &&
-           event_matches(gate, source);
+           gate_takes_event(gate, source);
 }
 
 static void check_changes(struct check *check) {
@@ -156,7 +130,7 @@ static void check_changes(struct check *check) {
     }
     vec_each (change, &baseline->changes.all) {
         if (change->judgement == NOT_JUDGED || change->is_new ||
-            !is_wanted(gate, change->metric, change->source) || !selects(gate, change->target))
+            !is_wanted(gate, change->metric, change->source) || !gate_selects(gate, change->target))
             continue;
         check->compared++;
         for (enum bound_kind kind = BOUND_INCREASE; kind < BOUND_COUNT; kind++)
@@ -194,7 +168,7 @@ static void check_metric(struct check *check) {
     VEC(struct match) matches = {0};
     size_t named = 0;
     vec_each (target, &figures->targets) {
-        if (!selects(gate, *target))
+        if (!gate_selects(gate, *target))
             continue;
         named++;
         /* Code without a sample has a share too. */
@@ -238,35 +212,6 @@ static void check_patch(struct check *check, const struct report *report) {
     check->outcome.checked = total && total->valuedouble > 0;
 }
 
-static bool holds(const struct gate *gate, const struct report *report) {
-    if (gate->requirement == REQUIRE_COMPLETE)
-        return !facts_have_problem(report->profile, SEVERITY_LOSS);
-    if (gate->requirement == REQUIRE_BASELINE)
-        return report->nightly->baseline.state == BASELINE_READ;
-    if (gate->requirement == REQUIRE_CALL_GRAPH) {
-        profile_each (measure, report->profile, measure)
-            if (measure->has_chains && measure->samples && event_matches(gate, measure->event))
-                return true;
-        return false;
-    }
-    if (gate->requirement == REQUIRE_SPE) {
-        profile_each (sum, report->profile, spe_total) {
-            const struct image_subject *image = catalog_image(&report->catalog, sum->image);
-            if (sum->samples && path_matches(gate->image, image ? image->is.name : ""))
-                return true;
-        }
-        return false;
-    }
-    const struct metric *metric =
-        &metrics[gate->requirement == REQUIRE_TRACE ? METRIC_INSTRUCTIONS : METRIC_SHARE];
-    vec_each (target, &report->nightly->figures.targets)
-        vec_each (reading, &(*target)->readings)
-            if (reading->metric == metric && reading->amount.part > 0 &&
-                event_matches(gate, reading->source) && selects(gate, *target))
-                return true;
-    return false;
-}
-
 static void check_requirement(struct check *check, const struct report *report) {
     static const char *const lacks[] = {
         [REQUIRE_TRACE] =
@@ -277,7 +222,7 @@ static void check_requirement(struct check *check, const struct report *report) 
         [REQUIRE_COMPLETE] = "The verdict is partial. The report lists what was lost",
         [REQUIRE_BASELINE] = "No baseline could be read. Pass an earlier report with --baseline",
     };
-    bool is_met = holds(check->gate, report);
+    bool is_met = gate_holds(check->gate, report);
     check->outcome.checked = 1;
     add_case(check, is_met ? GATE_PASS : GATE_FAIL, NULL,
              is_met ? "Met" : lacks[check->gate->requirement], "");

@@ -67,6 +67,12 @@ struct gate_outcome {
 };
 
 struct report;
+/* gate_selection.c */
+bool gate_selects(const struct gate *gate, const struct target *target);
+bool gate_takes_event(const struct gate *gate, const char *event);
+/* For a gate with a requirement. */
+bool gate_holds(const struct gate *gate, const struct report *report);
+
 /* gate_check.c. The caller frees `cases`. */
 struct gate_outcome gate_check(const struct gate *gate, const struct report *report);
 

@@ -3,7 +3,6 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +12,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { MOST_NIGHTS = 120, ID_DIGITS = 16, MOST_SEQUENCE_DIGITS = 12 };
+enum { MOST_NIGHTS = 120, ID_DIGITS = 16, MOST_SEQUENCE_DIGITS = 12, LEAST_HASH_DIGITS = 32 };
 
 /* A file named SEQUENCE-ID.json. */
 struct listed {
@@ -182,6 +181,13 @@ void history_close(struct history *history) {
     }
     vec_free(&history->nights);
     vec_free(&history->warnings);
+}
+
+const char *night_short_label(const struct night *night) {
+    size_t digits = strspn(night->label, "0123456789abcdef");
+    return digits >= LEAST_HASH_DIGITS && !night->label[digits]
+               ? intern_format("%.8s", night->label)
+               : night->label;
 }
 
 bool history_amount(const struct history *history, size_t night, const struct target *target,

@@ -33,6 +33,9 @@ bool history_commit(struct history *history, struct error *error);
 /* Drops the draft if it was not committed. */
 void history_close(struct history *history);
 
+/* The label, with a commit's hash cut short. */
+const char *night_short_label(const struct night *night);
+
 /* A night is its recordings. A profile that names none is known by its figures. Interned. */
 const char *history_id(const struct profile *profile, const struct figures *figures);
 

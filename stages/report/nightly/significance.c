@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+enum { LEAST_HITS = 8, AMPLE_HITS = 30, AMPLE_SAMPLES = 1000 };
+
 /* Above this variance a count is normal, far into its tails. */
 static const double NORMAL_VARIANCE = 2500;
 /* A difference this many times the usual one is a step. */
@@ -95,28 +97,13 @@ double significance_chance(const struct metric *metric, struct amount before, st
     return fmax(chance, student_chance(change / sqrt(variance), freedom));
 }
 
-double significance_least_chance(const struct metric *metric, struct amount before,
-                                 struct amount after) {
-    if (metric->kind == KIND_MEAN)
-        return fmin(before.whole, after.whole) < LEAST_SAMPLES_OF_MEAN;
-    if (metric->kind != KIND_RATE)
+double significance_weight(const struct metric *metric, struct amount before, struct amount after) {
+    double samples = fmin(before.whole, after.whole), hits = before.part + after.part;
+    if (!metric_is_sampled(metric))
+        return 1;
+    if (metric->kind == KIND_MEAN ? samples < LEAST_SAMPLES_OF_MEAN : hits < LEAST_HITS)
         return 0;
-    double hits = before.part + after.part, least = 1;
-    for (int side = 0; side < 2; side++) {
-        struct amount full = side ? before : after, rest = side ? after : before;
-        full.part = fmin(hits, full.whole);
-        rest.part = hits - full.part;
-        least = fmin(least, significance_chance(metric, rest, full, (struct spread){0}));
-    }
-    return least;
-}
-
-size_t significance_test_count(double *least_chances, size_t count) {
-    memory_sort(least_chances, count, sizeof *least_chances, compare_doubles);
-    size_t tests = 1;
-    while (tests < count && least_chances[tests] <= FALSE_ALARM_RATE / (double)tests)
-        tests++;
-    return tests;
+    return fmin(1, fmin(samples / AMPLE_SAMPLES, hits / AMPLE_HITS));
 }
 
 /* The chance of this many hits or more, at a rate below the one seen. */

@@ -24,12 +24,9 @@ struct spread significance_spread(const struct metric *metric, const struct amou
 /* The two-sided p-value of the difference. `spread.variance` is here that of the difference. */
 double significance_chance(const struct metric *metric, struct amount before, struct amount after,
                            struct spread spread);
-/* The least that significance_chance() could give with these sample sizes. */
-double significance_least_chance(const struct metric *metric, struct amount before,
-                                 struct amount after);
-/* How many tests to correct for: those with too few samples ever to pass do not count (Tarone).
- * Sorts the array. */
-size_t significance_test_count(double *least_chances, size_t count);
+/* The test's claim on the risk of a false alarm, from 0 to 1. One with few samples could find
+ * little, so it gets little. It depends on nothing that tells the two runs apart. */
+double significance_weight(const struct metric *metric, struct amount before, struct amount after);
 
 /* The one-sided p-value of a sampled amount, if its true value were `limit`. */
 double significance_chance_beyond(const struct metric *metric, struct amount amount, double limit);

@@ -49,10 +49,7 @@ void trend_find_steps(const struct nightly *nightly, struct trend *trend, size_t
 static void add_night_name(struct report *report, size_t index, cJSON *item) {
     const struct night *night = &report->nightly->history.nights.items[index];
     const char *name =
-        *night->label ? night->label : intern_format("night %" PRIu64, night->sequence);
-    /* A commit is known by its start. */
-    if (strlen(name) > LONGEST_LABEL && !name[strspn(name, "0123456789abcdef")])
-        name = intern_format("%.8s", name);
+        *night->label ? night_short_label(night) : intern_format("night %" PRIu64, night->sequence);
     plots_label(&report->plots, item, "name", name, LONGEST_LABEL);
 }
 
@@ -78,10 +75,14 @@ static double add_axis(const struct trend *trend, cJSON *plot) {
     }
     low = fmax(low - margin, 0) * scale;
     high = (metric_is_proportion(metric) ? fmin(high + margin, 1) : high + margin) * scale;
-    double rough = (high - low) / 4.5, power = pow(10, floor(log10(rough)));
+    double rough = (high - low) / 5, power = pow(10, floor(log10(rough)));
     view_real(plot, "low", low);
     view_real(plot, "high", high);
-    view_real(plot, "tic", power * (rough <= 2 * power ? 2 : rough <= 5 * power ? 5 : 10));
+    view_real(plot, "tic",
+              power * (rough <= 1.3 * power   ? 1
+                       : rough <= 2.6 * power ? 2
+                       : rough <= 6 * power   ? 5
+                                              : 10));
     view_text(plot, "suffix", suffix);
     view_flag(plot, "is_percent", metric_is_proportion(metric));
     return scale;

@@ -62,7 +62,12 @@ static cJSON *describe_change(struct report *report, const struct change *change
 }
 
 /* The rest say the same again; gates can still use them. */
-static bool is_listed(const struct change *change) {
+static bool is_listed(const struct nightly *nightly, const struct change *change) {
+    if (figures_repeat_total(&nightly->figures, change->target,
+                             &(struct reading){change->metric, change->source, change->after}) &&
+        figures_repeat_total(&nightly->baseline.figures, change->target,
+                             &(struct reading){change->metric, change->source, change->before}))
+        return false;
     enum coverage_level level = change->target->level;
     if (change->metric->kind == KIND_COVERAGE)
         return change->metric == &metrics[METRIC_LINES] && level == LEVEL_FILE;
@@ -103,7 +108,7 @@ static void describe_changes(struct report *report, cJSON *comparison, cJSON *vi
     uint64_t real = 0, worse = 0, noise = 0, unjudged = 0;
     vec_each (change, &changes->all) {
         bool is_total = change->target->level == LEVEL_TOTAL && change->metric->source;
-        if (!is_total && !is_listed(change))
+        if (!is_total && !is_listed(report->nightly, change))
             continue;
         bool is_real = change->judgement == JUDGED_REAL;
         real += is_real;
@@ -162,7 +167,7 @@ static void describe_baseline(struct report *report, cJSON *comparison, cJSON *w
     const char *id = history_id(&baseline->profile, &baseline->figures);
     vec_each (night, &nightly->history.nights)
         if (night->id == id)
-            view_text(comparison, "label", night->label);
+            view_text(comparison, "label", night_short_label(night));
     if (id == history_id(report->profile, &nightly->figures))
         warn(report, warnings, "The baseline was made from the same recordings as this report.");
     vec_each (setup, &nightly->figures.setups)

@@ -38,7 +38,8 @@ static struct trends gather(const struct nightly *nightly) {
     struct trends trends = {0};
     vec_each (target, &nightly->figures.targets)
         vec_each (reading, &(*target)->readings) {
-            if (!is_followed(*target, reading->metric))
+            if (!is_followed(*target, reading->metric) ||
+                figures_repeat_total(&nightly->figures, *target, reading))
                 continue;
             struct trend trend = trend_of(nightly, *target, reading);
             if (trend.points.count >= ((*target)->level == LEVEL_TOTAL ? 2 : LEAST_NIGHTS))
@@ -67,6 +68,7 @@ static cJSON *describe_step(struct report *report, const struct trend *trend,
     view_flag(item, "is_up", step->after > step->before);
     view_text(item, "link", nightly_link(report, trend->target));
     cJSON *text = view_object(item, "text");
+    view_text(text, "label", night_short_label(night));
     view_text(text, "metric", metric_title(metric, trend->reading->source));
     view_text(text, "before", metric_value_text(metric, step->before));
     view_text(text, "after", metric_value_text(metric, step->after));

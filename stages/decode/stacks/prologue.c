@@ -15,7 +15,7 @@ struct walker {
     unsigned constant_register; /* a large frame's size goes through one; 1 more than its number */
     int64_t constant;
     uint32_t changed;           /* a bit for each register that no longer has its first value */
-    int64_t slots[SAVED_COUNT]; /* where each first value was stored; 0 if it was not */
+    int64_t slots[SAVED_COUNT]; /* where each first value is stored; 0 if it is not */
 };
 
 struct walkers {
@@ -46,6 +46,7 @@ static void transfer(struct walker *walker, unsigned number, bool is_load, int64
         return;
     int64_t *saved = &walker->slots[number - FIRST_SAVED];
     if (is_load && slot && slot == *saved) {
+        *saved = 0;
         walker->changed &= ~(1U << number);
         walker->is_settled = false;
     } else if (!is_load && slot < 0 && !(walker->changed >> number & 1)) {
@@ -158,9 +159,25 @@ static void run_straight(struct walker *walker, uint32_t word) {
     }
 }
 
-static void describe(const struct walker *walker, bool is_at_call, struct frame_state *state) {
+static uint32_t word_at(struct bytes code, uint64_t word) {
+    return load_u32(code.data + word * A64_WIDTH);
+}
+
+static bool is_about_to_set_fp(struct bytes code, struct walker walker) {
+    for (; walker.word < code.size / A64_WIDTH && !walker.fp_is_own; walker.word++) {
+        if (a64_classify(word_at(code, walker.word)).flow != A64_STRAIGHT)
+            return false;
+        run_straight(&walker, word_at(code, walker.word));
+    }
+    return walker.fp_is_own;
+}
+
+/* Another way may lead here through a call, so a register that is stored is not trusted. */
+static void describe(struct bytes code, const struct walker *walker, struct frame_state *state) {
+    bool is_at_call = a64_classify(word_at(code, walker->word)).is_call;
+    bool has_link = !walker->slots[REGISTER_LR - FIRST_SAVED] || is_about_to_set_fp(code, *walker);
     *state = (struct frame_state){
-        .hides_caller = !(walker->changed & (1U << REGISTER_LR | 1U << REGISTER_FP)),
+        .hides_caller = has_link && !(walker->changed & (1U << REGISTER_LR | 1U << REGISTER_FP)),
         .is_changing = !walker->is_settled && !is_at_call,
         .has_row = !walker->sp_is_lost || walker->fp_is_own,
         .row = {walker->sp_is_lost ? REGISTER_FP : REGISTER_SP,
@@ -168,8 +185,7 @@ static void describe(const struct walker *walker, bool is_at_call, struct frame_
                 .return_register = REGISTER_LR}};
     for (unsigned number = FIRST_SAVED; number < REGISTER_SP; number++) {
         int64_t slot = walker->slots[number - FIRST_SAVED];
-        /* The row of a call also serves while its callee runs, with LR changed. */
-        if (walker->changed >> number & 1 || (number == REGISTER_LR && is_at_call))
+        if (slot || walker->changed >> number & 1 || (number == REGISTER_LR && is_at_call))
             state->row.rules[number] = (struct register_rule){
                 .value = (int32_t)slot, .how = slot ? RECOVER_AT_OFFSET : RECOVER_NEVER};
     }
@@ -195,12 +211,11 @@ static bool walk(struct search *search, struct walker *walker) {
         if (*seen & bit)
             return false;
         *seen |= bit;
-        uint32_t word = load_u32(search->code.data + walker->word * A64_WIDTH);
+        uint32_t word = word_at(search->code, walker->word);
         struct a64_instruction instruction = a64_classify(word);
         if (instruction.is_call) {
             overwrite(walker, REGISTER_LR);
             walker->is_settled = true;
-            walker->constant_register = 0;
             walker->word++;
             vec_push(&search->ways_after_calls, *walker);
             return false;
@@ -233,7 +248,7 @@ static bool reach(struct search *search, struct walker *walker) {
 }
 
 static bool ends_flow(struct bytes code, uint64_t word) {
-    struct a64_instruction instruction = a64_classify(load_u32(code.data + word * A64_WIDTH));
+    struct a64_instruction instruction = a64_classify(word_at(code, word));
     return (instruction.flow == A64_DIRECT || instruction.flow == A64_INDIRECT) &&
            !instruction.is_conditional && !instruction.is_call;
 }
@@ -256,8 +271,7 @@ bool prologue_follow(struct bytes code, uint64_t offset, struct frame_state *sta
     struct walker walker = {0};
     bool is_reached = reach(&search, &walker) || reach_by_table(&search, &walker);
     if (is_reached)
-        describe(&walker, a64_classify(load_u32(code.data + walker.word * A64_WIDTH)).is_call,
-                 state);
+        describe(search.code, &walker, state);
     vec_free(&search.ways);
     vec_free(&search.ways_after_calls);
     return is_reached;

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from nightly_inputs import LEDGER_FILES, LOSS, compare, judge, night, real_changes
+from programs import DEMO, Demo, build
 from report_inputs import Page, only_page
 from support import LEDGER, RECORDINGS, folder_bytes, needs_shared, read_csv, report
 
@@ -48,6 +49,22 @@ def test_a_rebuild_elsewhere_changes_nothing(tmp_path):
                   path="/new/place/app", file="/other/tree/app.c", base=0x9000)
     summary = compare(tmp_path, night("a", RUNS), after)
     assert not real_changes(summary) and not summary["comparison"]["lost_functions"]
+
+
+def test_a_real_rebuild_with_other_inlining_and_shifted_lines(tmp_path):
+    """With one round, the program never calls `odd`, nor what is inlined into that."""
+    before = Demo(build(tmp_path / "one", flags=("-O0", "-g")), "7")
+    report(tmp_path / "out", before.data, "--symfs", before.symfs)
+    edited = {**DEMO, "demo.c": "/* A new\n * header. */\n" + DEMO["demo.c"]}
+    program = build(tmp_path / "two", edited, flags=("-O2", "-g"))
+    for rounds, functions in [("7", set()), ("1", {"odd", "area", "twice"})]:
+        after = Demo(program, rounds, name=rounds)
+        summary = report(tmp_path / rounds, after.data, "--symfs", after.symfs, "--baseline", tmp_path / "out")
+        assert set(states(summary, "lost_functions")) == functions
+        assert not summary["comparison"]["gained_functions"] and not summary["comparison"]["gained_lines"]
+        lost = {edited["demo.c"].splitlines()[item["line"] - 1].strip()
+                for item in summary["comparison"]["lost_lines"] if item["file"].endswith("demo.c")}
+        assert lost - {"{", "}"} == ({"odd(i);", "sink += area(n, sink);"} if functions else set())
 
 
 def test_static_functions_are_told_apart_and_moved_ones_followed(tmp_path):

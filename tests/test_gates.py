@@ -162,7 +162,7 @@ def test_the_way_a_file_was_saved_changes_nothing(tmp_path, data):
     ('{"metric": "lines", "min": 1, "file": 7}', '"file": expected text'),
     ('{"metric": "lines", "min": 1, "event": "x"}', '"event": goes only'),
     ('{"metric": "lines"}', "has no limit"), ('{"min": 5}', 'needs "metric"'),
-    ('{"require": "etm"}', '"require": choose one'),
+    ('{"require": "etm"}', 'no part "etm"'),
     ('{"require": "trace", "min": 1}', '"min": does not go'),
     ('{"metric": "diff_lines", "max_decrease": 1}', "a patch has no baseline"),
     ('{"metric": "lines" "min": 5}', "not valid JSON"), ("// note", "not valid JSON"),

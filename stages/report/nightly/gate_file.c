@@ -100,7 +100,9 @@ static bool parse_requirement(const struct reader *reader, const cJSON *member, 
         if (string_equals(requirement_names[gate->requirement], member->valuestring))
             return true;
     return mistake(reader, member,
-                   "choose one of trace, spe, samples, call_graph, complete, baseline");
+                   intern_format("there is no part \"%.80s\"; choose one of trace, spe, samples, "
+                                 "call_graph, complete, baseline",
+                                 member->valuestring));
 }
 
 static bool parse_member(const struct reader *reader, const cJSON *member, struct gate *gate) {

@@ -40,19 +40,23 @@ static struct table_entry *entry_of(struct table *table, const struct target *ta
 /* Pairs those that are left, where a key names exactly one on each side. */
 static void match_loosely(const struct figures *from, const struct figures *to,
                           enum looseness looseness, const struct target **matches, bool *is_taken) {
-    struct table seekers = {0}, candidates = {0};
-    vec_each (target, &from->targets)
-        if (!matches[(*target)->index])
-            entry_of(&seekers, *target, looseness)->number++;
+    struct table seekers = {0}, candidates = {0}, names = {0};
     vec_each (target, &to->targets) {
-        if (is_taken[(*target)->index] || !seekers.count)
+        if (is_taken[(*target)->index])
             continue;
+        table_at(&names, table_key((*target)->function), 0);
         struct table_entry *entry = entry_of(&candidates, *target, looseness);
         entry->number = entry->number ? UINT64_MAX : (*target)->index + 1;
     }
-    vec_each (target, &from->targets) {
-        if (!candidates.count || matches[(*target)->index] ||
-            entry_of(&seekers, *target, looseness)->number != 1)
+    /* A night of the history has few targets and a kernel has many, so most are ruled out here. */
+    VEC(const struct target *) left = {0};
+    vec_each (target, &from->targets)
+        if (!matches[(*target)->index] && table_find(&names, table_key((*target)->function), 0)) {
+            entry_of(&seekers, *target, looseness)->number++;
+            vec_push(&left, *target);
+        }
+    vec_each (target, &left) {
+        if (entry_of(&seekers, *target, looseness)->number != 1)
             continue;
         uint64_t found = entry_of(&candidates, *target, looseness)->number;
         if (found && found != UINT64_MAX) {
@@ -60,6 +64,8 @@ static void match_loosely(const struct figures *from, const struct figures *to,
             is_taken[found - 1] = true;
         }
     }
+    vec_free(&left);
+    table_free(&names);
     table_free(&seekers);
     table_free(&candidates);
 }

@@ -21,6 +21,8 @@ static int compare_ranked(const void *left_item, const void *right_item) {
     const struct ranked *left = left_item, *right = right_item;
     int order =
         (right->change->judgement == JUDGED_REAL) - (left->change->judgement == JUDGED_REAL);
+    if (!order)
+        order = is_worse(right->change) - is_worse(left->change);
     if (!order && left->effect != right->effect)
         order = left->effect > right->effect ? -1 : 1;
     return order ? order : (left->change > right->change) - (left->change < right->change);

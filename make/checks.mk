@@ -4,9 +4,13 @@ PYTHON ?= /usr/bin/python3
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
 ALL_C := $(call sources_in,pipeline stages tests samples)
 ALL_HEADERS := $(shell find pipeline stages tests samples -name '*.h')
-SCRIPTS := .ci/run $(shell find make samples tests -name '*.sh')
+SCRIPTS := .ci/run $(shell find make jobs packaging samples tests -name '*.sh')
+FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,\
+	$(filter-out %/harness.c,$(wildcard tests/fuzz/*.c)))
+PYTEST = $(PYTHON) -m pytest -q -rs -p no:cacheprovider
+SUBMAKE = $(MAKE) --no-print-directory -s -j$(JOBS)
 
-.PHONY: test test-programs lint format bench $(ALL_C:%=tidy/%)
+.PHONY: test test-programs sanitize fuzz fuzzers lint format bench $(ALL_C:%=tidy/%)
 
 # Unit tests may use any part of any stage but its main().
 $(BUILD)/obj/libstages.a: $(call objects_of,$(filter-out %/main.c,$(call sources_in,stages)))
@@ -25,8 +29,31 @@ $(BUILD)/bench/plain_opencsd: $(BUILD)/obj/tests/bench/plain_opencsd.o $(BUILD)/
 test-programs: programs $(UNIT_TESTS) $(BUILD)/bench/plain_opencsd
 
 test: all
-	@$(MAKE) --no-print-directory -s -j$(JOBS) test-programs
-	TRACEMILL_BUILD=$(BUILD) $(PYTHON) -m pytest -q -rs -p no:cacheprovider tests $(TESTS)
+	@$(SUBMAKE) test-programs
+	TRACEMILL_BUILD=$(BUILD) $(PYTEST) $(or $(TESTS),tests)
+
+# Memory faults and undefined behaviour in every test, and races in those that decode in threads.
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
+THREAD_TESTS := $(addprefix tests/test_,shards.py ledger.py kernel.py history.py)
+sanitize: check-packages
+	@$(SUBMAKE) BUILD=$(BUILD)/address CFLAGS='$(SANITIZE) -fsanitize=address,undefined' test-programs
+	TRACEMILL_SANITIZED=1 TRACEMILL_BUILD=$(BUILD)/address ASAN_OPTIONS=abort_on_error=1 \
+		UBSAN_OPTIONS=abort_on_error=1 $(PYTEST) $(or $(TESTS),tests)
+	@$(SUBMAKE) BUILD=$(BUILD)/thread CFLAGS='$(SANITIZE) -fsanitize=thread' programs
+	TRACEMILL_SANITIZED=1 TRACEMILL_BUILD=$(BUILD)/thread TSAN_OPTIONS=halt_on_error=1:abort_on_error=1 \
+		setarch -R $(PYTEST) $(THREAD_TESTS)
+
+$(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/harness.o $(BUILD)/obj/libstages.a $(PIPELINE)
+	@mkdir -p $(@D)
+	$(LINK) -fsanitize=fuzzer $(foreach stage,$(STAGES),$(LIBS_$(stage))) -lxxhash
+
+fuzzers: $(FUZZERS)
+
+# A short run from a fixed seed, or FUZZ_SECONDS for each fuzzer.
+fuzz: all
+	@$(SUBMAKE) BUILD=$(BUILD)/fuzz CC=clang \
+		CFLAGS='$(SANITIZE) -fsanitize=address,undefined,fuzzer-no-link' fuzzers
+	TRACEMILL_BUILD=$(BUILD) setarch -R $(PYTEST) tests/test_fuzz.py $(TESTS)
 
 bench: all
 	@$(MAKE) --no-print-directory -s $(BUILD)/bench/plain_opencsd
@@ -38,7 +65,7 @@ $(ALL_C:%=tidy/%): tidy/%:
 
 lint: check-packages
 	clang-format --dry-run -Werror $(ALL_C) $(ALL_HEADERS)
-	@$(MAKE) --no-print-directory -s -j$(JOBS) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' test-programs
+	@$(SUBMAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' test-programs
 	@$(MAKE) --no-print-directory -s -k -j$(JOBS) $(ALL_C:%=tidy/%)
 	mypy --strict --cache-dir $(BUILD)/mypy tests/synth tests/bench
 	shellcheck $(SCRIPTS)

@@ -14,6 +14,7 @@ BIN = BUILD / "bin"
 RECORDINGS = ROOT.parent / "shared" / "recordings"
 LEDGER = RECORDINGS / "ledger"
 SAMPLE = ROOT / "samples" / "wordfreq"
+IS_SANITIZED = "TRACEMILL_SANITIZED" in os.environ
 ENGINES = ["fast", "opencsd"]
 
 needs_shared = pytest.mark.skipif(

@@ -59,9 +59,9 @@ def test_juno_equals_opencsd(engine, tmp_path):
     assert "contradiction" not in problem_kinds(summary)
 
 
-@pytest.mark.skipif("N1_SORT_ARCHIVE" not in os.environ,
-                    reason="N1_SORT_ARCHIVE does not name the perf archive of n1-sort")
+@pytest.mark.skipif("TRACEMILL_N1_ARCHIVE" not in os.environ,
+                    reason="TRACEMILL_N1_ARCHIVE does not name the perf archive of n1-sort")
 def test_n1_equals_perf(engine):
-    arguments = N1 / "perf.data", "--archive", os.environ["N1_SORT_ARCHIVE"], "--engine", engine
+    arguments = N1 / "perf.data", "--archive", os.environ["TRACEMILL_N1_ARCHIVE"], "--engine", engine
     assert export("instructions", *arguments) == read_csv(N1 / "instructions.csv")
     tracemill("export", "branches", *arguments, "--strict")

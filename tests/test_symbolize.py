@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from programs import (ADDRESSES, CLANG, DEMO, FUNCTION, GCC, GXX, LINES, LLD, PIECE, SOME_LINES,
+from programs import (BY_FUNCTION, ADDRESSES, CLANG, DEMO, FUNCTION, GCC, GXX, LINES, LLD, PIECE, SOME_LINES,
                       STUB, SYMBOLS, Demo, binutils, build, disassembly, symbols)
 from support import run
 
@@ -186,7 +186,7 @@ def test_cpp_and_rust_names(tmp_path):
 def test_symbols_alone_then_addresses_alone(tmp_path):
     demo = Demo(build(tmp_path))
     starts = {name: address for name, (address, _) in symbols(demo.program).items()}
-    whole = demo.profile("--include", "demo", "--include", "stdlib.h").total()
+    whole = demo.profile().own("coverage", level=BY_FUNCTION)
     binutils("strip", "--strip-debug", demo.installed)
     profile = demo.profile()
     assert profile.image()["detail"] == SYMBOLS and profile.total()["lines_total"] == 0
@@ -199,7 +199,7 @@ def test_symbols_alone_then_addresses_alone(tmp_path):
     assert {starts[name] for name in ("main", "odd", "even", "unused")} <= {
         function["address"] for function in stripped.own("function", name="")}
     for figure in ("instructions_hit", "instructions_total", "branches_hit", "branches_total"):
-        assert profile.total()[figure] == stripped.total()[figure] == whole[figure]
+        assert profile.total()[figure] == stripped.total()[figure] == sum(f[figure] for f in whole)
 
 
 def test_literal_pools_and_padding_are_no_instructions(tmp_path):

@@ -3,6 +3,7 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "stages/extract/perf_format.h"
+#include "stages/extract/spe_header.h"
 
 #include <inttypes.h>
 
@@ -51,6 +52,11 @@ static bool explain_foreign(const struct input *input, struct error *error) {
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (bytes_start_with(input->content, kinds[i].magic, strlen(kinds[i].magic)))
             return fail(error, "%s: %s", input->name, kinds[i].cause);
+    if (spe_starts(input->content))
+        return fail(error,
+                    "%s: not a perf.data recording: it looks like bare SPE packets, which say "
+                    "nothing of threads or files; record with `perf record -e arm_spe//`",
+                    input->name);
     return fail(error,
                 "%s: not a perf.data recording (it does not start with PERFILE2); give the file "
                 "that `perf record` wrote",

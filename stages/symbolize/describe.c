@@ -73,16 +73,20 @@ static void write_rows_at(const char *identity, struct line_row *rows, size_t co
     }
 }
 
-static void write_lines(const char *identity, struct debug_info *debug, struct writer *out) {
+/* `only` is NULL for all of them. */
+static void write_lines(const char *identity, struct debug_info *debug,
+                        const struct address_set *only, struct writer *out) {
     struct line_row *rows = debug->rows.items;
     for (size_t first = 0, end = 0; first < debug->rows.count; first = end) {
         while (end < debug->rows.count && rows[end].address == rows[first].address)
             end++;
-        write_rows_at(identity, rows + first, end - first, out);
+        if (!only || address_set_has(only, rows[first].address))
+            write_rows_at(identity, rows + first, end - first, out);
     }
     vec_each (copy, &debug->inlined) {
         copy->image = identity;
-        writer_put_interned(out, RECORD_INLINED, copy);
+        if (!only || address_set_has(only, copy->address))
+            writer_put_interned(out, RECORD_INLINED, copy);
     }
 }
 
@@ -106,14 +110,24 @@ static void write_notes(const char *path, const struct code *code, const struct 
                     "Use its line and function coverage.");
 }
 
-static enum image_detail describe_code(const struct options *options, const struct subject *subject,
-                                       struct image_files files, struct writer *out) {
+static enum extent extent_of(const struct subjects *subjects, const struct subject *subject) {
+    bool has_coverage = subject->record.is_requested;
+    vec_each (part, &subject->parts)
+        has_coverage |= (*part)->has_trace;
+    return subjects->is_for_listing ? EXTENT_ALL_NAMES : has_coverage ? EXTENT_ALL : EXTENT_TOUCHED;
+}
+
+static enum image_detail describe_code(const struct subjects *subjects,
+                                       const struct subject *subject, struct image_files files,
+                                       struct writer *out) {
+    const struct options *options = subjects->options;
+    enum extent extent = extent_of(subjects, subject);
     struct symbols symbols = {0};
     struct code code;
     struct sources sources = {options};
     struct debug_info debug = {0};
     struct anchors anchors = {0};
-    struct address_set filter_edges = {0};
+    struct address_set filter_edges = {0}, touched_functions = {0};
 
     add_code_symbols(files.code, &symbols);
     if (files.debug && files.debug != files.code)
@@ -125,17 +139,21 @@ static enum image_detail describe_code(const struct options *options, const stru
               files.code->machine == EM_AARCH64 && unnamed_set == SET_A64);
     if (files.debug && image_has_dwarf(files.debug))
         debug_info_read(&debug, files.debug,
-                        &(struct debug_request){
-                            &code, &sources,
-                            wants_every_unit(options, &subject->record) ? NULL : &subject->touched,
-                            &options->includes});
+                        &(struct debug_request){&code, &sources,
+                                                extent == EXTENT_ALL &&
+                                                        wants_every_unit(options, &subject->record)
+                                                    ? NULL
+                                                    : &subject->touched,
+                                                &options->includes});
     anchors_find(&anchors, files.code, &code, &symbols, &debug);
 
     traced_write(subject, files.code, &code, &symbols, &filter_edges, out);
     functions_write(&(struct tiling){subject->identity, &code, &anchors, &debug, &subject->touched,
-                                     &filter_edges, files.code, unnamed_set},
+                                     &filter_edges, files.code, unnamed_set, extent,
+                                     &touched_functions},
                     out);
-    write_lines(subject->identity, &debug, out);
+    address_set_join(&touched_functions);
+    write_lines(subject->identity, &debug, extent == EXTENT_ALL ? NULL : &touched_functions, out);
     variables_write(subject, files.code, files.debug, out);
     sources_write(&sources, subject->record.path, out);
     write_notes(subject->record.path, &code, &debug, out);
@@ -145,8 +163,10 @@ static enum image_detail describe_code(const struct options *options, const stru
         if (anchor->role != ROLE_STUB)
             detail = DETAIL_SYMBOLS;
     if (debug.rows.count)
-        detail = debug.skipped_units || debug.damage ? DETAIL_SOME_LINES : DETAIL_LINES;
+        detail = (debug.skipped_units && extent == EXTENT_ALL) || debug.damage ? DETAIL_SOME_LINES
+                                                                               : DETAIL_LINES;
     vec_free(&filter_edges);
+    vec_free(&touched_functions);
     vec_free(&anchors);
     debug_info_free(&debug);
     sources_free(&sources);
@@ -168,7 +188,7 @@ void describe_image(const struct subjects *subjects, const struct subject *subje
         return;
     }
     if (subject->parts.count)
-        record.detail = describe_code(subjects->options, subject, files, out);
+        record.detail = describe_code(subjects, subject, files, out);
     if (subject->parts.count || subject->owned)
         writer_put(out, RECORD_IMAGE, &record);
 }

@@ -51,6 +51,15 @@ static void write_function(const struct tiling *tiling, const struct code_part *
     struct function_record function = {
         tiling->identity, start,          end - start,  declared->name,         declared->origin,
         declared->file,   declared->line, anchor->role, anchor->instruction_set};
+    bool is_touched = address_set_meets(tiling->touched, start, end);
+    if (is_touched) {
+        patches_write(tiling->identity, tiling->image, start, end, out);
+        address_set_add(tiling->touched_functions, start, end);
+    } else if (tiling->extent != EXTENT_ALL) {
+        if (tiling->extent == EXTENT_ALL_NAMES)
+            writer_put_interned(out, RECORD_FUNCTION, &function);
+        return;
+    }
     const struct line_row *row = debug_info_first_row(tiling->debug, start, end);
     if (row && anchor->role != ROLE_STUB && (!*function.file || !function.line)) {
         function.file = row->file->path;
@@ -59,9 +68,6 @@ static void write_function(const struct tiling *tiling, const struct code_part *
     filler->size = 0;
     if (tiling->code->is_a64)
         count_words(&function, part, anchor->end, filler);
-    bool is_touched = address_set_meets(tiling->touched, start, end);
-    if (is_touched)
-        patches_write(tiling->identity, tiling->image, start, end, out);
     if (tiling->code->is_a64
             ? row || is_touched || address_set_meets(tiling->filter_edges, start + 1, end)
             : is_touched && anchor->instruction_set != SET_A64) {

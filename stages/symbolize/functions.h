@@ -4,6 +4,9 @@
 
 #include "stages/symbolize/anchors.h"
 
+/* Only coverage needs the code and lines of what was never touched. */
+enum extent { EXTENT_ALL, EXTENT_ALL_NAMES, EXTENT_TOUCHED };
+
 struct tiling {
     const char *identity;
     const struct code *code;
@@ -14,6 +17,8 @@ struct tiling {
     const struct address_set *filter_edges;
     const struct image *image;
     enum instruction_set unnamed_set; /* of code that no symbol tells it for */
+    enum extent extent;
+    struct address_set *touched_functions; /* filled in */
 };
 
 void functions_write(const struct tiling *tiling, struct writer *out);

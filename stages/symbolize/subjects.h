@@ -32,6 +32,7 @@ struct subjects {
     VEC(struct input_part *) parts;
     VEC(struct subject *) all;
     struct table by_identity;
+    bool is_for_listing;        /* records in order follow, and no coverage will be worked out */
     struct input_part *current; /* NULL inside a part that needs no work */
 };
 

@@ -1,0 +1,17 @@
+/* The gates file. */
+#include "stages/report/nightly/gates.h"
+
+#include "tests/fuzz/harness.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    struct options options = {.gates = harness_file((struct bytes){data, size})};
+    struct gates gates = {0};
+    struct error error = {0};
+    if (gates_read(&gates, &options, &error))
+        vec_each (gate, &gates)
+            gate_demand(gate);
+    else if (!*error.message)
+        abort();
+    vec_free(&gates);
+    return 0;
+}

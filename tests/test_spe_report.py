@@ -269,3 +269,9 @@ def test_names_stay_text(demo, tmp_path):
     for page in ("index.html", "misses.html", "data.html", "plots/address-by-time.svg"):
         text = (tmp_path / "report" / page).read_text()
         assert "<i>`" not in text and "<i>`id`" in html.unescape(text)
+
+
+def test_a_busy_line_of_quick_loads_is_not_called_slow(demo, tmp_path):
+    summary = sampled(demo, tmp_path, [demo.load(total_latency=4)] * 100
+                      + [demo.load(function="bump", total_latency=9)] * 20)
+    assert summary["spe"]["lines"][0]["loads"] == 100 and findings(summary, "slow-line") == []

@@ -191,7 +191,8 @@ static void find_slow_line(struct report *report) {
             (!worst || line->load_latency > worst->load_latency))
             worst = line;
     double share = worst ? figures_share(worst->load_latency, total->load_latency) : 0;
-    if (!worst || share < NOTABLE_SHARE)
+    /* A line whose loads are many, but quicker than the rest, is only busy. */
+    if (!worst || share < NOTABLE_SHARE || share < figures_share(worst->loads, total->loads))
         return;
     vec_push(&report->findings,
              (struct finding){

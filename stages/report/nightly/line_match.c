@@ -57,8 +57,8 @@ static size_t chain_anchors(const struct matcher *matcher, struct stretch old, s
             table_at(&in_new, matcher->new_hashes[line], 0)->number != line)
             continue;
         size_t rank = vec_rank(&piles, old_line, same->number);
-        if (rank == piles.count)
-            vec_push(&piles, (struct pile){0});
+        vec_reserve(&piles, rank + 1);
+        piles.count = max_u64(piles.count, rank + 1);
         anchors[count++] =
             (struct anchor){same->number, line, rank ? piles.items[rank - 1].anchor : 0};
         piles.items[rank] = (struct pile){same->number, count};

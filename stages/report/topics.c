@@ -1,11 +1,12 @@
 #include "stages/report/report.h"
 
 /* In the order of their parts of each page. Each is defined in topics/NAME.c. */
-#define TOPICS(T)                                                                                  \
-    T(trust)                                                                                       \
-    T(recording)                                                                                   \
-    T(runs) T(execution) T(coverage) T(untested) T(misses) T(data_side) T(call_graph)              \
-        T(exceptions) T(patches) T(code_map) T(comparison) T(trends) T(gates)
+/* clang-format off */
+#define TOPICS(T) \
+    T(trust) T(recording) T(runs) T(execution) T(coverage) T(untested) \
+    T(misses) T(data_side) T(call_graph) T(exceptions) T(patches) T(code_map) \
+    T(comparison) T(trends) T(gates)
+/* clang-format on */
 
 #define DECLARE_TOPIC(name) extern const struct topic name##_topic;
 TOPICS(DECLARE_TOPIC)

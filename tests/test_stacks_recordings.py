@@ -1,4 +1,5 @@
 """Recordings that perf made on arm64, against perf's own counts and the workloads' sources."""
+import random
 import re
 from collections import Counter
 
@@ -174,6 +175,7 @@ def test_a_recording_without_binaries_says_who_ran_where(tmp_path):
     graph, = summary["call_graphs"]
     assert graph["samples"] == 4752 and "missing-image" in problem_kinds(summary)
     assert graph["threads"][0]["name"] == "swapper" and len(graph["threads"]) > 2
+    assert "idle" in {finding["kind"] for finding in summary["findings"]}
     assert graph["functions"][0]["name"] == "[kernel.kallsyms]"
     assert graph["unnamed_addresses"][0]["share"] > 0.5
 
@@ -200,3 +202,14 @@ def test_samples_are_in_the_margins_of_source_and_code(tmp_path):
     code = (tmp_path / rows["level2"]["page"]).read_text().splitlines()
     assert "↳ 80.1%" in next(row for row in code if "&lt;level3&gt;" in row)
     assert rows["level2"]["sampled"]["children"]["share"] == pytest.approx(0.8008, abs=0.0001)
+
+
+@pytest.mark.parametrize("case", ["sched-fp-systemwide", "sve-dwarf"])
+@pytest.mark.parametrize("seed", range(4))
+def test_scrambled_samples_give_a_report_or_an_error(case, seed, tmp_path):
+    generator, content = random.Random(seed), bytearray((STACKS / case / "perf.data").read_bytes())
+    for _ in range(300):
+        content[generator.randrange(len(content) // 4, len(content))] = generator.randrange(256)
+    (tmp_path / "perf.data").write_bytes(content)
+    done = tracemill("report", tmp_path / "perf.data", *FILES, "-o", tmp_path / "out", expect=None)
+    assert done.returncode == 0 or done.stderr.startswith(f"tracemill: {tmp_path}/perf.data")

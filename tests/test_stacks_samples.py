@@ -169,8 +169,8 @@ def test_options_choose_samples(scene):
     scene.recording.fork(PID, 101, is_thread=True)
     scene.recording.comm(101, "second")
     scene.recording.fork(PID, 200)
-    for second, (tid, cpu, name) in enumerate([(PID, 0, "main"), (101, 1, "walk"), (200, 0, "leaf")]):
-        scene.recording.time = (second + 2) * 10**9
+    for second, tid, cpu, name in (2, PID, 0, "main"), (3, 101, 1, "walk"), (4, 200, 0, "leaf"):
+        scene.recording.time = second * 10**9
         scene.sample(event, name, tid=tid, cpu=cpu)
     for options, expected in {"--pid 100": ["demo;main 1", "second;walk 1"],
                               "--tid 200": ["demo;leaf 1"], "--cpu 1": ["second;walk 1"],

@@ -75,6 +75,7 @@ OWN void work(void)
 }
 """
 TID = 1000
+BARE = ["-static", "-nostdlib", "-fno-pie", "-fno-stack-protector"]
 NO_TABLES = ["-fno-asynchronous-unwind-tables", "-fno-unwind-tables"]
 NO_POINTER = ["-O2", "-fomit-frame-pointer", "-DSIGNAL"]
 SIGNED = "-mbranch-protection=pac-ret+leaf"
@@ -83,8 +84,7 @@ SIGNED = "-mbranch-protection=pac-ret+leaf"
 class Run:
     def __init__(self, folder, compiler, flags):
         self.folder = folder
-        self.program = build(folder, {"demo.c": SOURCE}, compiler=compiler,
-                             flags=["-static", "-nostdlib", "-fno-pie", "-fno-stack-protector", *flags])
+        self.program = build(folder, {"demo.c": SOURCE}, [*BARE, *flags], compiler)
         self.moments = every_moment(self.program)
         self.functions = symbols(self.program)
         self.installed = folder / "symfs" / RECORDED_AS[1:]

@@ -127,7 +127,8 @@ bool perf_event_is_tracepoint(const struct perf_event *event) {
 }
 
 bool perf_event_is_clock(const struct perf_event *event) {
-    return event->type == TYPE_SOFTWARE && event->config <= SOFTWARE_TASK_CLOCK;
+    return event->type == TYPE_SOFTWARE && event->config <= SOFTWARE_TASK_CLOCK &&
+           (event->sample_type & SAMPLE_PERIOD || !event->is_frequency);
 }
 
 bool perf_event_counts_switches(const struct perf_event *event) {

@@ -1,6 +1,6 @@
 /* Call frame information: the unwind tables in .eh_frame and .debug_frame. The files are not
- * trusted. libdwarf would do, but its two supported versions differ here, and would have to be
- * loaded for every trace that is decoded. */
+ * trusted. Reading them here keeps libdwarf, and its two different interfaces, out of this stage.
+ */
 #ifndef TRACEMILL_DECODE_STACKS_CFI_H
 #define TRACEMILL_DECODE_STACKS_CFI_H
 

@@ -89,7 +89,10 @@ static uint64_t strip_signature(struct chains *chains, uint64_t address) {
 
 /* False if no call can have left this return address. */
 static bool add_user_caller(struct chains *chains, uint64_t address, bool is_a64) {
-    uint64_t call = !is_a64 ? (address - 1) & ~(uint64_t)chains->is_arm64 : address - A64_WIDTH;
+    /* A Thumb return address has its low bit set, and its call may be two bytes long. */
+    uint64_t call = is_a64             ? address - A64_WIDTH
+                    : chains->is_arm64 ? (address & ~1ULL) - 2
+                                       : address - 1;
     if (is_a64 && is_signal_return(chains, address))
         call = address;
     const struct mapping *mapping = sight(chains, call)->mapping;

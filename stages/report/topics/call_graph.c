@@ -110,6 +110,21 @@ static void find_hot_function(const struct graph *graph) {
                               evidence, link ? link : intern_format("%s#f0", graph->page)});
 }
 
+static void find_idle_time(const struct graph *graph) {
+    slice_each (thread, graph->functions) {
+        double share = (double)thread->period / (double)max_u64(graph->measure->period, 1);
+        if (thread->kind == FRAME_THREAD && string_equals(thread->name, "swapper") &&
+            share >= NOTABLE_SHARE)
+            vec_push(
+                &graph->report->findings,
+                (struct finding){0.55 + share / 4, "idle",
+                                 intern_format("The idle task, swapper, has %s of %s",
+                                               wording_percent(share), graph->measure->event),
+                                 "Choose a program with --comm or --pid to see its own shares.",
+                                 intern_format("%s#threads", graph->page)});
+    }
+}
+
 static void find_heavy_stack(const struct graph *graph) {
     const cJSON *stack = view_member(graph->summary, "stacks")->child;
     /* The kernel's own threads wait for work, which is no news. */
@@ -146,6 +161,8 @@ static bool describe(struct report *report) {
     for (size_t i = 0; i < state.margins.count; i++)
         (goes_by_stack(state.margins.graphs[i]->measure) ? find_heavy_stack : find_hot_function)(
             state.margins.graphs[i]);
+    if (state.margins.count && !goes_by_stack(state.margins.graphs[0]->measure))
+        find_idle_time(state.margins.graphs[0]);
     if (state.margins.count)
         view_alias(report->view, "first_sampled", state.margins.graphs[0]->view);
     return true;

@@ -62,6 +62,7 @@ static void sum_callees(const struct walk *walk) {
 
 static void put_in_order(struct walk *walk) {
     VEC(struct sibling) siblings = {0};
+    vec_reserve(&siblings, walk->tree->nodes.count);
     for (uint32_t number = 1; number <= walk->tree->nodes.count; number++)
         vec_push(&siblings, (struct sibling){(uint64_t)node_at(walk, number)->parent << 32 |
                                                  tally_of(walk, number)->ordinal,

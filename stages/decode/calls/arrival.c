@@ -136,9 +136,8 @@ static void follow_jump(struct call_stack *stack, struct arrival at, bool is_ind
         span.kind == SPAN_STUBS || span.kind == SPAN_UNKNOWN || at.location.address == span.start;
     if (span.kind == SPAN_PIECE)
         return;
-    if (is_indirect && is_program_start(at)) {
-        start_over(stack, at);
-    } else if (is_start || !is_indirect || top->is_stub) {
+    bool is_launch = is_indirect && is_program_start(at);
+    if (!is_launch && (is_start || !is_indirect || top->is_stub)) {
         size_t holder = stack->frames.count - 1;
         while (holder > tail_base(stack) && !holds(&stack->frames.items[holder], at))
             holder--;
@@ -146,9 +145,9 @@ static void follow_jump(struct call_stack *stack, struct arrival at, bool is_ind
             call_stack_keep(stack, holder + 1);
         else
             make_tail_call(stack, at);
-    } else if (stack->frames.items[tail_base(stack)].return_to == at.address) {
+    } else if (!is_launch && stack->frames.items[tail_base(stack)].return_to == at.address) {
         call_stack_keep(stack, tail_base(stack));
-    } else if (!unwind_to_holder(stack, at)) {
+    } else if (is_launch || !unwind_to_holder(stack, at)) {
         start_over(stack, at);
     }
 }

@@ -45,6 +45,7 @@ static void add_names(struct measure_list measures, struct text *names) {
 static struct lines gather(const struct exporting *exporting,
                            const struct measure_record *measure) {
     struct lines lines = {0};
+    vec_reserve(&lines, 1);
     struct table numbers = {0};
     VEC(size_t) path = {0};
     struct call_node_slice nodes = profile_match(exporting->profile, call_node, 1, measure->event);

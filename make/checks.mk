@@ -7,7 +7,10 @@ ALL_HEADERS := $(shell find pipeline stages tests samples -name '*.h')
 SCRIPTS := .ci/run $(shell find make jobs packaging samples tests -name '*.sh')
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,\
 	$(filter-out %/harness.c,$(wildcard tests/fuzz/*.c)))
-PYTEST = $(PYTHON) -m pytest -q -rs -p no:cacheprovider
+# The sanitizers of gcc 12 and clang 14 cannot start under the address randomization of new kernels.
+sanitize fuzz: WITHOUT_ASLR := $(shell setarch -R true 2>/dev/null && echo setarch -R)
+PYTEST = LSAN_OPTIONS=suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0 \
+	$(WITHOUT_ASLR) $(PYTHON) -m pytest -q -rs -p no:cacheprovider
 SUBMAKE = $(MAKE) --no-print-directory -s -j$(JOBS)
 
 .PHONY: test test-programs sanitize fuzz fuzzers lint format bench $(ALL_C:%=tidy/%)
@@ -41,7 +44,7 @@ sanitize: check-packages
 		UBSAN_OPTIONS=abort_on_error=1 $(PYTEST) $(or $(TESTS),tests)
 	@$(SUBMAKE) BUILD=$(BUILD)/thread CFLAGS='$(SANITIZE) -fsanitize=thread' programs
 	TRACEMILL_SANITIZED=1 TRACEMILL_BUILD=$(BUILD)/thread TSAN_OPTIONS=halt_on_error=1:abort_on_error=1 \
-		setarch -R $(PYTEST) $(THREAD_TESTS)
+		$(PYTEST) $(THREAD_TESTS)
 
 $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/harness.o $(BUILD)/obj/libstages.a $(PIPELINE)
 	@mkdir -p $(@D)
@@ -51,9 +54,9 @@ fuzzers: $(FUZZERS)
 
 # A short run from a fixed seed, or FUZZ_SECONDS for each fuzzer.
 fuzz: all
-	@$(SUBMAKE) BUILD=$(BUILD)/fuzz CC=clang \
+	@$(SUBMAKE) BUILD=$(BUILD)/fuzz CC=clang CPPFLAGS=-DSMALL_CACHES \
 		CFLAGS='$(SANITIZE) -fsanitize=address,undefined,fuzzer-no-link' fuzzers
-	TRACEMILL_BUILD=$(BUILD) setarch -R $(PYTEST) tests/test_fuzz.py $(TESTS)
+	TRACEMILL_BUILD=$(BUILD) $(PYTEST) tests/test_fuzz.py $(TESTS)
 
 bench: all
 	@$(MAKE) --no-print-directory -s $(BUILD)/bench/plain_opencsd

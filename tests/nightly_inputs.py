@@ -1,30 +1,12 @@
 """Synthesized nights for the tests of comparison, history and gates."""
 import json
-import re
 
-import report_inputs
-from report_inputs import LINES, NOP, profile, report_stage, words
-from support import LEDGER, ROOT
+from report_inputs import LINES, NOP, VERIFIED, profile, report_stage, words
+from support import LEDGER
 
 LEDGER_FILES = ["--symfs", LEDGER / "symfs", "--source-map", f"/build/ledger={LEDGER / 'src'}"]
 ETM, SPE, SAMPLED = 1, 2, 0
-VERIFIED = 5
 LOSS = ("problem", dict(severity=0, kind="trace-lost", message="Trace was lost.", count=1))
-
-
-def _learn_records(header):
-    text = (ROOT / "pipeline/stream" / header).read_text().replace("\\\n", " ")
-    for name, body in re.findall(r"#define (\w+_FIGURES)\(F, T\)(.*)", text):
-        text = re.sub(rf"(?<!#define ){name}\(F, T\)", lambda _, body=body: body, text)
-    report_inputs._NUMBERS.update(
-        (name, int(number)) for name, number in re.findall(r"R\((\w+), \w+, (\d+),", text))
-    report_inputs._FIELDS.update(
-        (name, re.findall(r"F\(T, (\w+), (\w+),", line))
-        for name, line in re.findall(r"#define FIELDS_(\w+)(.*)", text))
-
-
-_learn_records("schema_spe.h")
-_learn_records("schema_stacks.h")
 
 
 def night(name, runs=None, misses=None, samples=None, *, path="/opt/app", file="/src/app.c",

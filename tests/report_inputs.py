@@ -10,10 +10,12 @@ SAMPLE_FILES = ["--symfs", SAMPLE / "symfs"]
 SAMPLE_SOURCES = ["--source-map", f"/build/wordfreq={SAMPLE / 'src'}"]
 SAMPLE_ARGUMENTS = [SAMPLE / "etm.data", *SAMPLE_FILES, *SAMPLE_SOURCES]
 DECODED, SYMBOLIZED = 1, 2
-VERIFIED, LINES = 4, 4
+VERIFIED, LINES = 5, 4
 NOP, RET, CBZ_SKIP_ONE = 0xD503201F, 0xD65F03C0, 0xB4000040
 
-_SCHEMA = (ROOT / "pipeline/stream/schema.h").read_text().replace("\\\n", " ")
+_SCHEMA = "".join(path.read_text() for path in ROOT.glob("pipeline/stream/schema*.h")).replace("\\\n", " ")
+for _name, _body in re.findall(r"#define (\w+_FIGURES)\(F, T\)(.*)", _SCHEMA):
+    _SCHEMA = re.sub(rf"(?<!#define ){_name}\(F, T\)", _body, _SCHEMA)
 _XXH3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
 _XXH3.restype, _XXH3.argtypes = ctypes.c_uint64, [ctypes.c_char_p, ctypes.c_size_t]
 _NUMBERS = {name: int(number) for name, number in re.findall(r"R\((\w+), \w+, (\d+),", _SCHEMA)}

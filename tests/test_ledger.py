@@ -43,6 +43,22 @@ def test_the_flow_holds_every_instruction_in_the_same_order_with_either_engine(c
     assert flow == export("flow", *ledger(case, "fast"))
 
 
+def test_trace_with_barriers_keeps_its_order(engine):
+    """It is the run of etm-thread with parts lost, and its thread changes CPU inside a fragment."""
+    def stretches(case):
+        result = [[]]
+        for row in export("flow", *ledger(case, engine)):
+            if row["kind"] == "range":
+                result[-1] += range(int(row["start"], 16), int(row["end"], 16), 4)
+            elif row["kind"] == "gap":
+                result.append([])
+        return ["".join(map(hex, stretch)) for stretch in result]
+
+    whole, at = "".join(stretches("etm-thread")), 0
+    for stretch in stretches("etm-barriers"):
+        at = whole.index(stretch, at) + len(stretch)
+
+
 def test_each_barrier_is_a_gap(engine, tmp_path):
     summary = report(tmp_path, *ledger("etm-barriers", engine))
     barriers = (LEDGER / "etm-barriers/perf.data").read_bytes().count(b"\xff\xff\xff\x7f" * 4)

@@ -56,6 +56,10 @@ void module_report_absence(const struct modules *modules, const struct module *m
             module->is_kernel
                 ? "Record with `perf record --kcore`, which also saves the code of modules."
                 : "Pass the whole binary that ran, not a debug file or a part of it.";
+    } else if (module->names.count && string_equals(unit, "sample")) {
+        problem.message = intern_format(
+            "Some addresses in %s have no name among the symbols at hand.", module->path);
+        problem.remedy = "Pass the file itself, with --vmlinux or --symfs.";
     } else {
         problem.message =
             intern_format("%s was not found%s%s.", module->path,

@@ -164,7 +164,8 @@ void modules_describe(struct modules *modules, struct module *module, bool with_
                 module->is_withdrawn  ? IMAGE_WITHDRAWN
                 : module->names.count ? IMAGE_NAMES_ONLY
                                       : finding->status,
-                module->is_kernel, .found_at = with_location ? location : NULL,
+                module->is_kernel, .detail = module->names.count ? DETAIL_SYMBOLS : DETAIL_NONE,
+                .found_at = with_location ? location : NULL,
                 .is_from_kcore = image && image->is_from_kcore,
                 .ran_as_32_bit = module->ran_as_32_bit);
     if (image && modules->has_trace)

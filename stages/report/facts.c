@@ -29,9 +29,22 @@ bool facts_have_problem(const struct profile *profile, enum severity severity) {
     return profile_match(profile, problem, 1, severity).count;
 }
 
+bool facts_hides_trace(const struct problem_record *problem) {
+    static const char *const of_samples[] = {
+        "spe-collision", "lost-samples",          "stack-cut",
+        "damaged-stack", "unsupported-unwinding", "no-sample-address"};
+    for (size_t i = 0; i < COUNT_OF(of_samples); i++)
+        if (string_equals(problem->kind, of_samples[i]))
+            return false;
+    return problem->severity != SEVERITY_NOTE && !string_equals(problem->unit, "sample") &&
+           !string_equals(problem->unit, "record");
+}
+
 bool facts_may_have_gaps(const struct profile *profile) {
-    return facts_have_problem(profile, SEVERITY_LOSS) ||
-           facts_have_problem(profile, SEVERITY_ON_PURPOSE);
+    profile_each (problem, profile, problem)
+        if (facts_hides_trace(problem))
+            return true;
+    return false;
 }
 
 const char *facts_unseen(const struct profile *profile) {

@@ -10,6 +10,8 @@ bool facts_have_trace(const struct profile *profile);
 bool facts_are_usable(const struct profile *profile);
 bool facts_have_problem(const struct profile *profile, enum severity severity);
 
+/* False for a note, and for a loss that only samples suffer. */
+bool facts_hides_trace(const struct problem_record *problem);
 /* Whether code may have run without being seen, through loss or on purpose. */
 bool facts_may_have_gaps(const struct profile *profile);
 /* What can be said of traced code with no count: "never ran" or "not seen". */

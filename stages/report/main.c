@@ -82,6 +82,10 @@ static bool read_profile(struct intake *intake, const struct options *options,
         (intake->exporter && intake->exporter->describes_input))
         return true;
     const struct recording_record *recording = profile_all(profile, recording).items;
+    const struct problem_record *loss = profile_find(profile, problem, 1, SEVERITY_LOSS);
+    if (loss)
+        return fail(error, "%s: nothing could be decoded. %s %s",
+                    recording ? recording->name : "the input", loss->message, loss->remedy);
     return fail(
         error, "%s: holds no trace or samples%s; record with `perf record -e cs_etm//u -- PROGRAM`",
         recording ? recording->name : "the input",

@@ -132,9 +132,10 @@ static enum image_detail describe_code(const struct subjects *subjects,
     add_code_symbols(files.code, &symbols);
     if (files.debug && files.debug != files.code)
         add_code_symbols(files.debug, &symbols);
-    enum instruction_set unnamed_set = files.code->machine == EM_ARM || files.code->is_raw
-                                           ? subject->record.ran_as_32_bit
-                                           : SET_A64;
+    enum instruction_set unnamed_set =
+        files.code->machine == EM_ARM || files.code->is_raw
+            ? (enum instruction_set)min_u64(subject->record.ran_as_32_bit, SET_T32)
+            : SET_A64;
     code_read(&code, files.code, &symbols,
               files.code->machine == EM_AARCH64 && unnamed_set == SET_A64);
     if (files.debug && image_has_dwarf(files.debug))

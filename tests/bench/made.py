@@ -6,7 +6,7 @@ from pathlib import Path
 from synth import (Context, CoreSight, Etm, Mapping, Mode, Recording, emulate, encode, frame,
                    random_flow, random_program)
 
-PROCESSES, ROUNDS, FIRST_PID = 64, 30, 1000
+PROCESSES, ROUNDS, FIRST_PID = 64, 6, 1000
 
 
 def _run_workload(program: Path, pid: int) -> tuple[bytes, list[Mapping]]:

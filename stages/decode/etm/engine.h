@@ -12,7 +12,7 @@ enum engine_stop {
     STOP_NEEDS_MORE, /* at the end of the bytes, or at a packet that goes beyond them */
     STOP_OVERFLOW,   /* the trace unit lost trace, and will synchronize again */
     STOP_BAD_PACKET,
-    STOP_UNSUPPORTED, /* by the fast engine */
+    STOP_UNSUPPORTED, /* the fast engine then hands over to OpenCSD, and OpenCSD skips ahead */
 };
 
 struct engine_result {

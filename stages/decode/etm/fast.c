@@ -26,14 +26,15 @@ void fast_engine_reset(struct fast_engine *engine) {
     *engine = (struct fast_engine){engine->flow, engine->handover, engine->runs};
 }
 
-static bool ends_at(struct packet *packet, const uint8_t *next) {
-    packet->next = next;
-    return next <= packet->end;
-}
-
 static bool stop_for(struct packet *packet, enum engine_stop stop) {
     packet->stop = stop;
     return false;
+}
+
+/* A packet of unusual length has no `next`, and is left to OpenCSD. */
+static bool ends_at(struct packet *packet, const uint8_t *next) {
+    packet->next = next;
+    return next ? next <= packet->end : stop_for(packet, STOP_UNSUPPORTED);
 }
 
 static void push_address(struct fast_engine *engine, uint64_t address) {
@@ -79,6 +80,10 @@ static void take_address(struct fast_engine *engine, const struct packet *packet
     struct flow *flow = engine->flow;
     bool is_return_address = engine->awaits_return_address;
     engine->awaits_return_address = false;
+    /* Upper bits carry over only once the core is known to have them. */
+    if (!flow->has_context &&
+        (*packet->at == HEADER_ADDRESS_32 || *packet->at == HEADER_ADDRESS_32_CONTEXT))
+        address = (uint32_t)address;
     push_address(engine, address);
     if (!is_return_address) {
         flow_address(flow, address);
@@ -219,6 +224,9 @@ static bool take_packet(struct fast_engine *engine, struct packet *packet) {
         take_address(engine, packet, address, NULL);
         return true;
     }
+    if (engine->awaits_return_address && *packet->at != HEADER_ADDRESS_32_CONTEXT &&
+        *packet->at != HEADER_ADDRESS_64_CONTEXT)
+        return stop_for(packet, STOP_UNSUPPORTED);
     switch (*packet->at) {
     case HEADER_EXTENSION:
         return take_extension(engine, packet);
@@ -251,6 +259,8 @@ static bool take_packet(struct fast_engine *engine, struct packet *packet) {
 static const uint8_t *take_runs(struct fast_engine *engine, const uint8_t *at, const uint8_t *end) {
     struct flow *flow = engine->flow;
     bool may_recall = runs_apply_to(flow);
+    if (engine->handover->is_watching || !flow->has_context)
+        end = at; /* so that the caller sees every address */
     for (;;) {
         uint64_t atoms = 0, address;
         unsigned count = 0;
@@ -261,7 +271,7 @@ static const uint8_t *take_runs(struct fast_engine *engine, const uint8_t *at, c
             count += (uint8_t)packet;
         }
         const uint8_t *next = read_address(engine, at, &address);
-        if (!next || next > end || engine->handover->is_watching) {
+        if (!next || next > end) {
             flow_atoms(flow, atoms, count);
             if (*at < HEADER_FIRST_ATOMS)
                 return at;

@@ -213,7 +213,7 @@ void flow_address(struct flow *flow, uint64_t address) {
 }
 
 void flow_context(struct flow *flow, uint32_t tid) {
-    flow->has_context = true;
+    flow->has_context = flow->has_info;
     if (tid == NO_ID || tid == flow->thread.tid)
         return;
     pending_confirm(flow);
@@ -253,6 +253,8 @@ void flow_given_exception(struct flow *flow, unsigned type, uint64_t address) {
 }
 
 void flow_exception(struct flow *flow, unsigned type, uint64_t address, bool at_target) {
+    if (!flow->has_context)
+        return;
     if (at_target)
         flow_address(flow, address);
     else if (flow_is_placed(flow))
@@ -279,15 +281,22 @@ void flow_timestamp(struct flow *flow, uint64_t ticks) {
     pending_add_mark(flow, event);
 }
 
-void flow_synchronize(struct flow *flow) {
+static void empty_return_stack(struct flow *flow) {
     flow->return_depth = 0;
     flow->returns_are_incomplete = false;
+}
+
+void flow_synchronize(struct flow *flow) {
+    if (!flow->has_info)
+        flow->block = NULL;
+    flow->has_info = true;
+    empty_return_stack(flow);
 }
 
 void flow_end(struct flow *flow) {
     pending_confirm(flow);
     flow->block = flow->source = NULL;
-    flow_synchronize(flow);
+    empty_return_stack(flow);
 }
 
 void flow_gap(struct flow *flow, enum gap_cause cause) {

@@ -32,7 +32,8 @@ struct flow {
     bool guess_failed; /* the trace contradicted a map that was only the likelier of two */
 
     struct thread thread;
-    bool is_chosen, has_context;
+    bool is_chosen;
+    bool has_info, has_context; /* after a break, nothing counts until both have come, in order */
 
     struct block *block; /* runs next; NULL if that is not known */
     uint64_t bias;

@@ -29,13 +29,17 @@ static void reset_engine(struct lane *lane) {
         opencsd_engine_reset(lane->opencsd);
     else
         fast_engine_reset(&lane->fast);
-    lane->is_synchronized = false;
+    lane->is_synchronized = lane->flow.has_info = false;
 }
 
 static void recover(struct lane *lane, enum engine_stop stop) {
     bool overflowed = stop == STOP_OVERFLOW;
     reset_engine(lane);
-    flow_count(&lane->flow, overflowed ? FIGURE_OVERFLOWS : FIGURE_BAD_PACKETS, 1);
+    flow_count(&lane->flow,
+               overflowed                ? FIGURE_OVERFLOWS
+               : stop == STOP_BAD_PACKET ? FIGURE_BAD_PACKETS
+                                         : FIGURE_OPENCSD_FAULTS,
+               1);
     flow_gap(&lane->flow, overflowed ? GAP_LOST : GAP_DAMAGED);
     lane->skips_freely = overflowed;
 }
@@ -53,11 +57,13 @@ void lane_decode(struct lane *lane) {
             lane->opencsd ? opencsd_engine_decode(lane->opencsd, rest, lane->position + used)
                           : fast_engine_decode(&lane->fast, rest, lane->position + used);
         used += result.used;
-        lane->is_unsupported = result.stop == STOP_UNSUPPORTED;
-        if (result.stop == STOP_NEEDS_MORE || lane->is_unsupported)
+        lane->is_unsupported = result.stop == STOP_UNSUPPORTED && !lane->opencsd;
+        if (result.stop != STOP_NEEDS_MORE && !lane->is_unsupported) {
+            recover(lane, result.stop);
+            used++;
+        } else if (!lane->opencsd) {
             break;
-        recover(lane, result.stop);
-        used++;
+        }
     }
     if (lane->is_unsupported || lane->handover.is_done)
         used = lane->size;

@@ -38,9 +38,9 @@ static const struct {
          "Turn off Q elements in the trace unit."},
     [FIGURE_OPENCSD_FAULTS] =
         {"decoder-limit", "time",
-         "The installed OpenCSD could not follow the trace: it does not know a branch instruction "
-         "or the trace unit's setup.",
-         "Use the fast engine, or build Tracemill against OpenCSD 1.6 or later."},
+         "The installed OpenCSD could not follow the trace: it mishandles a branch instruction, a "
+         "packet or the trace unit's setup.",
+         "Build Tracemill against OpenCSD 1.6.1 or later, or leave out --engine opencsd."},
     [FIGURE_OPENCSD_SPECULATION] = {"decoder-limit", "",
                                     "The trace is speculative, and the installed OpenCSD is known "
                                     "to miss instructions in such trace.",

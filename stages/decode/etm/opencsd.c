@@ -3,6 +3,8 @@
 
 /* The first version that decodes speculation rightly. */
 enum { OPENCSD_1_6_1 = 0x010601 };
+/* OpenCSD reads all that it is given, even past a packet at which decoding has stopped. */
+enum { SLICE_SIZE = 256 };
 
 static uint32_t read_memory(const void *context, ocsd_vaddr_t address, ocsd_mem_space_acc_t space,
                             uint32_t size, uint8_t *buffer) {
@@ -107,8 +109,6 @@ static ocsd_datapath_resp_t take_element(const void *context, ocsd_trc_index_t i
     (void)index;
     (void)trace_id;
     struct opencsd_engine *engine = (struct opencsd_engine *)context;
-    if (engine->stop != STOP_NEEDS_MORE)
-        return OCSD_RESP_FATAL_INVALID_DATA;
     switch (element->elem_type) {
     case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
         (opencsd_is_checked(engine) ? take_checked_range : take_given_range)(engine, element);
@@ -137,10 +137,11 @@ struct opencsd_engine *opencsd_engine_new(struct flow *flow, struct handover *ha
     *engine = (struct opencsd_engine){
         flow, handover, .sees_packets = unit_is_etm4_or_ete(flow->unit) && !speculates,
         .is_64_bit = true};
-    engine->tree = opencsd_tree_new(
-        flow->unit, false,
-        &(struct opencsd_callbacks){take_element, read_memory,
-                                    engine->sees_packets ? opencsd_see_packet : NULL, engine});
+    engine->tree =
+        opencsd_tree_new(flow->unit, false,
+                         &(struct opencsd_callbacks){
+                             take_element, read_memory,
+                             unit_is_etm4_or_ete(flow->unit) ? opencsd_see_packet : NULL, engine});
     if (!engine->tree) {
         free(engine);
         return NULL;
@@ -159,6 +160,7 @@ struct engine_result opencsd_engine_decode(struct opencsd_engine *engine, struct
                                            uint64_t position) {
     uint32_t used = 0;
     engine->position = position;
+    bytes = bytes_slice(bytes, 0, SLICE_SIZE);
     ocsd_datapath_resp_t response =
         ocsd_dt_process_data(engine->tree, OCSD_OP_DATA, (ocsd_trc_index_t)position,
                              (uint32_t)bytes.size, bytes.data, &used);
@@ -168,7 +170,7 @@ struct engine_result opencsd_engine_decode(struct opencsd_engine *engine, struct
     opencsd_settle_atoms(engine);
     if (OCSD_DATA_RESP_IS_FATAL(response))
         return (struct engine_result){min_u64(used ? used - 1 : 0, bytes.size - 1),
-                                      STOP_BAD_PACKET};
+                                      engine->sees_packets ? STOP_UNSUPPORTED : STOP_BAD_PACKET};
     return (struct engine_result){bytes.size, STOP_NEEDS_MORE};
 }
 

@@ -98,6 +98,7 @@ static void see(struct opencsd_engine *engine, const ocsd_etmv4_i_pkt *packet, u
     case ETM4_PKT_I_OVERFLOW:
         stop_at(engine, STOP_OVERFLOW, position);
         break;
+    case ETM4_PKT_I_COMMIT ... ETM4_PKT_I_CANCEL_F3:
     case ETM4_PKT_I_BAD_SEQUENCE ... ETM4_PKT_I_RESERVED_CFG:
         stop_at(engine, STOP_BAD_PACKET, position);
         break;
@@ -106,16 +107,44 @@ static void see(struct opencsd_engine *engine, const ocsd_etmv4_i_pkt *packet, u
     }
 }
 
+static uint64_t shifted(uint64_t bits, uint64_t places, bool to_older) {
+    return places >= 64 ? (to_older ? 0 : UINT64_MAX) : to_older ? bits << places : bits >> places;
+}
+
+/* Before 1.4.1, OpenCSD uses freed memory when it mispredicts an atom that an address follows. */
+static void guard_speculation(struct opencsd_engine *engine, const ocsd_etmv4_i_pkt *packet,
+                              uint64_t position) {
+    enum { OPENCSD_1_4_1 = 0x010401 };
+    unsigned type = packet->type;
+    bool is_address = type >= ETM4_PKT_I_ADDR_CTXT_L_32IS0 && type <= ETE_PKT_I_SRC_ADDR_L_64IS1 &&
+                      type != ETE_PKT_I_TS_MARKER;
+    bool resolves = type >= ETM4_PKT_I_CANCEL_F1 && type <= ETM4_PKT_I_CANCEL_F3;
+    if (resolves || (type >= ETM4_PKT_I_ATOM_F6 && type <= ETM4_PKT_I_ATOM_F3))
+        engine->addressed = shifted(engine->addressed, packet->atom.num, true);
+    if (resolves)
+        engine->addressed = shifted(engine->addressed, packet->cancel_elements, false);
+    /* Cancelling any other element may uncover an address too, so such elements add no bit. */
+    engine->addressed |= is_address;
+    if (resolves && type != ETM4_PKT_I_CANCEL_F1 && engine->addressed & 1 &&
+        ocsd_get_version() < OPENCSD_1_4_1)
+        stop_at(engine, STOP_UNSUPPORTED, position);
+}
+
 void opencsd_see_packet(const void *context, ocsd_datapath_op_t operation, ocsd_trc_index_t index,
                         const void *packet, uint32_t size, const uint8_t *data) {
     (void)size;
     (void)data;
     struct opencsd_engine *engine = (struct opencsd_engine *)context;
-    if (operation != OCSD_OP_DATA || engine->stop != STOP_NEEDS_MORE)
+    if (operation != OCSD_OP_DATA)
         return;
-    opencsd_settle_atoms(engine);
     /* The index is the position's low 32 bits, and may lie a little before these bytes. */
-    see(engine, packet,
-        engine->position +
-            (uint64_t)(int64_t)(int32_t)((uint32_t)index - (uint32_t)engine->position));
+    uint64_t position = engine->position +
+                        (uint64_t)(int64_t)(int32_t)((uint32_t)index - (uint32_t)engine->position);
+    if (engine->stop == STOP_NEEDS_MORE) {
+        opencsd_settle_atoms(engine);
+        (engine->sees_packets ? see : guard_speculation)(engine, packet, position);
+    }
+    /* OpenCSD acts on the packet after this call, and nothing else can keep it from doing so. */
+    if (engine->stop != STOP_NEEDS_MORE)
+        ((ocsd_etmv4_i_pkt *)packet)->type = ETM4_PKT_I_IGNORE;
 }

@@ -17,6 +17,8 @@ struct opencsd_engine {
     uint32_t atoms; /* of the last packet, less those that have yielded a range */
     unsigned atom_count;
 
+    uint64_t addressed; /* for speculation: a bit for each recent element that an address follows */
+
     enum engine_stop stop; /* once it is not STOP_NEEDS_MORE, all else is ignored */
     uint64_t stop_position;
 };

@@ -4,6 +4,9 @@
 
 #include <pthread.h>
 
+/* Its memory cache reads out of bounds for an address at the very top, where no code is. */
+#define LAST_READABLE (UINT64_MAX - 4096)
+
 /* OpenCSD keeps its trees in a global list, with no lock. */
 static pthread_mutex_t tree_list_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -18,7 +21,9 @@ static ocsd_err_t add_decoder(dcd_tree_handle_t tree, const struct trace_unit_re
         /* One decoder serves both, and takes version 5 for ETE. Under its ETE name, the C interface
          * of 1.3.3 cannot show packets. */
         idr1 = (idr1 & ~0xff0U) | unit_version(unit) << 4;
-        flags |= ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS;
+        /* Left to recover from an error by itself, it goes on with elements that it has freed. */
+        flags |= ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS | OCSD_OPFLG_PKTDEC_ERROR_BAD_PKTS |
+                 OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS;
         ocsd_etmv4_cfg registers = {.reg_idr0 = idr0,
                                     .reg_idr1 = idr1,
                                     .reg_idr2 = idr2,
@@ -45,7 +50,7 @@ static bool set_up(dcd_tree_handle_t tree, const struct trace_unit_record *unit,
     return add_decoder(tree, unit, &id) == OCSD_OK &&
            ocsd_dt_set_gen_elem_outfn(tree, callbacks->take_element, callbacks->context) ==
                OCSD_OK &&
-           ocsd_dt_add_callback_mem_acc(tree, 0, UINT64_MAX, OCSD_MEM_SPACE_ANY,
+           ocsd_dt_add_callback_mem_acc(tree, 0, LAST_READABLE, OCSD_MEM_SPACE_ANY,
                                         callbacks->read_memory, callbacks->context) == OCSD_OK &&
            (!callbacks->see_packet ||
             ocsd_dt_attach_packet_callback(tree, id, OCSD_C_API_CB_PKT_MON,

@@ -24,9 +24,10 @@ const uint32_t packet_atoms[64] = {
 enum { TRACE_INFO_SECTIONS = 5, MAX_NUMBER_SIZE = 5, TIMESTAMP_LAST_SHIFT = 56 };
 
 const uint8_t *skip_number(const uint8_t *at, unsigned limit) {
-    while (*at++ & 0x80 && --limit)
-        continue;
-    return at;
+    for (; at && limit; limit--)
+        if (*at++ < 0x80)
+            return at;
+    return NULL;
 }
 
 const uint8_t *read_timestamp(const uint8_t *at, uint64_t *ticks) {
@@ -40,7 +41,7 @@ const uint8_t *read_timestamp(const uint8_t *at, uint64_t *ticks) {
 
 const uint8_t *skip_trace_info(const uint8_t *at) {
     unsigned sections = *at;
-    at = skip_number(at, MAX_NUMBER_SIZE);
+    at = sections >> TRACE_INFO_SECTIONS ? NULL : at + 1;
     for (unsigned i = 0; i < TRACE_INFO_SECTIONS; i++)
         if (sections >> i & 1)
             at = skip_number(at, MAX_NUMBER_SIZE);

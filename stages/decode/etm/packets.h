@@ -57,10 +57,12 @@ static inline const uint8_t *read_64_bit_address(const uint8_t *at, uint64_t *ad
     return at + 8;
 }
 
-/* Skips a number of at most `limit` bytes, each but the last with bit 7 set. */
+/* Skips a number of at most `limit` bytes, each but the last with bit 7 set. NULL if it is longer,
+ * or if `at` is NULL. */
 const uint8_t *skip_number(const uint8_t *at, unsigned limit);
 /* Replaces as many low bits of `*ticks` as the packet holds. */
 const uint8_t *read_timestamp(const uint8_t *at, uint64_t *ticks);
+/* NULL if it has sections that are not known. */
 const uint8_t *skip_trace_info(const uint8_t *at);
 const uint8_t *read_little_endian(const uint8_t *at, unsigned size, uint32_t *value);
 

@@ -1,5 +1,7 @@
 #include "stages/decode/etm/reading.h"
 
+#include "stages/decode/etm/unit.h"
+
 /* Leaves room for what frames_copy_own() writes past its bytes. */
 enum { CHUNK_SIZE = LANE_CHUNK - FRAME_SIZE };
 
@@ -123,9 +125,14 @@ static void deal_chunk(struct reading *reading, size_t limit) {
         reading->offset = end;
         return;
     }
-    while (end - reading->offset >= FRAME_SIZE)
+    while (end - reading->offset >= FRAME_SIZE) {
+        bool was_own = reading->only_id && reading->id == reading->only_id;
         reading->offset += deal_frames(
             reading, bytes_slice(fragment->data, reading->offset, end - reading->offset));
+        /* With no timestamps, only the offset puts the turns of several CPUs in order. */
+        if (was_own && reading->id != reading->only_id)
+            return;
+    }
     if (end < limit)
         return;
     if (frame_sync_words(bytes_slice(fragment->data, reading->offset, limit - reading->offset))) {
@@ -155,6 +162,8 @@ bool reading_advance(struct reading *reading) {
     for (unsigned i = 0; i < reading->lane_count; i++) {
         struct lane *lane = reading->lanes[reading->lane_ids[i]];
         lane_decode(lane);
+        if (!unit_has_timestamps(lane->flow.unit))
+            timeline_settle(&lane->timeline);
         is_wanted |= !lane->handover.is_done;
         is_unsupported |= lane->is_unsupported;
     }

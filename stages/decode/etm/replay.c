@@ -47,7 +47,11 @@ static bool comes_before(const struct track *left, const struct track *right) {
         return left->ticks < right->ticks;
     struct stretch a = left->stretches.items[left->opened - 1],
                    b = right->stretches.items[right->opened - 1];
-    return a.piece != b.piece ? a.piece < b.piece : a.id < b.id;
+    if (a.piece != b.piece)
+        return a.piece < b.piece;
+    return left->reading.offset != right->reading.offset
+               ? left->reading.offset < right->reading.offset
+               : a.id < b.id;
 }
 
 static void hand_over(const struct track *track, replay_handler *handle, void *context) {

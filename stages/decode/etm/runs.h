@@ -5,8 +5,6 @@
 
 #include "stages/decode/etm/flow.h"
 
-enum { RUN_BITS = 16 };
-
 struct run {
     struct block *first, *landing;
     uint64_t atoms; /* with a 1 above the newest */

@@ -47,7 +47,8 @@ static void weigh_modules(struct summer *summer, const struct tally *tally) {
         if (!count)
             continue;
         sums_of(summer, block->module)->instructions += count * (block->size / A64_WIDTH);
-        block->module->ran_as_32_bit = max_u64(block->module->ran_as_32_bit, block->set);
+        block->module->ran_as_32_bit =
+            (enum instruction_set)max_u64(block->module->ran_as_32_bit, block->set);
     }
     for (struct table_entry *site = NULL; (site = table_next(&tally->sites, site));) {
         struct module *module = block_in(site->first)->module;

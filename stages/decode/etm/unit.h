@@ -22,6 +22,10 @@ static inline bool unit_traces_waits(const struct trace_unit_record *unit) {
     return unit_version(unit) >= 0x43 && unit->idr2 >> 31 & 1;
 }
 
+static inline bool unit_has_timestamps(const struct trace_unit_record *unit) {
+    return unit->config >> (unit_is_etm4_or_ete(unit) ? 11 : 28) & 1;
+}
+
 static inline bool unit_has_return_stack(const struct trace_unit_record *unit) {
     return unit->config >> 12 & 1;
 }

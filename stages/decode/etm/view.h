@@ -5,7 +5,12 @@
 #include "stages/decode/etm/blocks.h"
 #include "stages/decode/scene.h"
 
-enum { LANDING_BITS = 14 };
+/* The fuzzers shrink the caches, so that their small inputs overflow them. */
+#ifdef SMALL_CACHES
+enum { LANDING_BITS = 4, RUN_BITS = 4 };
+#else
+enum { LANDING_BITS = 14, RUN_BITS = 16 };
+#endif
 
 /* A run-time address whose block is known. */
 struct landing {

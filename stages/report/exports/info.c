@@ -2,6 +2,7 @@
 #include "pipeline/base/intern.h"
 #include "stages/report/exports/exports.h"
 #include "stages/report/facts.h"
+#include "stages/report/wording.h"
 
 #include <inttypes.h>
 
@@ -41,14 +42,22 @@ static void write_recordings(struct text *out, const struct profile *profile) {
     }
 }
 
-static void write_trace(struct text *out, const struct profile *profile) {
-    if (!facts_have_trace(profile)) {
-        text_add(out, "No trace. To record some: perf record -e cs_etm//u -- PROGRAM\n\n");
-        return;
+static void write_contents(struct text *out, const struct profile *profile) {
+    static const struct {
+        const char *label, *counter, *unit, *command;
+    } kinds[] = {
+        {"trace", "trace.bytes", "byte", "-e cs_etm//u"},
+        {"SPE", "spe.bytes", "byte", "-e arm_spe//"},
+        {"samples", "samples", "sample", "-g"},
+    };
+    text_add(out, "Holds\n");
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        uint64_t count = profile_counter(profile, kinds[i].counter);
+        write_text(out, kinds[i].label,
+                   count ? wording_count(count, kinds[i].unit)
+                         : intern_format("none; to record some: perf record %s -- PROGRAM",
+                                         kinds[i].command));
     }
-    text_add(out, "Trace\n");
-    write_number(out, "bytes", profile_counter(profile, "trace.bytes"));
-    write_number(out, "fragments", profile_counter(profile, "trace.fragments"));
     text_add_char(out, '\n');
 }
 
@@ -79,7 +88,7 @@ static bool write_info(struct exporting *exporting, struct error *error) {
     const struct profile *profile = exporting->profile;
     struct text *out = &exporting->out->text;
     write_recordings(out, profile);
-    write_trace(out, profile);
+    write_contents(out, profile);
     write_images(out, profile);
     if (profile_all(profile, problem).count)
         text_add(out, "\nProblems\n");

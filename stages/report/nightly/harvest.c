@@ -249,21 +249,11 @@ static void add_targets(const struct harvest *harvest) {
     }
 }
 
-/* A merged run may have lost samples, and yet no trace. */
-static bool trace_has_gaps(const struct profile *profile) {
-    profile_each (problem, profile, problem)
-        if (problem->severity != SEVERITY_NOTE && !string_starts_with(problem->kind, "spe-") &&
-            !string_equals(problem->kind, "lost-samples") && !strstr(problem->kind, "stack") &&
-            !string_equals(problem->unit, "sample"))
-            return true;
-    return false;
-}
-
 void figures_harvest(struct figures *figures, struct catalog *catalog) {
     const struct profile *profile = catalog->profile;
     struct harvest harvest = {figures, catalog, profile,
                               figures_target(figures, LEVEL_TOTAL, "", "", "")};
-    figures->has_gaps = trace_has_gaps(profile);
+    figures->has_gaps = facts_may_have_gaps(profile);
     figures_add_setups(figures, profile);
     add_targets(&harvest);
     if (facts_have_trace(profile))

@@ -14,7 +14,7 @@ static void describe_image(const struct image_subject *image, cJSON *row) {
     view_text(row, "path", record->path);
     view_text(row, "build_id", record->build_id);
     view_verbatim(row, "status", facts_status_name(record));
-    view_flag(row, "unusable", record->status < IMAGE_UNVERIFIED);
+    view_flag(row, "unusable", record->status < IMAGE_NAMES_ONLY);
     if (record->detail < COUNT_OF(details))
         view_verbatim(row, "detail", details[record->detail]);
 }

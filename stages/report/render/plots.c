@@ -142,7 +142,9 @@ bool plots_finish(struct plots *plots, struct folder *folder, cJSON *inline_plot
     bool ok = true;
     vec_each (plot, &plots->all) {
         const char *start = strstr(next, "<svg"), *end = start ? strstr(start, closing) : NULL;
-        if (!end) {
+        /* A script that fails midway leaves its drawing open, and the next would take its name. */
+        const char *following = end ? strstr(start + 1, "<svg") : NULL;
+        if (!end || (following && following < end)) {
             plots->failure = explain_failure(plots);
             break;
         }

@@ -111,11 +111,22 @@ static void add_names(const struct run *run, cJSON *row) {
     view_text(row, "label", run->label);
 }
 
+static size_t traced_runs;
+
+static bool has_trace(const struct profile *profile, const struct recording_record *recording) {
+    struct event_slice events = profile_match(profile, event, 1, recording->id);
+    slice_each (event, events)
+        if (event->source == SOURCE_ETM)
+            return true;
+    return false;
+}
+
 static bool describe(struct report *report) {
     const struct profile *profile = report->profile;
     const struct coverage_record *total = profile_find(profile, coverage, 1, LEVEL_TOTAL);
-    if (!total || !profile_all(profile, run_coverage).count ||
-        !profile_all(profile, recording).count)
+    profile_each (recording, profile, recording)
+        traced_runs += has_trace(profile, recording);
+    if (!total || !profile_all(profile, run_coverage).count || traced_runs < 2)
         return true;
     list_runs(profile);
     cJSON *rows = view_array(report->summary, "runs");
@@ -151,6 +162,8 @@ static int compare_in_file(const void *left_item, const void *right_item) {
 }
 
 static void describe_file(struct report *report, const struct file_subject *file, cJSON *page) {
+    if (!runs.count)
+        return;
     VEC(struct run *) seen = {0};
     struct line_runs_slice lines = profile_match(report->profile, line_runs, 1, file->is.name);
     slice_each (line, lines) {
@@ -206,7 +219,7 @@ static void describe_line(struct report *report, const struct file_subject *file
     if (!line || !line->runs)
         return;
     cJSON *cell = view_object(row, "hit_by");
-    if (line->runs == runs.count) {
+    if (line->runs == traced_runs) {
         view_flag(cell, "is_all", true);
         return;
     }

@@ -17,16 +17,32 @@ static void describe_problem(const struct problem_record *problem, cJSON *item) 
     view_text(item, "remedy", problem->remedy);
 }
 
+/* By gravity, then by kind, and the largest first. */
+static int compare_problems(const void *left_item, const void *right_item) {
+    const struct problem_record *left = left_item, *right = right_item;
+    if (left->severity != right->severity)
+        return compare_u64(left->severity, right->severity);
+    int order = left->kind == right->kind ? compare_u64(right->count, left->count)
+                                          : strcmp(left->kind, right->kind);
+    order = order ? order : strcmp(left->image_path, right->image_path);
+    return order ? order : strcmp(left->message, right->message);
+}
+
 static void describe_problems(struct report *report, cJSON *trust) {
     cJSON *all = view_array(report->summary, "problems");
     cJSON *first = view_array(trust, "first"), *rest = view_array(trust, "rest");
     size_t count = 0;
-    profile_each (problem, report->profile, problem) {
+    VEC(struct problem_record) problems = {0};
+    profile_each (problem, report->profile, problem)
+        vec_push(&problems, *problem);
+    vec_sort(&problems, compare_problems);
+    vec_each (problem, &problems) {
         describe_problem(problem, view_object(all, NULL));
         cJSON *shown = view_object(count++ < PROBLEMS_UNFOLDED ? first : rest, NULL);
         describe_problem(problem, shown);
         view_flag(shown, "names_image", strstr(problem->message, problem->image_path));
     }
+    vec_free(&problems);
     view_number(trust, "rest_count", count - min_u64(count, PROBLEMS_UNFOLDED));
 }
 
@@ -46,19 +62,28 @@ static bool describe(struct report *report) {
     bool is_excerpt = facts_have_problem(report->profile, SEVERITY_ON_PURPOSE);
     view_flag(trust, "has_loss", has_loss);
     view_flag(trust, "is_excerpt", is_excerpt);
+    view_flag(trust, "may_have_gaps",
+              facts_have_trace(report->profile) && facts_may_have_gaps(report->profile));
     view_text(trust, "unseen", facts_unseen(report->profile));
     describe_problems(report, trust);
     describe_images(&report->catalog, trust);
     struct problem_slice losses = profile_match(report->profile, problem, 1, SEVERITY_LOSS);
     const struct problem_record *loss = NULL;
     slice_each (problem, losses)
-        if (!loss || problem->count > loss->count)
+        if (!loss ||
+            (facts_hides_trace(problem) != facts_hides_trace(loss) ? facts_hides_trace(problem)
+                                                                   : problem->count > loss->count))
             loss = problem;
-    if (loss)
-        vec_push(&report->findings,
-                 (struct finding){1, "partial",
-                                  "Fill the gaps before you rely on what was not seen",
-                                  intern_format("%s %s", loss->message, loss->remedy), "#trust"});
+    if (!loss)
+        return true;
+    bool hides_trace = facts_have_trace(report->profile) && facts_hides_trace(loss);
+    bool hides_names = string_ends_with(loss->kind, "-image");
+    vec_push(&report->findings,
+             (struct finding){hides_trace || hides_names ? 1 : 0.01, "partial",
+                              hides_trace   ? "Fill the gaps before you rely on what was not seen"
+                              : hides_names ? "Supply the missing code to name its samples"
+                                            : "Some samples are missing or incomplete",
+                              intern_format("%s %s", loss->message, loss->remedy), "#trust"});
     return true;
 }
 

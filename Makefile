@@ -29,6 +29,8 @@ help:
 	@echo 'make report    report on DATA=perf.data (default: the bundled sample); see docs/usage.md'
 	@echo 'make test      run the tests'
 	@echo 'make lint      check format, static analysis, warnings and types'
+	@echo 'make sanitize  run the tests under the address, undefined-behaviour and thread sanitizers'
+	@echo 'make fuzz      run the fuzzers briefly, or for FUZZ_SECONDS each'
 	@echo 'make format    format the C code'
 	@echo 'make bench     measure speed beside the peer tools'
 	@echo 'make install   install under PREFIX=$(PREFIX), staged in DESTDIR if set'

@@ -78,17 +78,19 @@ static void add_buffer(struct snapshot *snapshot, const char *section) {
         vec_push(&snapshot->buffers, buffer);
 }
 
-static void find_buffers(struct snapshot *snapshot) {
+static bool find_buffers(struct snapshot *snapshot) {
     struct table seen = {0};
     for (const char *at = ini_text(&snapshot->trace, "trace_buffers", "buffers");
-         *at && seen.count < MAX_BUFFERS; at += *at == ',') {
+         *at && seen.count <= MAX_BUFFERS; at += *at == ',') {
         size_t size = strcspn(at, ",");
         const char *section = ini_fold(at, size);
         if (!table_at(&seen, table_key(section), 0)->number++)
             add_buffer(snapshot, section);
         at += size;
     }
+    bool is_within_limit = seen.count <= MAX_BUFFERS;
     table_free(&seen);
+    return is_within_limit;
 }
 
 static void write_description(struct snapshot *snapshot, struct writer *out) {
@@ -145,7 +147,9 @@ static bool read_snapshot(struct snapshot *snapshot, struct error *error) {
     if (!ini_read(&snapshot->trace, snapshot_file(snapshot->folder, metadata)))
         return fail(error, "%s: cannot read %s: %s; copy the whole snapshot folder again",
                     snapshot->name, metadata, strerror(errno));
-    find_buffers(snapshot);
+    if (!find_buffers(snapshot))
+        return fail(error, "%s: %s lists more than %d buffers; split the snapshot", snapshot->name,
+                    metadata, MAX_BUFFERS);
     if (snapshot->buffers.count)
         return true;
     const struct problem_record *problem = profile_all(&snapshot->problems, problem).items;
@@ -163,7 +167,8 @@ bool snapshot_extract(const char *path, struct writer *out, struct error *error)
         path, path_absolute(file_is_directory(path) ? path : path_directory(path))};
     bool ok = read_snapshot(&snapshot, error);
     vec_each (buffer, &snapshot.buffers) {
-        write_buffer(&snapshot, buffer, out);
+        if (ok)
+            write_buffer(&snapshot, buffer, out);
         file_unmap(buffer->content);
     }
     vec_free(&snapshot.buffers);

@@ -10,7 +10,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-enum { TRACE_ID_MASK = 0x7f, MAX_DEVICES = 4096 };
+enum { TRACE_ID_MASK = 0x7f };
 
 static const char *with_slashes(const char *name) {
     char *copy = memory_copy(name, strlen(name) + 1);
@@ -100,7 +100,7 @@ void devices_read(struct devices *devices, const char *folder, const struct ini 
     struct table seen = {0};
     vec_each (entry, snapshot) {
         const char *path = snapshot_file(folder, entry->value);
-        if (!string_equals(entry->section, "device_list") || seen.count == MAX_DEVICES ||
+        if (!string_equals(entry->section, "device_list") ||
             table_at(&seen, table_key(path), 0)->number++)
             continue;
         struct ini device;

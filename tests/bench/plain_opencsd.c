@@ -1,5 +1,5 @@
 /* The peer of the trace benchmarks: OpenCSD alone, with its own deframer, counting instructions.
- * It reads what tracemill-extract --by-reference writes for a recording with one trace unit. */
+ * It reads what tracemill-extract --by-reference writes for the trace of one CPU. */
 #include "pipeline/stage.h"
 #include "stages/decode/etm/frames.h"
 #include "stages/decode/etm/opencsd_tree.h"
@@ -41,10 +41,11 @@ static ocsd_datapath_resp_t count_range(const void *context, ocsd_trc_index_t in
 
 static bool start(struct peer *peer, const struct fragment_record *fragment, struct error *error) {
     scene_index(&peer->scene);
-    unsigned id = frames_last_id(fragment->data, TRACE_ID_UNKNOWN);
-    const struct trace_unit_record *unit = peer->scene.units.count == 1
-                                               ? peer->scene.units.items
-                                               : scene_unit_of(&peer->scene, fragment, id);
+    const struct trace_unit_record *unit = NULL;
+    for (size_t at = 0; !unit && at < fragment->data.size; at += FRAME_SIZE)
+        unit = scene_unit_of(
+            &peer->scene, fragment,
+            frames_last_id(bytes_slice(fragment->data, at, FRAME_SIZE), TRACE_ID_UNKNOWN));
     if (unit)
         peer->tree = opencsd_tree_new(
             unit, true, &(struct opencsd_callbacks){count_range, read_memory, NULL, peer});

@@ -3,8 +3,16 @@
 #include "stages/decode/etm/reading.h"
 #include "stages/decode/etm/unit.h"
 
+#include <sys/mman.h>
+
+enum { HUGE_PAGE = 2 << 20 };
+
 struct etm_worker *etm_worker_new(void) {
-    return memory_zeroed(1, sizeof(struct etm_worker));
+    /* Its tables are read at random, and in small pages each look-up would miss the TLB. */
+    size_t size = (sizeof(struct etm_worker) + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    struct etm_worker *worker = memory_aligned(HUGE_PAGE, size);
+    madvise(worker, size, MADV_HUGEPAGE);
+    return memset(worker, 0, sizeof *worker);
 }
 
 void etm_worker_free(struct etm_worker *worker) {

@@ -1,10 +1,9 @@
 #include "stages/decode/etm/fast.h"
 
+#include "stages/decode/etm/fast_runs.h"
 #include "stages/decode/etm/packets.h"
 #include "stages/decode/etm/unit.h"
 
-/* Leaves room in a word for one more packet, and for the bit that marks the end. */
-enum { MAX_HELD_ATOMS = 63 - MAX_PACKET_ATOMS };
 /* Data trace, conditional instruction trace and Q elements. */
 enum { CONFIG_UNUSUAL_PACKETS = 0x36706 };
 enum { INSTRUMENTATION_SIZE = 10, MAX_CYCLES_SIZE = 3, MAX_COMMIT_SIZE = 5 };
@@ -37,27 +36,6 @@ static bool ends_at(struct packet *packet, const uint8_t *next) {
     return next ? next <= packet->end : stop_for(packet, STOP_UNSUPPORTED);
 }
 
-static void push_address(struct fast_engine *engine, uint64_t address) {
-    engine->addresses[2] = engine->addresses[1];
-    engine->addresses[1] = engine->addresses[0];
-    engine->addresses[0] = address;
-}
-
-/* NULL unless it is an address packet with no context. */
-static inline const uint8_t *read_address(const struct fast_engine *engine, const uint8_t *at,
-                                          uint64_t *address) {
-    *address = engine->addresses[0];
-    if (*at == HEADER_ADDRESS_SHORT)
-        return read_short_address(at + 1, address);
-    if (*at == HEADER_ADDRESS_32)
-        return read_32_bit_address(at + 1, address);
-    if (*at >= HEADER_ADDRESS_MATCH && *at < HEADER_ADDRESS_MATCH + COUNT_OF(engine->addresses)) {
-        *address = engine->addresses[*at - HEADER_ADDRESS_MATCH];
-        return at + 1;
-    }
-    return *at == HEADER_ADDRESS_64 ? read_64_bit_address(at + 1, address) : NULL;
-}
-
 static bool read_context(const struct trace_unit_record *unit, struct packet *packet,
                          const uint8_t *at, uint32_t *tid) {
     uint8_t flags = *at++;
@@ -84,7 +62,7 @@ static void take_address(struct fast_engine *engine, const struct packet *packet
     if (!flow->has_context &&
         (*packet->at == HEADER_ADDRESS_32 || *packet->at == HEADER_ADDRESS_32_CONTEXT))
         address = (uint32_t)address;
-    push_address(engine, address);
+    push_address(engine->addresses, address);
     if (!is_return_address) {
         flow_address(flow, address);
         engine->after_address = packet->position + (uint64_t)(packet->next - packet->at);
@@ -97,10 +75,11 @@ static void take_address(struct fast_engine *engine, const struct packet *packet
 }
 
 static bool take_address_with_context(struct fast_engine *engine, struct packet *packet) {
-    uint64_t address = engine->addresses[0];
-    const uint8_t *context = *packet->at == HEADER_ADDRESS_32_CONTEXT
-                                 ? read_32_bit_address(packet->at + 1, &address)
-                                 : read_64_bit_address(packet->at + 1, &address);
+    uint64_t address;
+    unsigned like =
+        *packet->at == HEADER_ADDRESS_32_CONTEXT ? HEADER_ADDRESS_32 : HEADER_ADDRESS_64;
+    const uint8_t *context =
+        read_address(address_forms[like & 15], packet->at, engine->addresses, &address);
     uint32_t tid;
     if (!read_context(engine->flow->unit, packet, context, &tid))
         return false;
@@ -217,7 +196,7 @@ static bool take_other(const struct trace_unit_record *unit, struct packet *pack
 /* Any packet but atoms. False if decoding stops here. */
 static bool take_packet(struct fast_engine *engine, struct packet *packet) {
     uint64_t address;
-    const uint8_t *next = read_address(engine, packet->at, &address);
+    const uint8_t *next = read_plain_address(packet->at, engine->addresses, &address);
     if (next) {
         if (!ends_at(packet, next))
             return false;
@@ -255,52 +234,14 @@ static bool take_packet(struct fast_engine *engine, struct packet *packet) {
     }
 }
 
-/* The hot loop: takes atoms and plain addresses, and returns at the first other packet. */
-static const uint8_t *take_runs(struct fast_engine *engine, const uint8_t *at, const uint8_t *end) {
-    struct flow *flow = engine->flow;
-    bool may_recall = runs_apply_to(flow);
-    if (engine->handover->is_watching || !flow->has_context)
-        end = at; /* so that the caller sees every address */
-    for (;;) {
-        uint64_t atoms = 0, address;
-        unsigned count = 0;
-        /* The padding after the end is no atom packet. */
-        for (; *at >= HEADER_FIRST_ATOMS && count <= MAX_HELD_ATOMS; at++) {
-            uint32_t packet = packet_atoms[*at - HEADER_FIRST_ATOMS];
-            atoms |= (uint64_t)(packet >> ATOM_COUNT_BITS) << count;
-            count += (uint8_t)packet;
-        }
-        const uint8_t *next = read_address(engine, at, &address);
-        if (!next || next > end) {
-            flow_atoms(flow, atoms, count);
-            if (*at < HEADER_FIRST_ATOMS)
-                return at;
-            may_recall = false;
-            continue;
-        }
-        at = next;
-        push_address(engine, address);
-        const struct landing *landing = view_slot(&flow->view, address);
-        uint64_t key = atoms | 1ULL << count;
-        struct run *run = runs_slot(engine->runs, flow->block, key, landing->block);
-        if (may_recall && view_remembers(&flow->view, landing, address) && run->atoms == key &&
-            run->first == flow->block && run->landing == landing->block) {
-            run->count += flow->weight;
-            flow->block = landing->block;
-            flow->bias = landing->bias;
-        } else {
-            runs_walk(engine->runs, flow, atoms, count, address);
-            may_recall = runs_apply_to(flow);
-        }
-    }
-}
-
 struct engine_result fast_engine_decode(struct fast_engine *engine, struct bytes bytes,
                                         uint64_t position) {
     const uint8_t *at = bytes.data, *end = at + bytes.size;
     for (;;) {
+        /* A limit of `at` leaves every address to take_packet(). */
+        bool sees_addresses = engine->handover->is_watching || !engine->flow->has_context;
         if (!engine->awaits_return_address)
-            at = take_runs(engine, at, end);
+            at = fast_take_runs(engine, at, sees_addresses ? at : end);
         size_t used = (size_t)(at - bytes.data);
         struct packet packet = {at, end, position + used, at + 1, STOP_NEEDS_MORE};
         if (at == end || !take_packet(engine, &packet))

@@ -151,6 +151,7 @@ static bool cross_spans(struct flow *flow, uint64_t limit) {
 
 /* False if the place is not known, and so the atoms that follow are of no use. */
 static bool take_atom(struct flow *flow, bool taken) {
+    flow->unlinked_atoms++;
     if (!flow_is_placed(flow) || !cross_spans(flow, UINT64_MAX))
         return false;
     struct block *block = flow->block;
@@ -170,7 +171,8 @@ static bool take_atom(struct flow *flow, bool taken) {
     return true;
 }
 
-unsigned flow_follow_links(struct flow *flow, uint64_t atoms, unsigned count) {
+/* Takes atoms for as long as blocks are linked, and returns how many. */
+static unsigned follow_links(struct flow *flow, uint64_t atoms, unsigned count) {
     vec_reserve(&flow->steps, flow->steps.count + count);
     struct step *steps = flow->steps.items + flow->steps.count;
     struct block *block = flow->block;
@@ -189,7 +191,7 @@ void flow_atoms(struct flow *flow, uint64_t atoms, unsigned count) {
         pending_confirm(flow);
     for (unsigned done = 0; done < count; done++) {
         if (flow->block && flow->has_context)
-            done += flow_follow_links(flow, atoms >> done, count - done);
+            done += follow_links(flow, atoms >> done, count - done);
         if (done == count || !take_atom(flow, atoms >> done & 1))
             return;
     }

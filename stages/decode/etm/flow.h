@@ -39,6 +39,7 @@ struct flow {
     uint64_t bias;
     struct block *source; /* a taken branch whose target is still to come */
 
+    uint64_t unlinked_atoms; /* so far: those that took more than following a link */
     VEC(struct step) steps;
     VEC(struct mark) marks;
     uint64_t first_bias; /* of the first pending step */
@@ -57,8 +58,6 @@ void flow_free(struct flow *flow);
 
 /* `atoms` has the oldest in bit 0, and 1 for taken. */
 void flow_atoms(struct flow *flow, uint64_t atoms, unsigned count);
-/* Takes atoms for as long as blocks are linked, and returns how many. The block is known. */
-unsigned flow_follow_links(struct flow *flow, uint64_t atoms, unsigned count);
 void flow_address(struct flow *flow, uint64_t address);
 /* `tid` is NO_ID if the packet names no thread. */
 void flow_context(struct flow *flow, uint32_t tid);

@@ -14,19 +14,29 @@ static void store_u64(uint8_t *at, uint64_t value) {
     memcpy(at, &value, sizeof value);
 }
 
+/* Formatters repeat the ID now and then. Returns how many bytes of `copy` are left without it,
+ * or 0 if the frame has any other ID, or more than one. */
+static size_t drop_repeated_id(const uint8_t *frame, unsigned id, uint8_t *copy) {
+    uint64_t flags = (load_u64(frame) & ID_FLAGS) | (load_u64(frame + 8) & ID_FLAGS) << 1;
+    unsigned bit = (unsigned)__builtin_ctzll(flags), at = bit / 8 + bit % 2 * 8;
+    if (flags & (flags - 1) || frame[at] >> 1 != id)
+        return 0;
+    memmove(copy + at, copy + at + 1, FRAME_SIZE);
+    return FRAME_PAYLOAD - 1;
+}
+
 size_t frames_copy_own(struct bytes frames, unsigned id, uint8_t *out, size_t *size) {
     uint8_t *to = out + *size;
     size_t count = 0;
     for (; count < frames.size / FRAME_SIZE; count++) {
         const uint8_t *frame = frames.data + count * FRAME_SIZE;
         uint64_t low = load_u64(frame), high = load_u64(frame + 8), low_bits = high >> 56;
-        /* Formatters repeat the ID now and then, in a frame's first byte. */
-        uint64_t repeats = low & 1;
-        if (((low & ~1ULL) | high) & ID_FLAGS || (repeats && frame[0] >> 1 != id))
+        store_u64(to, low | spread_low_bits(low_bits & 15));
+        store_u64(to + 8, high | spread_low_bits(low_bits >> 4));
+        size_t kept = (low | high) & ID_FLAGS ? drop_repeated_id(frame, id, to) : FRAME_PAYLOAD;
+        if (!kept)
             break;
-        store_u64(to, (low | spread_low_bits(low_bits & 15)) >> 8 * repeats);
-        store_u64(to + 8 - repeats, high | spread_low_bits(low_bits >> 4));
-        to += FRAME_PAYLOAD - repeats;
+        to += kept;
     }
     *size = (size_t)(to - out);
     return count;

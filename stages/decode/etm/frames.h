@@ -13,7 +13,7 @@ struct frame_byte {
 };
 
 /* Copies the bytes of frames for as long as they all belong to `id`, and returns how many frames
- * that were. Adds the bytes to `*size`, and may write 16 more. */
+ * that were. Adds the bytes to `*size`, and may touch 32 more. */
 size_t frames_copy_own(struct bytes frames, unsigned id, uint8_t *out, size_t *size);
 /* Any frame: gives each byte with its ID, and updates `*id`. Returns how many there are. */
 size_t frame_split(const uint8_t *frame, unsigned *id, struct frame_byte out[FRAME_PAYLOAD]);

@@ -19,6 +19,17 @@ const uint32_t packet_atoms[64] = {
     /* f8 */ ATOMS(0, 3), ATOMS(1, 3), ATOMS(2, 3), ATOMS(3, 3),
     /* fc */ ATOMS(4, 3), ATOMS(5, 3), ATOMS(6, 3), ATOMS(7, 3),
 };
+
+#define MATCH(entry) {{UINT64_MAX, 0, 0, entry, 1}, {UINT64_MAX, 0, 0, entry, 1}}
+#define SHORT(bits, size) {~(uint64_t)(bits), 0, bits, 0, size}
+#define LONG(bits, size) {~(uint64_t)(bits), (bits) & ~0xffffULL, 0xffff, 0, size}
+
+const struct address_form address_forms[16][2] = {
+    MATCH(0), MATCH(1), MATCH(2),
+    [HEADER_ADDRESS_SHORT & 15] = {SHORT(0x1ff, 2), SHORT(0x1ffff, 3)},
+    [HEADER_ADDRESS_32 & 15] = {LONG(UINT32_MAX, 5), LONG(UINT32_MAX, 5)},
+    [HEADER_ADDRESS_64 & 15] = {LONG(UINT64_MAX, 9), LONG(UINT64_MAX, 9)},
+};
 /* clang-format on */
 
 enum { TRACE_INFO_SECTIONS = 5, MAX_NUMBER_SIZE = 5, TIMESTAMP_LAST_SHIFT = 56 };

@@ -35,26 +35,49 @@ enum { MAX_PACKET_ATOMS = 24, ATOM_COUNT_BITS = 8 };
 /* For each header from HEADER_FIRST_ATOMS: its atoms, shifted above their count. */
 extern const uint32_t packet_atoms[64];
 
-static inline const uint8_t *read_short_address(const uint8_t *at, uint64_t *address) {
-    /* Without a branch, since the two lengths are about equally likely. */
-    uint64_t is_long = at[0] >> 7;
-    uint64_t mask = 0x1ff | (-is_long & 0x1fe00);
-    *address = (*address & ~mask) | (((uint64_t)(at[0] & 0x7f) << 2 | (uint64_t)at[1] << 9) & mask);
-    return at + 1 + is_long;
+enum { ADDRESS_HISTORY = 3 };
+
+/* The least size of each address packet, by the low half of its header. */
+#define ADDRESS_SIZES 0x0090050000200111ULL
+
+/* Where the bits of a packet's address come from. */
+struct address_form {
+    uint64_t kept;   /* from an earlier address */
+    uint64_t whole;  /* from the packet's third byte on, where they lie as in the address */
+    uint32_t packed; /* from its first two bytes */
+    uint8_t earlier; /* which of the history */
+    uint8_t size;    /* 0 if it is no A64 address */
+};
+
+/* By the low half of a header from HEADER_ADDRESS_MATCH, and the top bit of the byte after it. */
+extern const struct address_form address_forms[16][2];
+
+static inline const uint8_t *read_address(const struct address_form *form, const uint8_t *header,
+                                          const uint64_t history[ADDRESS_HISTORY],
+                                          uint64_t *address) {
+    uint64_t field = load_u64(header + 1), packed = (field & 0x7f) << 2 | (field & 0xff00) << 1;
+    *address =
+        (history[form->earlier] & form->kept) | (field & form->whole) | (packed & form->packed);
+    return header + form->size;
 }
 
-static inline uint64_t unpack_long_address(uint64_t field) {
-    return (field & ~0xffffULL) | (field & 0x7f00) << 1 | (field & 0x7f) << 2;
+/* NULL unless it is an address packet with no context. */
+static inline const uint8_t *read_plain_address(const uint8_t *header,
+                                                const uint64_t history[ADDRESS_HISTORY],
+                                                uint64_t *address) {
+    const struct address_form *form = &address_forms[*header & 15][header[1] >> 7];
+    if ((*header & 0xf0) != HEADER_ADDRESS_MATCH || !form->size)
+        return NULL;
+    read_address(form, header, history, address);
+    /* The next packet waits for this sum, which is quicker than loading `size`. */
+    return header + (ADDRESS_SIZES >> 4 * (*header & 15) & 15) +
+           ((*header == HEADER_ADDRESS_SHORT) & header[1] >> 7);
 }
 
-static inline const uint8_t *read_32_bit_address(const uint8_t *at, uint64_t *address) {
-    *address = (*address & ~0xffffffffULL) | unpack_long_address(load_u32(at));
-    return at + 4;
-}
-
-static inline const uint8_t *read_64_bit_address(const uint8_t *at, uint64_t *address) {
-    *address = unpack_long_address(load_u64(at));
-    return at + 8;
+static inline void push_address(uint64_t history[ADDRESS_HISTORY], uint64_t address) {
+    history[2] = history[1];
+    history[1] = history[0];
+    history[0] = address;
 }
 
 /* Skips a number of at most `limit` bytes, each but the last with bit 7 set. NULL if it is longer,

@@ -3,7 +3,7 @@
 #include "stages/decode/etm/unit.h"
 
 /* Leaves room for what frames_copy_own() writes past its bytes. */
-enum { CHUNK_SIZE = LANE_CHUNK - FRAME_SIZE };
+enum { CHUNK_SIZE = LANE_CHUNK - 2 * FRAME_SIZE };
 
 static void count(struct reading *reading, enum figure figure, uint64_t amount) {
     if (!reading->is_past_piece)

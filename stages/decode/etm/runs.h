@@ -1,38 +1,51 @@
-/* Remembers runs: the atoms from one stated address to the next. Programs repeat few of them, so
- * one look-up and one addition mostly stand for a whole walk. */
+/* Remembers runs: the atom packets from one stated address to the next. Programs repeat few of
+ * them, so one look-up and one addition mostly stand for reading the packets and for the walk.
+ * A run of more than eight bytes is some strides of eight, and then an ending. */
 #ifndef TRACEMILL_DECODE_ETM_RUNS_H
 #define TRACEMILL_DECODE_ETM_RUNS_H
 
 #include "stages/decode/etm/flow.h"
 
+enum { STRIDE_SIZE = 8, RUN_WAYS = 2 };
+
+/* An ending or a stride. It fills one cache line. */
 struct run {
-    struct block *first, *landing;
-    uint64_t atoms; /* with a 1 above the newest */
-    uint64_t count; /* not yet in the blocks and edges */
+    uint64_t packets; /* the first in the lowest byte */
+    uint64_t count;   /* not yet in the blocks and edges */
+    struct block *first;
+    struct block *next; /* at the stated address; for a stride, after its last atom */
+    /* Where an ending was last seen, so that the same view need not look its blocks up. */
+    uint64_t from, to, tag, bias;
 };
 
 struct runs {
-    struct run recent[1 << RUN_BITS];
+    _Alignas(64) struct run endings[1 << RUN_BITS][RUN_WAYS];
+    struct run strides[1 << STRIDE_BITS][RUN_WAYS];
 };
 
-static inline struct run *runs_slot(struct runs *runs, const struct block *first, uint64_t atoms,
-                                    const struct block *landing) {
-    uint64_t mixed =
-        (table_key(first) + (table_key(landing) << 17) + atoms * 0xff51afd7ed558ccdULL) *
-        0x9e3779b97f4a7c15ULL;
-    return &runs->recent[mixed >> (64 - RUN_BITS)];
+/* A run as the trace has it. */
+struct traced_run {
+    const uint8_t *strides, *ending;
+    uint64_t packets; /* of the ending */
+    uint64_t to;
+    struct run *set; /* for the ending, if there are no strides */
+};
+
+static inline uint64_t runs_hash(uint64_t place, uint64_t packets) {
+    return (place + packets * 0xff51afd7ed558ccdULL) * 0x9e3779b97f4a7c15ULL;
 }
 
-/* Whether nothing but counting is left to do for a run that is remembered. */
-static inline bool runs_apply_to(const struct flow *flow) {
-    return flow->block && !flow->steps.count && !flow->timeline && flow->is_chosen &&
-           flow->has_context && !flow->is_in_gap && !flow->gap_is_owed &&
-           !(flow->view.variant & VARIANT_RETURN_STACK);
+/* It takes only the addresses' offsets in their pages, which are the same in every process. */
+static inline struct run *runs_set(struct runs *runs, uint64_t from, uint64_t packets,
+                                   uint64_t to) {
+    return runs
+        ->endings[runs_hash((from & 0xfff) << 12 | (to & 0xfff), packets) >> (64 - RUN_BITS)];
 }
 
-/* Does what flow_atoms() and then flow_address() do, and remembers the run if it may. */
-void runs_walk(struct runs *runs, struct flow *flow, uint64_t atoms, unsigned count,
-               uint64_t address);
+/* Gives the flow these runs, one after the other. */
+void runs_take(struct runs *runs, struct flow *flow, const struct traced_run *traced, size_t count);
+/* Gives the flow atom packets that no address follows. */
+void runs_take_atoms(struct flow *flow, struct bytes packets);
 /* Moves every count into the tally. */
 void runs_flush(struct runs *runs, struct tally *tally);
 

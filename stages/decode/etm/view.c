@@ -54,7 +54,10 @@ struct landing view_land_slowly(struct view *view, uint64_t address) {
                               blocks_at(view->blocks, location, view->variant),
                               address - location.address};
     view->is_guessing = is_contested && !view->never_guess;
-    if (!is_contested)
-        *view_slot(view, address) = landing;
+    struct landing *set = view_set(view, address);
+    if (!is_contested) {
+        set[1] = set[set[0].address == address];
+        set[0] = landing;
+    }
     return landing;
 }

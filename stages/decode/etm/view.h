@@ -7,9 +7,9 @@
 
 /* The fuzzers shrink the caches, so that their small inputs overflow them. */
 #ifdef SMALL_CACHES
-enum { LANDING_BITS = 4, RUN_BITS = 4 };
+enum { LANDING_BITS = 4, RUN_BITS = 4, STRIDE_BITS = 2 };
 #else
-enum { LANDING_BITS = 14, RUN_BITS = 16 };
+enum { LANDING_BITS = 13, RUN_BITS = 15, STRIDE_BITS = 13 };
 #endif
 
 /* A run-time address whose block is known. */
@@ -21,7 +21,7 @@ struct landing {
 
 /* Outlives fragments, since most see the maps that the last one saw. */
 struct landings {
-    struct landing recent[1 << LANDING_BITS];
+    _Alignas(64) struct landing recent[1 << LANDING_BITS][2]; /* the newer first */
     struct table tags;
 };
 
@@ -43,8 +43,13 @@ void view_enter(struct view *view, const struct space *space);
 struct location view_locate(struct view *view, uint64_t address);
 struct landing view_land_slowly(struct view *view, uint64_t address);
 
-static inline struct landing *view_slot(const struct view *view, uint64_t address) {
-    return &view->landings->recent[(address * 0x9e3779b97f4a7c15ULL) >> (64 - LANDING_BITS)];
+static inline struct landing *view_set(const struct view *view, uint64_t address) {
+    return view->landings->recent[(address * 0x9e3779b97f4a7c15ULL) >> (64 - LANDING_BITS)];
+}
+
+/* Where the address is, if it is remembered at all. */
+static inline const struct landing *view_way(const struct landing *set, uint64_t address) {
+    return set + (set->address != address);
 }
 
 static inline bool view_remembers(const struct view *view, const struct landing *slot,
@@ -53,7 +58,7 @@ static inline bool view_remembers(const struct view *view, const struct landing 
 }
 
 static inline struct landing view_land(struct view *view, uint64_t address) {
-    const struct landing *slot = view_slot(view, address);
+    const struct landing *slot = view_way(view_set(view, address), address);
     view->is_guessing = false;
     return view_remembers(view, slot, address) ? *slot : view_land_slowly(view, address);
 }

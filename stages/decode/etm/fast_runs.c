@@ -1,0 +1,44 @@
+/* Which packet comes next cannot be predicted, so almost nothing here branches on it. */
+#include "stages/decode/etm/fast_runs.h"
+
+#include "stages/decode/etm/packets.h"
+
+#define HIGH_BITS 0x8080808080808080ULL
+
+/* Packets are read this many runs ahead of the flow, so that the table's cache misses overlap. */
+enum { BATCH_SIZE = 128 };
+
+/* The atom packets among the next eight bytes: those before the first that lacks a top bit. */
+static inline uint64_t leading_atoms(const uint8_t *at, size_t *size) {
+    uint64_t word = load_u64(at), others = ~(word & word << 1) & HIGH_BITS;
+    *size = others ? (unsigned)__builtin_ctzll(others) / 8 : STRIDE_SIZE;
+    return word & (((others & -others) >> 7) - 1);
+}
+
+const uint8_t *fast_take_runs(struct fast_engine *engine, const uint8_t *at, const uint8_t *end) {
+    struct traced_run batch[BATCH_SIZE];
+    size_t count = 0;
+    for (;;) {
+        const uint8_t *ending = at;
+        size_t size;
+        uint64_t packets = leading_atoms(ending, &size), to;
+        /* The padding after the end is no atom packet. */
+        while (size == STRIDE_SIZE && ending[STRIDE_SIZE] >= HEADER_FIRST_ATOMS)
+            packets = leading_atoms(ending += STRIDE_SIZE, &size);
+        const uint8_t *next = read_plain_address(ending + size, engine->addresses, &to);
+        if (!next || next > end) {
+            runs_take(engine->runs, engine->flow, batch, count);
+            runs_take_atoms(engine->flow, (struct bytes){at, (size_t)(ending - at) + size});
+            return ending + size;
+        }
+        struct run *set = runs_set(engine->runs, engine->addresses[0], packets, to);
+        __builtin_prefetch(set);
+        batch[count++] = (struct traced_run){at, ending, packets, to, set};
+        push_address(engine->addresses, to);
+        at = next;
+        if (count == BATCH_SIZE) {
+            runs_take(engine->runs, engine->flow, batch, count);
+            count = 0;
+        }
+    }
+}

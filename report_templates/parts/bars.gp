@@ -2,7 +2,7 @@
 reset
 set encoding utf8
 set terminal svg size 620,({{count}} * 24 + 36) dynamic noenhanced font 'sans-serif,12' background '#ffffff'
-set lmargin at screen 0.33
+set lmargin at screen 0.37
 set rmargin at screen 0.85
 set tmargin at screen 1 - 4.0 / ({{count}} * 24 + 36)
 set bmargin at screen 30.0 / ({{count}} * 24 + 36)

@@ -1,7 +1,7 @@
 #include "stages/aggregate/call_names.h"
 
-#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "pipeline/stream/lookup.h"
 
 #include <inttypes.h>
 
@@ -20,21 +20,19 @@ static void add_function(struct call_names *names, struct call_function_record f
     vec_push(&names->runs, (uint32_t)entry->number - 1);
 }
 
-static const char *short_name(const struct profile *profile, const char *identity) {
+static const char *image_path(const struct profile *profile, const char *identity) {
     const struct image_record *image = profile_find(profile, image, 1, identity);
-    return path_basename(image ? image->path : identity);
+    return image ? image->path : identity;
 }
 
 static void add_inlined(struct call_names *names, const struct function_record *function,
                         uint64_t address) {
     const struct inlined_record *by_depth[DEEPEST_INLINING] = {0};
-    struct inlined_slice all = profile_match(names->profile, inlined, 1, function->image);
-    for (size_t i = vec_rank(&all, address, address);
-         i-- > 0 && all.items[i].address >= function->address;) {
-        const struct inlined_record *copy = &all.items[i];
-        if (address - copy->address < copy->size && copy->depth < DEEPEST_INLINING && *copy->name)
+    struct inlining inlining = lookup_inlining(
+        profile_match(names->profile, inlined, 1, function->image), function, address);
+    for (const struct inlined_record *copy; (copy = lookup_next_inlined(&inlining));)
+        if (copy->depth < DEEPEST_INLINING && *copy->name)
             by_depth[copy->depth] = copy;
-    }
     for (size_t depth = 0; depth < DEEPEST_INLINING; depth++) {
         const struct inlined_record *copy = by_depth[depth];
         if (copy)
@@ -55,21 +53,20 @@ static void add_frame(struct call_names *names, const struct frame_record *frame
             table_key(frame->name));
         return;
     }
-    struct function_slice all = profile_match(names->profile, function, 1, frame->name);
-    size_t rank = frame->kind == FRAME_CODE ? vec_rank(&all, address, frame->address) : 0;
-    const struct function_record *function = rank ? &all.items[rank - 1] : NULL;
-    const char *image = short_name(names->profile, frame->name);
+    const struct function_record *function =
+        frame->kind == FRAME_CODE
+            ? lookup_function_before(names->profile, frame->name, frame->address)
+            : NULL;
+    const char *image = image_path(names->profile, frame->name);
     if (!function || frame->address - function->address >= max_u64(function->size, 1)) {
-        add_function(
-            names,
-            (struct call_function_record){.kind = FRAME_UNNAMED,
-                                          intern_format(*image == '[' ? "%s" : "[%s]", image),
-                                          frame->name},
-            0);
+        add_function(names,
+                     (struct call_function_record){
+                         .kind = FRAME_UNNAMED, lookup_image_label(image), frame->name},
+                     0);
         return;
     }
     const char *name =
-        *function->name ? function->name : intern_format("%s@0x%" PRIx64, image, function->address);
+        *function->name ? function->name : lookup_bare_name(image, function->address);
     add_function(names,
                  (struct call_function_record){.kind = FRAME_CODE,
                                                name,

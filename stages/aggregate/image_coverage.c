@@ -68,7 +68,7 @@ static void credit_statements_below(struct walk *walk, uint64_t limit) {
             credit_line(walk, row->file, row->line, row->address);
 }
 
-static void count_branch(struct walk *walk, uint64_t address, const struct line_tally *line,
+static void count_branch(struct walk *walk, uint64_t address, struct line_tally *line,
                          struct coverage_record *figures) {
     /* Code of no line goes with the line before it, as far as comments are concerned. */
     const struct line_tally *commented = line ? line : walk->line;

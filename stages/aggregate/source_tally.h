@@ -11,19 +11,24 @@ struct line_tally {
     uint64_t ran_at;                         /* one of its instructions that ran */
     /* The last function that had a statement on the line, and the last in which one ran. */
     const struct function_record *counted_in, *hit_in;
+    const struct placed_branch *branches; /* those listed at it, by address */
 };
 
 /* A branch is listed at its own line. If that has no statement, or none that ran although the
  * branch did, the compiler has moved it: then it is listed at the statement that it follows. */
 struct placed_branch {
     struct branch_record outcomes;
-    const struct line_tally *own, *follows; /* either may be NULL */
+    struct line_tally *own, *follows; /* either may be NULL */
+    const struct placed_branch *next;
 };
 
 struct source_tally {
     struct derivation *derivation;
     const struct image_record *image;
-    struct table lines, functions;
+    struct table lines, functions, files_by_path;
+    VEC(struct file_tally *) files;
+    VEC(struct line_tally *) blocks; /* hold the lines */
+
     VEC(struct placed_branch) branches;
 };
 

@@ -1,24 +1,8 @@
 #include "stages/report/catalog.h"
 
-#include "pipeline/base/file.h"
-#include "pipeline/base/intern.h"
-#include "pipeline/base/text.h"
-#include "pipeline/image/a64.h"
-
 #include <ctype.h>
-#include <inttypes.h>
-#include <xxhash.h>
 
-/* These keep the work in proportion to what a reader can use. Bare code is code without source. */
-enum {
-    MOST_BARE_PAGES = 200,
-    MOST_BARE_INSTRUCTIONS = 10000,
-    LONGEST_BARE_LISTING = 500,
-    LONGEST_LISTING = 6000,
-    MOST_IDLE_FILE_PAGES = 300,
-    LONGEST_SLUG = 40,
-    LONGEST_LINE = 1000,
-};
+enum { LONGEST_LINE = 1000 };
 
 static const struct coverage_record *or_zeros(const struct coverage_record *coverage) {
     static const struct coverage_record zeros;
@@ -34,8 +18,7 @@ static void add_functions(const struct profile *profile, struct image_subject *i
         image->functions[i] =
             (struct function_subject){{record->name, or_zeros(NULL)}, record, image};
         if (!*record->name)
-            image->functions[i].is.name =
-                intern_format("%s@0x%" PRIx64, path_basename(image->is.name), record->address);
+            image->functions[i].is.name = lookup_bare_name(image->is.name, record->address);
     }
     struct coverage_slice coverages = profile_match(profile, coverage, 2, LEVEL_FUNCTION, identity);
     slice_each (coverage, coverages) {
@@ -50,10 +33,12 @@ void catalog_init(struct catalog *catalog, const struct profile *profile) {
     profile_each (record, profile, image) {
         const struct coverage_record *coverage =
             profile_find(profile, coverage, 2, LEVEL_IMAGE, record->image);
-        vec_push(&catalog->images,
-                 (struct image_subject){{record->path, or_zeros(coverage)},
-                                        record,
-                                        .spans = spans_of_image(profile, record->image)});
+        vec_push(&catalog->images, (struct image_subject){
+                                       {record->path, or_zeros(coverage)},
+                                       record,
+                                       .rows = profile_match(profile, row, 1, record->image),
+                                       .inlined = profile_match(profile, inlined, 1, record->image),
+                                       .spans = spans_of_image(profile, record->image)});
     }
     vec_each (image, &catalog->images) {
         table_at(&catalog->images_by_identity, table_key(image->record->image), 0)->pointer = image;
@@ -85,17 +70,17 @@ struct file_subject *catalog_file(struct catalog *catalog, const char *path) {
     if (!entry->pointer) {
         const struct source_record *source = profile_find(catalog->profile, source, 1, path);
         struct file_subject file = {{path, or_zeros(NULL)},
-                                    source ? source->text : (struct bytes){0}};
+                                    source ? source->text : (struct bytes){0},
+                                    profile_match(catalog->profile, line, 1, path),
+                                    profile_match(catalog->profile, line_branch, 1, path)};
         entry->pointer = memory_copy(&file, sizeof file);
     }
     return entry->pointer;
 }
 
-const struct row_record *catalog_row_at(const struct catalog *catalog,
-                                        const struct image_subject *image, uint64_t address) {
-    struct row_slice rows = profile_match(catalog->profile, row, 1, image->record->image);
-    size_t rank = slice_rank(rows, address);
-    const struct row_record *row = rank ? &rows.items[rank - 1] : NULL;
+const struct row_record *catalog_row_at(const struct image_subject *image, uint64_t address) {
+    size_t rank = image ? slice_rank(image->rows, address) : 0;
+    const struct row_record *row = rank ? &image->rows.items[rank - 1] : NULL;
     return row && row->line && address - row->address < row->size ? row : NULL;
 }
 
@@ -114,6 +99,25 @@ void catalog_mark(struct image_subject *image, struct mark mark) {
         function->is.weight += part.weight;
         vec_push(&function->marks, part);
     }
+}
+
+void catalog_point_at(const struct image_subject *image, uint64_t address) {
+    struct function_subject *function = catalog_function_at(image, address);
+    if (function)
+        vec_push(&function->points, address);
+}
+
+const struct line_record *catalog_line_at(const struct file_subject *file, uint64_t line) {
+    size_t rank = vec_rank(&file->lines, line, line);
+    return rank && file->lines.items[rank - 1].line == line ? &file->lines.items[rank - 1] : NULL;
+}
+
+struct line_branch_slice catalog_branches_at(const struct file_subject *file, uint64_t line) {
+    size_t end = vec_rank(&file->branches, line, line), first = end;
+    while (first && file->branches.items[first - 1].line == line)
+        first--;
+    return (struct line_branch_slice){first < end ? file->branches.items + first : NULL,
+                                      end - first};
 }
 
 size_t catalog_line_count(struct file_subject *file) {
@@ -141,106 +145,13 @@ void catalog_add_line(struct file_subject *file, uint64_t line, cJSON *parent, c
                 size > LONGEST_LINE ? "…" : "");
 }
 
-/* Only letters and digits of the name are used; the hash of `identity` makes it unique. */
-static const char *page_name(const char *subfolder, const char *name, const char *identity) {
-    char slug[LONGEST_SLUG + 1];
-    size_t size = 0;
-    for (; *name && size < LONGEST_SLUG; name++)
-        if (isalnum((uint8_t)*name) || (size && slug[size - 1] != '_'))
-            slug[size++] = (char)(isalnum((uint8_t)*name) ? *name : '_');
-    slug[size] = '\0';
-    return intern_format("%s/%s-%012" PRIx64 ".html", subfolder, size ? slug : "unnamed",
-                         (uint64_t)XXH3_64bits(identity, strlen(identity)) >> 16);
-}
-
-/* Where nothing was seen, the largest comes first. */
-static int compare_subjects(const void *left_item, const void *right_item) {
-    const struct subject *left = *(struct subject *const *)left_item,
-                         *right = *(struct subject *const *)right_item;
-    if (left->weight != right->weight)
-        return left->weight > right->weight ? -1 : 1;
-    int order =
-        compare_u64(right->coverage->instructions_total, left->coverage->instructions_total);
-    return order ? order : strcmp(left->name, right->name);
-}
-
-static int compare_images(const void *left, const void *right) {
-    int order = compare_subjects(left, right);
-    return order ? order
-                 : strcmp((*(struct image_subject *const *)left)->record->image,
-                          (*(struct image_subject *const *)right)->record->image);
-}
-
-static int compare_functions(const void *left, const void *right) {
-    int order = compare_subjects(left, right);
-    return order ? order
-                 : compare_u64((uintptr_t)(*(struct function_subject *const *)left)->record,
-                               (uintptr_t)(*(struct function_subject *const *)right)->record);
-}
-
-static bool has_source(struct catalog *catalog, const struct function_subject *function) {
-    return *function->record->file && catalog_file(catalog, function->record->file)->text.size;
-}
-
-size_t catalog_listing_limit(struct catalog *catalog, const struct function_subject *function) {
-    return has_source(catalog, function) ? LONGEST_LISTING : LONGEST_BARE_LISTING;
-}
-
-static void settle_functions(struct catalog *catalog) {
-    vec_each (image, &catalog->images)
-        for (struct function_subject *function = image->functions; function->record; function++)
-            if (function->is.weight > 0 ||
-                (function->is.coverage->in_scope && function->record->role != ROLE_STUB))
-                vec_push(&catalog->ranked_functions, &function->is);
-    vec_sort(&catalog->ranked_functions, compare_functions);
-    size_t bare_pages = 0, bare_instructions = 0;
-    vec_each (item, &catalog->ranked_functions) {
-        struct function_subject *function = (struct function_subject *)*item;
-        const struct function_record *record = function->record;
-        if (function->is.weight == 0 || !record->code.size)
-            continue;
-        if (!has_source(catalog, function)) {
-            if (bare_pages++ >= MOST_BARE_PAGES || bare_instructions >= MOST_BARE_INSTRUCTIONS)
-                continue;
-            bare_instructions += min_u64(record->code.size / A64_WIDTH, LONGEST_BARE_LISTING);
-        }
-        function->is.page = page_name("functions", function->is.name,
-                                      intern_format("%s %" PRIx64, record->image, record->address));
-    }
-}
-
-static void settle_files(struct catalog *catalog) {
-    for (struct table_entry *entry = NULL; (entry = table_next(&catalog->files_by_path, entry));) {
-        struct subject *file = entry->pointer;
-        if (file->weight > 0 || file->coverage->in_scope)
-            vec_push(&catalog->ranked_files, file);
-    }
-    vec_sort(&catalog->ranked_files, compare_subjects);
-    size_t idle_pages = 0;
-    vec_each (item, &catalog->ranked_files) {
-        struct subject *file = *item;
-        bool has_content = file->coverage->in_scope || ((struct file_subject *)file)->text.size;
-        if (has_content && (file->weight > 0 || idle_pages++ < MOST_IDLE_FILE_PAGES))
-            file->page = page_name("files", path_basename(file->name), file->name);
-    }
-}
-
-void catalog_settle(struct catalog *catalog) {
-    vec_each (image, &catalog->images) {
-        vec_push(&catalog->ranked_images, &image->is);
-        if (image->is.weight > 0 || image->is.coverage->in_scope)
-            image->is.page =
-                page_name("images", path_basename(image->is.name), image->record->image);
-    }
-    vec_sort(&catalog->ranked_images, compare_images);
-    settle_functions(catalog);
-    settle_files(catalog);
-}
-
 void catalog_free(struct catalog *catalog) {
     vec_each (image, &catalog->images) {
-        for (size_t i = 0; i < image->records.count; i++)
+        for (size_t i = 0; i < image->records.count; i++) {
             vec_free(&image->functions[i].marks);
+            vec_free(&image->functions[i].points);
+            vec_free(&image->functions[i].windows);
+        }
         free(image->functions);
         vec_free(&image->spans);
     }

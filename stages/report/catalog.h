@@ -3,6 +3,7 @@
 #define TRACEMILL_REPORT_CATALOG_H
 
 #include "pipeline/base/table.h"
+#include "pipeline/stream/lookup.h"
 #include "stages/report/render/view.h"
 #include "stages/report/spans.h"
 
@@ -26,6 +27,8 @@ struct function_subject {
     const struct function_record *record;
     struct image_subject *image;
     VEC(struct mark) marks;
+    VEC(uint64_t) points;     /* the addresses that tables link to */
+    VEC(struct mark) windows; /* what its page lists, in order and apart */
 };
 
 struct image_subject {
@@ -33,12 +36,16 @@ struct image_subject {
     const struct image_record *record;
     struct function_slice records;
     struct function_subject *functions; /* one for each of `records` */
+    struct row_slice rows;
+    struct inlined_slice inlined;
     struct spans spans;
 };
 
 struct file_subject {
     struct subject is;
     struct bytes text;
+    struct line_slice lines;
+    struct line_branch_slice branches;
     VEC(size_t) line_starts;
 };
 
@@ -58,6 +65,8 @@ struct catalog {
 void catalog_init(struct catalog *catalog, const struct profile *profile);
 /* Says that the code in `mark` matters. Its weight is its share of one kind of count. */
 void catalog_mark(struct image_subject *image, struct mark mark);
+/* Asks for a page that lists this instruction, however little it weighs. */
+void catalog_point_at(const struct image_subject *image, uint64_t address);
 /* Ranks the subjects and chooses their pages, once all weights are known. */
 void catalog_settle(struct catalog *catalog);
 void catalog_free(struct catalog *catalog);
@@ -68,14 +77,13 @@ struct function_subject *catalog_function_at(const struct image_subject *image, 
 /* Adds the file if it is new, which is of use only before catalog_settle(). */
 struct file_subject *catalog_file(struct catalog *catalog, const char *path);
 /* The row of the line table that holds `address`, or NULL. */
-const struct row_record *catalog_row_at(const struct catalog *catalog,
-                                        const struct image_subject *image, uint64_t address);
+const struct row_record *catalog_row_at(const struct image_subject *image, uint64_t address);
 
+/* The figures of a line, or NULL. */
+const struct line_record *catalog_line_at(const struct file_subject *file, uint64_t line);
+struct line_branch_slice catalog_branches_at(const struct file_subject *file, uint64_t line);
 size_t catalog_line_count(struct file_subject *file);
 /* Adds the text of a line, counted from 1, if it is known and not empty. */
 void catalog_add_line(struct file_subject *file, uint64_t line, cJSON *parent, const char *key);
-
-/* How many instructions the function's page may list. */
-size_t catalog_listing_limit(struct catalog *catalog, const struct function_subject *function);
 
 #endif

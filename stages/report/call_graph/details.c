@@ -1,6 +1,7 @@
 /* What samples hold besides their stacks. */
 #include "stages/report/call_graph/tables.h"
 #include "stages/report/pages/pages.h"
+#include "stages/report/pages/site.h"
 
 enum { MOST_VALUES = 8, MOST_BRANCHES = 50, MOST_ADDRESSES = 30 };
 
@@ -75,8 +76,8 @@ static void add_branches(const struct graph *graph, cJSON *parent) {
     vec_each (rank, &ranks) {
         const struct sampled_branch_record *branch = rank->record;
         cJSON *item = view_object(list, NULL);
-        pages_add_place(catalog_image(catalog, branch->image), branch->address, item, "from");
-        pages_add_place(catalog_image(catalog, branch->target_image), branch->target, item, "to");
+        site_add_place(catalog_image(catalog, branch->image), branch->address, item, "from");
+        site_add_place(catalog_image(catalog, branch->target_image), branch->target, item, "to");
         view_number(item, "count", branch->count);
         view_share(item, "share", branch->count, total);
         view_number(item, "mispredicted", branch->mispredicted);

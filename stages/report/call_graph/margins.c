@@ -41,7 +41,7 @@ void margins_add(struct margins *margins, const struct graph *graph) {
         catalog_mark(image, function && function->record->code.size
                                 ? (struct mark){start, span_end(start, 4), weight}
                                 : (struct mark){spot->address, span_end(spot->address, 1), weight});
-        const struct row_record *row = catalog_row_at(catalog, image, spot->address);
+        const struct row_record *row = catalog_row_at(image, spot->address);
         if (row)
             catalog_file(catalog, row->file)->is.weight += weight;
         if (sums)

@@ -16,6 +16,8 @@ static void add_identity(const struct graph *graph, const struct call_function_r
         view_flag(item, "inlined", true);
     if (function->kind == FRAME_THREAD)
         view_flag(item, "thread", true);
+    if (function->kind == FRAME_UNNAMED)
+        view_flag(item, "unnamed", true);
 }
 
 static void add_neighbours(const struct graph *graph, const struct call_pairs *pairs,

@@ -40,8 +40,7 @@ static void count_file(struct patch_tally *tally, struct file_subject *file,
     cJSON *missed = view_array(NULL, NULL);
     vec_each (added, &change->lines) {
         table_at(&added_lines, table_key(file), added->number);
-        const struct line_record *line =
-            profile_find(tally->report->profile, line, 2, file->is.name, added->number);
+        const struct line_record *line = catalog_line_at(file, added->number);
         if (!line || !line->is_counted)
             continue;
         tally->total++;

@@ -3,10 +3,10 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/table.h"
+#include "pipeline/base/utf16.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <iconv.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -24,21 +24,6 @@ struct parser {
     const char *old_path, *new_path; /* of the file whose hunks come next */
     struct table paths_seen;
 };
-
-/* Windows PowerShell redirects output as UTF-16. */
-static void convert_from_utf16(struct text *content) {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return;
-    struct text converted = {0};
-    size_t left = content->size, room = 2 * left;
-    char *in = content->data, *out = text_reserve(&converted, room);
-    (void)iconv(converter, &in, &left, &out, &room); /* what follows a fault is missed as cut */
-    iconv_close(converter);
-    converted.size = (size_t)(out - converted.data);
-    text_free(content);
-    *content = converted;
-}
 
 /* It may be a pipe, as in --diff <(git diff main). */
 static bool read_content(struct text *content, const char *path, struct error *error) {
@@ -58,9 +43,7 @@ static bool read_content(struct text *content, const char *path, struct error *e
                      strerror(errno));
     if (file)
         fclose(file);
-    if (bytes_start_with(text_bytes(content), "\xff\xfe", 2) ||
-        bytes_start_with(text_bytes(content), "\xfe\xff", 2))
-        convert_from_utf16(content);
+    utf16_to_utf8(content);
     return ok;
 }
 

@@ -1,6 +1,7 @@
 /* BOLT's pre-aggregated profile of one image, for `perf2bolt --pa`. */
 #include "pipeline/base/table.h"
 #include "pipeline/image/a64.h"
+#include "pipeline/stream/lookup.h"
 #include "stages/report/exports/one_image.h"
 
 #include <inttypes.h>
@@ -62,7 +63,7 @@ static bool write_profile(struct exporting *exporting, struct error *error) {
     struct range_slice ranges = profile_match(profile, range, 1, image->image);
     slice_each (range, ranges) {
         const struct function_record *function =
-            one_image_function_at(profile, range->image, range->address);
+            lookup_function_before(profile, range->image, range->address);
         if (function && function->role == ROLE_STUB) /* BOLT would count it as a mismatch */
             continue;
         uint64_t returns = count_returns(profile, range, &arrivals);

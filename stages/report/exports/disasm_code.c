@@ -49,9 +49,7 @@ static void add_symbol(const struct function_subject *function, uint64_t address
                        bool shows_zero_offset, struct text *out) {
     uint64_t offset = address - function->record->address;
     if (!*function->record->name) {
-        text_add_printable(out, path_basename(function->image->is.name));
-        text_add_char(out, '@');
-        text_add_hex(out, address);
+        text_add_printable(out, lookup_bare_name(function->image->is.name, address));
         return;
     }
     text_add_printable(out, function->record->name);
@@ -98,19 +96,15 @@ static bool chooses(struct code *code, const char *name) {
 static void find_origin(struct code *code, const struct function_subject *function,
                         uint64_t address, struct instruction *instruction) {
     const struct function_record *record = function->record;
-    const struct row_record *row = catalog_row_at(&code->catalog, function->image, address);
+    const struct row_record *row = catalog_row_at(function->image, address);
     instruction->origin =
         (struct origin){function, NULL, row ? row->file : NULL, row ? row->line : 0};
     instruction->is_chosen = !code->options->functions.count;
     instruction->is_chosen |= chooses(code, record->name);
     instruction->is_chosen |= chooses(code, record->origin);
-    struct inlined_slice copies = profile_match(code->catalog.profile, inlined, 1, record->image);
+    struct inlining inlining = lookup_inlining(function->image->inlined, record, address);
     uint64_t depth = 0;
-    for (size_t i = vec_rank(&copies, address, address);
-         i-- && copies.items[i].address >= record->address;) {
-        const struct inlined_record *copy = &copies.items[i];
-        if (address - copy->address >= copy->size)
-            continue;
+    for (const struct inlined_record *copy; (copy = lookup_next_inlined(&inlining));) {
         instruction->is_chosen |= chooses(code, copy->name);
         instruction->is_chosen |= chooses(code, copy->origin);
         if (copy->depth > depth) {

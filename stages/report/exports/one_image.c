@@ -1,6 +1,7 @@
 #include "stages/report/exports/one_image.h"
 
 #include "pipeline/image/a64.h"
+#include "pipeline/stream/lookup.h"
 #include "stages/report/exports/needs_trace.h"
 
 enum { MOST_NAMED = 8 };
@@ -76,17 +77,10 @@ const struct image_record *one_image_choose(const struct exporting *exporting,
     return chosen;
 }
 
-const struct function_record *one_image_function_at(const struct profile *profile,
-                                                    const char *image, uint64_t address) {
-    struct function_slice functions = profile_match(profile, function, 1, image);
-    size_t rank = vec_rank(&functions, address, address);
-    return rank ? &functions.items[rank - 1] : NULL;
-}
-
 enum branch_form one_image_branch_form(const struct profile *profile,
                                        const struct edge_record *edge) {
     const struct function_record *function =
-        one_image_function_at(profile, edge->image, edge->address);
+        lookup_function_before(profile, edge->image, edge->address);
     struct bytes code =
         function && function->instruction_set == SET_A64
             ? bytes_slice(function->code, edge->address - function->address, A64_WIDTH)

@@ -7,10 +7,6 @@
 /* The image of --image, or else the only one in scope that ran. On failure the error lists them. */
 const struct image_record *one_image_choose(const struct exporting *exporting, struct error *error);
 
-/* The last function that starts at or before `address`, or NULL. */
-const struct function_record *one_image_function_at(const struct profile *profile,
-                                                    const char *image, uint64_t address);
-
 enum branch_form {
     BRANCH_DIRECT,
     BRANCH_INDIRECT,

@@ -2,6 +2,7 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/table.h"
+#include "pipeline/stream/lookup.h"
 #include "stages/report/exports/exports.h"
 
 #include <inttypes.h>
@@ -35,13 +36,12 @@ static void add_string(struct text *out, const char *string) {
 
 static const char *function_name(const struct profile *profile, const struct call_record *call,
                                  const char *image) {
-    struct function_slice all = profile_match(profile, function, 1, call->name);
-    size_t rank = call->kind == FRAME_CODE ? vec_rank(&all, address, call->address) : 0;
-    if (!rank)
-        return intern_format(*image == '[' ? "%s" : "[%s]", image);
-    const struct function_record *function = &all.items[rank - 1];
-    return *function->name ? function->name
-                           : intern_format("%s@0x%" PRIx64, image, function->address);
+    const struct function_record *function =
+        call->kind == FRAME_CODE ? lookup_function_before(profile, call->name, call->address)
+                                 : NULL;
+    if (!function)
+        return lookup_image_label(image);
+    return *function->name ? function->name : lookup_bare_name(image, function->address);
 }
 
 /* The members that say what the slice is. */

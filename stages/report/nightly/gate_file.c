@@ -2,11 +2,11 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
+#include "pipeline/base/utf16.h"
 #include "stages/report/nightly/gates.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -246,27 +246,9 @@ static bool read_text(const char *path, struct text *text, struct error *error) 
     return !size;
 }
 
-/* Windows PowerShell and Notepad write UTF-16. */
-static void convert_to_utf8(struct text *text) {
-    if (!bytes_start_with(text_bytes(text), "\xff\xfe", 2) &&
-        !bytes_start_with(text_bytes(text), "\xfe\xff", 2))
-        return;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return;
-    struct text converted = {0};
-    size_t left = text->size, room = 2 * text->size;
-    char *in = text->data, *out = text_reserve(&converted, room);
-    iconv(converter, &in, &left, &out, &room); /* what fails to convert cuts the JSON short */
-    iconv_close(converter);
-    converted.size = (size_t)(out - converted.data);
-    text_free(text);
-    *text = converted;
-}
-
 static bool parse_text(struct gates *gates, const char *path, struct text *text,
                        struct error *error) {
-    convert_to_utf8(text);
+    utf16_to_utf8(text);
     const char *json = text_string(text), *end = strchr(json, '\0');
     cJSON *root = end == json + text->size ? cJSON_ParseWithOpts(json, &end, true) : NULL;
     if (!root)

@@ -13,17 +13,6 @@ struct harvest {
     struct target *total;
 };
 
-/* `parse.cold` and `parse(int) [clone .isra.0]` come and go with the build: they are `parse`. */
-static const char *source_name(const struct function_record *function) {
-    const char *name = function->name, *clone = strstr(name, " [clone ");
-    if (clone)
-        return intern_format("%.*s", (int)(clone - name), name);
-    size_t size = strlen(function->origin);
-    return size && string_starts_with(name, function->origin) && name[size] == '.'
-               ? function->origin
-               : name;
-}
-
 static struct target *image_target(const struct harvest *harvest,
                                    const struct image_subject *image) {
     return image ? figures_target(harvest->figures, LEVEL_IMAGE, image->is.name, "", "") : NULL;
@@ -42,9 +31,9 @@ static struct target *function_target(const struct harvest *harvest,
                                       const struct function_subject *function) {
     if (!function || !*function->record->name)
         return NULL;
-    struct target *target =
-        figures_target(harvest->figures, LEVEL_FUNCTION, function->image->is.name,
-                       function->record->file, source_name(function->record));
+    struct target *target = figures_target(
+        harvest->figures, LEVEL_FUNCTION, function->image->is.name, function->record->file,
+        lookup_source_name(function->record->name, function->record->origin));
     if (!target->subject) {
         target->subject = &function->is;
         target->line = function->record->line;
@@ -174,8 +163,7 @@ static void add_latency_squares(const struct harvest *harvest) {
     profile_each (load, harvest->profile, spe_load) {
         if (!last || last->image != load->image || last->address != load->address) {
             const struct image_subject *image = catalog_image(harvest->catalog, load->image);
-            const struct row_record *row =
-                image ? catalog_row_at(harvest->catalog, image, load->address) : NULL;
+            const struct row_record *row = image ? catalog_row_at(image, load->address) : NULL;
             targets[1] = image_target(harvest, image);
             targets[2] = row ? file_target(harvest, row->file) : NULL;
             targets[3] = function_target(harvest, catalog_function_at(image, load->address));

@@ -2,80 +2,29 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/image/a64.h"
 #include "stages/report/disassembler.h"
+#include "stages/report/excerpt.h"
 #include "stages/report/pages/pages.h"
+#include "stages/report/pages/site.h"
 
 #include <inttypes.h>
 
-enum { WORD = 4, CONTEXT_BYTES = 2 * WORD };
+enum { WORD = A64_WIDTH };
 
 struct listing {
     struct report *report;
     const struct function_subject *function;
     struct table *code_links;
-    struct inlined_slice inlined;
-    VEC(struct mark) windows; /* the parts to show, in order and apart */
     cJSON *rows;
     const struct row_record *source; /* of the latest instruction */
 };
 
-static int compare_density(const void *left_item, const void *right_item) {
-    const struct mark *left = left_item, *right = right_item;
-    double difference = right->weight / (double)(right->end - right->address) -
-                        left->weight / (double)(left->end - left->address);
-    return difference != 0 ? difference < 0 ? -1 : 1 : compare_u64(left->address, right->address);
-}
-
-/* All of a function of ordinary size; of a longer one, the code that matters most. */
-static void choose_windows(struct listing *listing, struct function_subject *function) {
-    const struct function_record *record = function->record;
-    uint64_t start = record->address, end = span_end(start, record->code.size);
-    uint64_t room = catalog_listing_limit(&listing->report->catalog, function) * WORD;
-    if (record->code.size <= room) {
-        vec_push(&listing->windows, (struct mark){start, end});
-        return;
-    }
-    vec_sort(&function->marks, compare_density);
-    size_t chosen = 0;
-    for (; chosen < function->marks.count && room; chosen++) {
-        struct mark *mark = &function->marks.items[chosen];
-        mark->end = min_u64(mark->end, span_end(mark->address, room));
-        room -= min_u64(room, mark->end - mark->address + WORD);
-    }
-    function->marks.count = chosen;
-    vec_sort(&function->marks, compare_leading_u64);
-    vec_each (mark, &function->marks) {
-        uint64_t until = min_u64(span_end(mark->end, CONTEXT_BYTES), end);
-        struct mark *last = listing->windows.count ? vec_last(&listing->windows) : NULL;
-        if (last && mark->address <= span_end(last->end, CONTEXT_BYTES))
-            last->end = max_u64(last->end, until);
-        else if (mark->address < until)
-            vec_push(&listing->windows, (struct mark){mark->address, until});
-    }
-}
-
-static bool is_shown(const struct listing *listing, uint64_t address) {
-    size_t rank = vec_rank(&listing->windows, address, address);
-    return rank && address < listing->windows.items[rank - 1].end;
-}
-
-static struct inlined_slice inlined_in(const struct profile *profile,
-                                       const struct function_record *function) {
-    struct inlined_slice all = profile_match(profile, inlined, 1, function->image);
-    if (!all.count)
-        return all;
-    size_t first = function->address ? vec_rank(&all, address, function->address - 1) : 0;
-    size_t end = vec_rank(&all, address, span_end(function->address, function->size) - 1);
-    return (struct inlined_slice){all.items + first, end - min_u64(first, end)};
-}
-
 static void add_inlined(const struct listing *listing, uint64_t address, cJSON *source) {
     const struct inlined_record *innermost = NULL;
-    slice_each (copy, listing->inlined) {
-        if (copy->address > address)
-            break;
-        if (address - copy->address < copy->size && (!innermost || copy->depth > innermost->depth))
+    struct inlining inlining =
+        lookup_inlining(listing->function->image->inlined, listing->function->record, address);
+    for (const struct inlined_record *copy; (copy = lookup_next_inlined(&inlining));)
+        if (!innermost || copy->depth > innermost->depth)
             innermost = copy;
-    }
     if (innermost)
         view_text(source, "inlined", innermost->name);
 }
@@ -84,7 +33,7 @@ static void add_inlined(const struct listing *listing, uint64_t address, cJSON *
 static void add_source(struct listing *listing, uint64_t address, cJSON *row) {
     struct report *report = listing->report;
     const struct function_subject *function = listing->function;
-    const struct row_record *at = catalog_row_at(&report->catalog, function->image, address),
+    const struct row_record *at = catalog_row_at(function->image, address),
                             *before = listing->source;
     listing->source = at;
     if (!at && before)
@@ -107,12 +56,12 @@ static void add_source(struct listing *listing, uint64_t address, cJSON *row) {
 static void add_target(const struct listing *listing, uint64_t target, cJSON *row) {
     const struct function_record *record = listing->function->record;
     if (target - record->address >= record->size) {
-        pages_add_place(listing->function->image, target, row, "target");
+        site_add_place(listing->function->image, target, row, "target");
         return;
     }
     cJSON *place = view_object(row, "jump");
     view_address(place, "offset", target - record->address);
-    if (is_shown(listing, target))
+    if (excerpt_shows(listing->function, target))
         view_address(place, "anchor", target);
 }
 
@@ -156,11 +105,10 @@ static void add_omission(struct listing *listing, uint64_t from, uint64_t to) {
 void listing_describe(struct report *report, struct function_subject *function, cJSON *page,
                       struct table *code_links) {
     const struct function_record *record = function->record;
-    struct listing listing = {report, function, code_links, inlined_in(report->profile, record),
+    struct listing listing = {report, function, code_links,
                               .rows = view_array(page, "instructions")};
-    choose_windows(&listing, function);
     uint64_t address = record->address;
-    vec_each (window, &listing.windows) {
+    vec_each (window, &function->windows) {
         add_omission(&listing, address, window->address);
         for (address = max_u64(address, window->address); address < window->end;)
             address = span_end(address, add_instruction(&listing, address));
@@ -170,5 +118,4 @@ void listing_describe(struct report *report, struct function_subject *function, 
     for (const cJSON *row = listing.rows->child; row && !has_lines; row = row->next)
         has_lines = view_member(row, "source");
     view_flag(page, "has_lines", has_lines);
-    vec_free(&listing.windows);
 }

@@ -14,29 +14,11 @@ struct links {
     struct table to_function; /* by file and origin */
 };
 
-cJSON *pages_add_place(const struct image_subject *image, uint64_t address, cJSON *parent,
-                       const char *key) {
-    const struct function_subject *function = catalog_function_at(image, address);
-    cJSON *place = view_object(parent, key);
-    uint64_t offset = function ? address - function->record->address : 0;
-    if (!function || !*function->record->name)
-        view_format(place, "name", "%s@0x%" PRIx64, image ? path_basename(image->is.name) : "",
-                    address);
-    else if (offset)
-        view_format(place, "name", "%s+0x%" PRIx64, function->is.name, offset);
-    else
-        view_text(place, "name", function->is.name);
-    if (function && function->is.page)
-        view_verbatim(place, "link", function->is.page);
-    return place;
-}
-
 const char *pages_link_to_line(struct report *report, const char *file, uint64_t line) {
     struct file_subject *subject = *file ? catalog_file(&report->catalog, file) : NULL;
     if (!subject || !subject->is.page)
         return NULL;
-    bool is_shown = line && (line <= catalog_line_count(subject) ||
-                             profile_find(report->profile, line, 2, file, line));
+    bool is_shown = line && (line <= catalog_line_count(subject) || catalog_line_at(subject, line));
     return is_shown ? intern_format("%s#L%" PRIu64, subject->is.page, line) : subject->is.page;
 }
 
@@ -111,7 +93,7 @@ static bool write_file(struct report *report, struct file_subject *file,
     for (size_t line = 1; line <= count; line++)
         add_line(report, file, line, lines, links);
     /* Lines whose text is not at hand still have their figures. */
-    struct line_slice records = profile_match(report->profile, line, 1, file->is.name);
+    struct line_slice records = file->lines;
     slice_each (record, records)
         if (record->line > count)
             add_line(report, file, record->line, lines, links);

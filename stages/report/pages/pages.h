@@ -15,9 +15,6 @@ bool pages_write(struct report *report);
 void listing_describe(struct report *report, struct function_subject *function, cJSON *page,
                       struct table *code_links);
 
-/* Adds {name, link} for a place in the code: "main+0x10", and its page if there is one. */
-cJSON *pages_add_place(const struct image_subject *image, uint64_t address, cJSON *parent,
-                       const char *key);
 /* The link to a source line, or NULL if its file has no page. */
 const char *pages_link_to_line(struct report *report, const char *file, uint64_t line);
 /* The function's own page, or else the best that shows something of it. Never NULL. */

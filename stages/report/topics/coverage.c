@@ -242,7 +242,7 @@ static bool is_excluded(const struct profile *profile, const struct line_record 
 
 static void describe_line(struct report *report, const struct file_subject *file, uint64_t number,
                           cJSON *row) {
-    const struct line_record *line = profile_find(report->profile, line, 2, file->is.name, number);
+    const struct line_record *line = catalog_line_at(file, number);
     if (!line || !facts_have_trace(report->profile))
         return;
     if (state_of(line))
@@ -252,8 +252,7 @@ static void describe_line(struct report *report, const struct file_subject *file
     view_ratio(row, "instructions", line->instructions_hit, line->instructions_total);
     if (!line->executed && !line->count)
         return;
-    struct line_branch_slice all =
-        profile_match(report->profile, line_branch, 2, line->file, number);
+    struct line_branch_slice all = catalog_branches_at(file, number);
     cJSON *branches = view_array(row, "branches");
     for (size_t i = 0; i < min_u64(all.count, MOST_LINE_BRANCHES); i++)
         add_outcomes(branches, all.items[i].taken, all.items[i].not_taken);

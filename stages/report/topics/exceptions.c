@@ -18,6 +18,10 @@ static const struct {
                                      "made with --kcore says how"},
 };
 
+static bool is_exception(const struct site_record *site) {
+    return site->kind == SITE_EXCEPTION;
+}
+
 static bool is_disagreement(const struct site_record *site) {
     return site->kind != SITE_EXCEPTION && site->kind < COUNT_OF(disagreements);
 }
@@ -33,10 +37,19 @@ static int compare_counts(const void *left_item, const void *right_item) {
     return order ? order : compare_u64((uintptr_t)left, (uintptr_t)right);
 }
 
-/* Returns the sum of the counts. */
-static uint64_t describe_sites(struct report *report, struct sites *sites, const char *key,
-                               cJSON *view) {
-    vec_sort(sites, compare_counts);
+/* The most frequent first. */
+static struct sites gather(const struct profile *profile,
+                           bool (*is_wanted)(const struct site_record *)) {
+    struct sites sites = {0};
+    profile_each (site, profile, site)
+        if (is_wanted(site))
+            vec_push(&sites, site);
+    vec_sort(&sites, compare_counts);
+    return sites;
+}
+
+static void describe_sites(struct report *report, struct sites *sites, const char *key,
+                           cJSON *view) {
     cJSON *table = view_array(report->summary, key);
     uint64_t sum = 0;
     vec_each (item, sites) {
@@ -52,7 +65,6 @@ static uint64_t describe_sites(struct report *report, struct sites *sites, const
     }
     site_show_table(table, view);
     view_number(view, "times", sum);
-    return sum;
 }
 
 static void describe_kinds(const struct sites *sites, cJSON *view) {
@@ -89,14 +101,17 @@ static void describe_disagreements(struct report *report, struct sites *sites) {
                                   "#disagreements"});
 }
 
+static void weigh(struct report *report) {
+    struct sites sites = gather(report->profile, is_disagreement);
+    for (size_t i = 0; i < min_u64(sites.count, SITES_SHOWN); i++)
+        catalog_point_at(catalog_image(&report->catalog, sites.items[i]->image),
+                         sites.items[i]->address);
+    vec_free(&sites);
+}
+
 static bool describe(struct report *report) {
-    struct sites exceptions = {0}, others = {0};
-    profile_each (site, report->profile, site) {
-        if (site->kind == SITE_EXCEPTION)
-            vec_push(&exceptions, site);
-        else if (is_disagreement(site))
-            vec_push(&others, site);
-    }
+    struct sites exceptions = gather(report->profile, is_exception),
+                 others = gather(report->profile, is_disagreement);
     if (exceptions.count) {
         cJSON *view = view_object(report->view, "exception_table");
         describe_sites(report, &exceptions, "exception_sites", view);
@@ -127,5 +142,5 @@ static void describe_instruction(struct report *report, const struct function_su
     }
 }
 
-const struct topic exceptions_topic = {"exceptions", .describe = describe,
+const struct topic exceptions_topic = {"exceptions", .weigh = weigh, .describe = describe,
                                        .instruction_row = describe_instruction};

@@ -4,6 +4,7 @@
 #include "pipeline/image/a64.h"
 #include "stages/report/facts.h"
 #include "stages/report/pages/pages.h"
+#include "stages/report/pages/site.h"
 #include "stages/report/wording.h"
 
 #include <inttypes.h>
@@ -160,8 +161,8 @@ static void add_destinations(struct report *report, const struct function_subjec
     cJSON *destinations = edges.count ? view_array(row, "destinations") : NULL;
     for (size_t i = 0; i < min_u64(edges.count, MOST_TARGETS); i++) {
         const struct edge_record *edge = edges.items[i];
-        view_number(pages_add_place(catalog_image(&report->catalog, edge->target_image),
-                                    edge->target, destinations, NULL),
+        view_number(site_add_place(catalog_image(&report->catalog, edge->target_image),
+                                   edge->target, destinations, NULL),
                     "count", edge->count);
     }
     if (edges.count > MOST_TARGETS)
@@ -193,7 +194,7 @@ static void describe_file(struct report *report, const struct file_subject *file
 
 static void describe_line(struct report *report, const struct file_subject *file, uint64_t number,
                           cJSON *row) {
-    const struct line_record *line = profile_find(report->profile, line, 2, file->is.name, number);
+    const struct line_record *line = catalog_line_at(file, number);
     if (line && line->count)
         view_number(row, "count", line->count);
     if (line && line->executed)

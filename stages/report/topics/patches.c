@@ -12,6 +12,11 @@ struct patched_site {
     bool changes_flow;
 };
 
+struct patched_sites {
+    struct patched_site *items;
+    size_t count, capacity;
+};
+
 static bool is_branch(uint32_t word) {
     enum a64_flow flow = a64_classify(word).flow;
     return flow == A64_DIRECT || flow == A64_INDIRECT;
@@ -52,9 +57,8 @@ static void describe_site(struct report *report, const struct patched_site *site
     view_flag(row, "changes_flow", site->changes_flow);
 }
 
-static bool describe(struct report *report) {
-    VEC(struct patched_site) sites = {0};
-    uint64_t flow_changes = 0;
+static struct patched_sites gather(const struct report *report) {
+    struct patched_sites sites = {0};
     profile_each (patch, report->profile, patch) {
         const struct image_subject *image = catalog_image(&report->catalog, patch->image);
         const struct function_subject *function = catalog_function_at(image, patch->address);
@@ -67,14 +71,30 @@ static bool describe(struct report *report) {
             continue;
         uint32_t word = load_u32(code.data);
         bool changes_flow = is_branch(word) || is_branch((uint32_t)patch->original);
-        flow_changes += changes_flow;
         vec_push(&sites, (struct patched_site){patch, count, word, changes_flow});
     }
+    vec_sort(&sites, compare_sites);
+    return sites;
+}
+
+static void weigh(struct report *report) {
+    struct patched_sites sites = gather(report);
+    for (size_t i = 0; i < min_u64(sites.count, SITES_SHOWN) && sites.items[i].changes_flow; i++) {
+        const struct patch_record *patch = sites.items[i].patch;
+        catalog_point_at(catalog_image(&report->catalog, patch->image), patch->address);
+    }
+    vec_free(&sites);
+}
+
+static bool describe(struct report *report) {
+    struct patched_sites sites = gather(report);
     if (sites.count) {
-        vec_sort(&sites, compare_sites);
         cJSON *table = view_array(report->summary, "patched_sites");
-        vec_each (site, &sites)
+        uint64_t flow_changes = 0;
+        vec_each (site, &sites) {
             describe_site(report, site, view_object(table, NULL));
+            flow_changes += site->changes_flow;
+        }
         cJSON *view = view_object(report->view, "patch_table");
         site_show_table(table, view);
         view_number(view, "flow_changes", flow_changes);
@@ -100,6 +120,6 @@ static void describe_instruction(struct report *report, const struct function_su
         add_operation(row, "was", (uint32_t)patch->original, address);
 }
 
-const struct topic patches_topic = {"patches", .describe = describe,
+const struct topic patches_topic = {"patches", .weigh = weigh, .describe = describe,
                                     .function_page = describe_function,
                                     .instruction_row = describe_instruction};

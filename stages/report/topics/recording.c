@@ -1,7 +1,10 @@
 /* What was recorded: the files, their events, and the size of the trace. */
 #include "pipeline/base/file.h"
+#include "pipeline/base/intern.h"
 #include "stages/report/facts.h"
 #include "stages/report/report.h"
+
+enum { RECORDINGS_NAMED = 2 }; /* on the first screen */
 
 static void describe_recording(const struct profile *profile,
                                const struct recording_record *recording, cJSON *item) {
@@ -53,21 +56,32 @@ static void describe_trace(struct report *report) {
     view_number(fragments, "opencsd", opencsd);
 }
 
+/* Nearly every recording is called perf.data, so the program makes the better title. */
+static const char *choose_title(const struct report *report) {
+    const char *program = NULL;
+    bool has_kernel = false;
+    vec_each (item, &report->catalog.ranked_images) {
+        if (!(*item)->coverage->in_scope || (*item)->weight == 0)
+            continue;
+        if (((const struct image_subject *)*item)->record->is_kernel)
+            has_kernel |= !program;
+        else if (!program)
+            program = path_basename((*item)->name);
+    }
+    if (has_kernel)
+        return program ? intern_format("%s and the kernel", program) : "the kernel";
+    const struct recording_record *first = profile_all(report->profile, recording).items;
+    return program ? program : first ? path_basename(first->name) : "Report";
+}
+
 static bool describe(struct report *report) {
     cJSON *recordings = view_array(report->summary, "recordings");
     struct recording_slice all = profile_all(report->profile, recording);
     slice_each (recording, all)
         describe_recording(report->profile, recording, view_object(recordings, NULL));
+    view_flag(report->view, "has_many_recordings", all.count > RECORDINGS_NAMED);
     view_number(report->view, "other_recordings", all.count - min_u64(all.count, 1));
-    /* Nearly every recording is called perf.data, so the program makes the better title. */
-    const char *title = all.count ? all.items->name : "Report";
-    vec_each (image, &report->catalog.ranked_images) {
-        if ((*image)->coverage->in_scope && (*image)->weight > 0) {
-            title = (*image)->name;
-            break;
-        }
-    }
-    view_text(report->view, "report_title", path_basename(title));
+    view_text(report->view, "report_title", choose_title(report));
     if (facts_have_trace(report->profile))
         describe_trace(report);
     return true;

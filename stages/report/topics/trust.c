@@ -17,7 +17,7 @@ static void describe_problem(const struct problem_record *problem, cJSON *item) 
     view_text(item, "remedy", problem->remedy);
 }
 
-/* By gravity, then by kind, and the largest first. */
+/* By gravity, then by kind, and the largest first: the order of summary.json. */
 static int compare_problems(const void *left_item, const void *right_item) {
     const struct problem_record *left = left_item, *right = right_item;
     if (left->severity != right->severity)
@@ -28,6 +28,15 @@ static int compare_problems(const void *left_item, const void *right_item) {
     return order ? order : strcmp(left->message, right->message);
 }
 
+/* The page folds all but a few away, so there the largest losses come first. */
+static int compare_sizes(const void *left_item, const void *right_item) {
+    const struct problem_record *left = left_item, *right = right_item;
+    return left->severity == SEVERITY_LOSS && right->severity == SEVERITY_LOSS &&
+                   left->count != right->count
+               ? compare_u64(right->count, left->count)
+               : compare_problems(left, right);
+}
+
 static void describe_problems(struct report *report, cJSON *trust) {
     cJSON *all = view_array(report->summary, "problems");
     cJSON *first = view_array(trust, "first"), *rest = view_array(trust, "rest");
@@ -36,8 +45,10 @@ static void describe_problems(struct report *report, cJSON *trust) {
     profile_each (problem, report->profile, problem)
         vec_push(&problems, *problem);
     vec_sort(&problems, compare_problems);
-    vec_each (problem, &problems) {
+    vec_each (problem, &problems)
         describe_problem(problem, view_object(all, NULL));
+    vec_sort(&problems, compare_sizes);
+    vec_each (problem, &problems) {
         cJSON *shown = view_object(count++ < PROBLEMS_UNFOLDED ? first : rest, NULL);
         describe_problem(problem, shown);
         view_flag(shown, "names_image", strstr(problem->message, problem->image_path));

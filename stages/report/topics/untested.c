@@ -4,6 +4,7 @@
 #include "stages/report/diff/diff_coverage.h"
 #include "stages/report/facts.h"
 #include "stages/report/pages/pages.h"
+#include "stages/report/pages/site.h"
 #include "stages/report/wording.h"
 
 #include <inttypes.h>
@@ -137,7 +138,7 @@ static void describe_one_way(struct report *report, const struct one_way *way, c
     view_number(row, "not_taken", branch->not_taken);
     view_text(row, "image", image ? image->is.name : NULL);
     view_address(row, "address", branch->address);
-    pages_add_place(image, branch->address, row, "place");
+    site_add_place(image, branch->address, row, "place");
     if (!way->at)
         return;
     view_text(row, "file", way->at->file);
@@ -151,10 +152,7 @@ static void find_one_way(struct report *report, const struct one_way *busiest, u
     const struct line_branch_record *at = busiest->at;
     const char *place =
         at ? intern_format("%s:%" PRIu64, path_basename(at->file), at->line)
-           : view_member(pages_add_place(catalog_image(&report->catalog, branch->image),
-                                         branch->address, NULL, NULL),
-                         "name")
-                 ->valuestring;
+           : site_name(catalog_image(&report->catalog, branch->image), branch->address);
     vec_push(
         &report->findings,
         (struct finding){0.3, "one-way-branches",

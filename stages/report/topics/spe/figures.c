@@ -2,6 +2,7 @@
 
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "stages/report/pages/site.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -15,10 +16,6 @@ const struct miss_kind miss_kinds[MISS_KINDS] = {
     {"branch_miss", "branch", "branch misses", "branches", AT(branch_miss)},
     {"remote_access", "remote", "remote accesses", "loads and stores", AT(remote_access)},
 };
-
-/* Looking further back for the inlined copies that hold an address would cost more than it finds.
- */
-enum { MOST_EARLIER_COPIES = 4096 };
 
 struct rate figures_rate(const struct spe_figures *figures, enum miss kind) {
     struct rate rate = {.count = figures_misses(figures, kind),
@@ -81,16 +78,11 @@ cJSON *figures_describe(const struct report *report, const struct spe_figures *f
 }
 
 /* The innermost first. */
-static void describe_inlining(struct report *report, const struct function_record *function,
+static void describe_inlining(struct report *report, const struct function_subject *function,
                               uint64_t address, cJSON *item) {
-    struct inlined_slice copies = profile_match(report->profile, inlined, 1, function->image);
-    size_t rank = copies.count ? vec_rank(&copies, address, address) : 0;
+    struct inlining inlining = lookup_inlining(function->image->inlined, function->record, address);
     cJSON *chain = NULL;
-    for (size_t i = rank; i-- > 0 && rank - i <= MOST_EARLIER_COPIES &&
-                          copies.items[i].address >= function->address;) {
-        const struct inlined_record *copy = &copies.items[i];
-        if (address - copy->address >= copy->size)
-            continue;
+    for (const struct inlined_record *copy; (copy = lookup_next_inlined(&inlining));) {
         chain = chain ? chain : view_array(item, "inlined");
         cJSON *step = view_object(chain, NULL);
         view_text(step, "name", copy->name);
@@ -105,40 +97,28 @@ const char *figures_link_to_code(struct report *report, const char *image, uint6
         catalog_function_at(catalog_image(&report->catalog, image), address);
     if (!function)
         return NULL;
-    return function->is.page ? intern_format("%s#0x%" PRIx64, function->is.page, address)
+    return function->is.page ? site_link(function, address)
                              : pages_link_to_function(report, function);
-}
-
-static const char *name_place(const struct image_subject *image, uint64_t address) {
-    const cJSON *name = view_member(pages_add_place(image, address, NULL, NULL), "name");
-    return intern(name ? name->valuestring : "");
 }
 
 void figures_describe_code(struct report *report, const char *image, uint64_t address,
                            cJSON *item) {
     const struct image_subject *subject = catalog_image(&report->catalog, image);
     const struct function_subject *function = catalog_function_at(subject, address);
-    const struct row_record *row =
-        subject ? catalog_row_at(&report->catalog, subject, address) : NULL;
-    view_verbatim(item, "place", name_place(subject, address));
+    view_text(item, "place", site_name(subject, address));
     view_text(item, "image", subject ? subject->is.name : NULL);
     view_address(item, "address", address);
     view_text(item, "link", figures_link_to_code(report, image, address));
-    if (row) {
-        view_text(item, "file", row->file);
-        view_number(item, "line", row->line);
-        view_text(item, "line_link", pages_link_to_line(report, row->file, row->line));
-    }
+    site_add_source(report, subject, address, item);
     if (function)
-        describe_inlining(report, function->record, address, item);
+        describe_inlining(report, function, address, item);
 }
 
 const char *figures_name_code(struct report *report, const char *image, uint64_t address) {
     const struct image_subject *subject = catalog_image(&report->catalog, image);
-    const struct row_record *row =
-        subject ? catalog_row_at(&report->catalog, subject, address) : NULL;
+    const struct row_record *row = catalog_row_at(subject, address);
     return row ? intern_format("%s:%" PRIu64, path_basename(row->file), row->line)
-               : name_place(subject, address);
+               : site_name(subject, address);
 }
 
 void entries_add(struct entries *entries, const void *record, const struct spe_figures *figures) {

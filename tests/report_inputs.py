@@ -99,6 +99,48 @@ def problem(severity=0, kind="trace-lost", message="Trace was lost.", **more):
     return [("problem", dict(severity=severity, kind=kind, message=message, count=2, **more))]
 
 
+def every_topic(name, scale=1):
+    """A small program with trace, SPE and sampled stacks, in which all things have one name."""
+    code, run_id, many = dict(image="a", address=0x1000), str(scale), 100 * scale
+    figures = dict(samples=500, loads=500, l1d_access=500, l1d_miss=many, llc_access=many,
+                   llc_miss=many, total_latency=5000 * scale, load_latency=5000 * scale)
+    touch = dict(recording=run_id, pid=1, path=name, samples=250, writes=100, l1d_miss=50, latency=2500)
+    return [
+        *small_program(name, name, name, name, count=1000 * scale),
+        *problem(severity=2, kind=name, message=name, remedy=name, unit=name),
+        ("recording", dict(id=run_id, name=name, command=name, host=name, architecture=name,
+                           os_release=name, recorder=name, mode=name, cpu_id=name)),
+        *[("event", dict(recording=run_id, index=source, name=name, source=source, period=1024))
+          for source in range(3)],
+        *[("counter", dict(name=counter, value=500)) for counter in ("trace.bytes", "spe.samples", "samples")],
+        ("segment", dict(image="a", address=0x1000, size=0x1000)),
+        ("edge", dict(code, target_image="a", target=0x1008, count=1000 * scale)),
+        ("inlined", dict(code, depth=1, size=4, origin=name + b"2", name=name + b"2", file=name,
+                         call_file=name, call_line=1, line=1, entry=0x1000)),
+        *[("site", dict(code, kind=kind, detail=name, count=1)) for kind in (0, 2)],
+        ("patch", dict(code, original=NOP)),
+        ("spe_instruction", dict(code, **figures)),
+        ("spe_load", dict(code, source=name, cycles=8, count=500)),
+        ("spe_latency", dict(source=name, cycles=8, count=500)),
+        ("spe_thread", dict(pid=1, tid=1, comm=name, **figures)),
+        ("spe_cpu", dict(core=name, period=1024, **figures)),
+        ("spe_moment", dict(recording=run_id, time=1024, time_shift=10, **figures)),
+        ("spe_cell", dict(recording=run_id, address=0x2000, time=1024, address_shift=12, count=500)),
+        ("spe_use", dict(code, data_image="a", data_address=0x2000, **figures)),
+        ("spe_mapping", dict(pid=1, start=0x2000, end=0x3000, path=name, **figures)),
+        ("spe_page", dict(touch, start=0x2000)),
+        *[("spe_touch", dict(touch, **code, start=0x2000 + 8 * tid, data_image="a", tid=tid, cpu=tid,
+                             data_address=0x2000 + 8 * tid, from_peer=50)) for tid in (1, 2)],
+        ("variable", dict(image="a", address=0x2000, size=64, name=name, is_symbol=1)),
+        ("measure", dict(event=name, kind=2, has_chains=1, samples=500, period=500)),
+        ("frame", dict(depth=0, id=1, name=name)),
+        ("frame", dict(depth=1, id=2, parent=1, kind=1, name="a", address=0x1000)),
+        ("path", dict(event=name, frame=2, samples=500, period=500)),
+        ("field_value", dict(event=name, field=name, value=name, samples=500)),
+        ("sampled_branch", dict(code, event=name, target_image="a", target=0x1008, count=5)),
+    ]
+
+
 def profile(records):
     return run([BIN / "tracemill-aggregate"], stdin=stream(SYMBOLIZED, records), text=False).stdout
 
@@ -140,3 +182,13 @@ class Page(HTMLParser):
 def only_page(folder, pattern):
     (path,) = folder.glob(pattern)
     return Page(path)
+
+
+def assert_links_work(folder):
+    pages = {path.resolve(): Page(path) for path in folder.rglob("*.html")}
+    for path, page in pages.items():
+        for link in set(page.links) - {"data:,"}:
+            name, _, anchor = link.partition("#")
+            target = (path.parent / name).resolve() if name else path
+            assert target.is_file(), (path, link)
+            assert not anchor or anchor in pages[target].ids, (path, link)

@@ -7,6 +7,7 @@ import shutil
 import pytest
 from report_inputs import SAMPLE_ARGUMENTS
 from support import report, run
+from test_names_stay_text import PAGE_KINDS, write_nights
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
 
@@ -53,6 +54,25 @@ def test_pages_load_with_their_style_and_even_tables(sample, tmp_path, table):
         return [getComputedStyle(document.querySelector(".bar")).position,
                 [...document.querySelectorAll("table")].every(isEven)];
         """, tmp_path) == ["sticky", True]
+
+
+@pytest.fixture(scope="module", name="nightly")
+def nightly_report(tmp_path_factory):
+    return write_nights(tmp_path_factory.mktemp("nightly"))[0]
+
+
+@pytest.mark.parametrize("kind", sorted(PAGE_KINDS))
+def test_every_kind_of_page_works_whatever_the_names(nightly, tmp_path, kind):
+    page = min(nightly.glob(f"{kind}/*-*.html"), default=nightly / f"{kind}.html")
+    assert evaluate(page, """
+        for (const control of document.querySelectorAll("th button, .flame b")) {
+            control.dispatchEvent(new Event("mouseover", { bubbles: true }));
+            control.click();
+        }
+        return [getComputedStyle(document.querySelector(".bar")).position,
+                document.querySelectorAll("blink, [onclick]").length,
+                document.body.innerText.includes("=1</title></script>")];
+        """, tmp_path) == ["sticky", 0, True]
 
 
 def test_the_index_alone_sorts_and_filters(sample, tmp_path):

@@ -6,9 +6,9 @@ import struct
 from xml.etree import ElementTree
 
 import pytest
-from report_inputs import (NOP, RET, SAMPLE_ARGUMENTS, SAMPLE_FILES, SAMPLE_SOURCES, Page, function,
-                           image, only_page, problem, profile, ran, report_stage, small_program,
-                           traced, words)
+from report_inputs import (NOP, RET, SAMPLE_ARGUMENTS, SAMPLE_FILES, SAMPLE_SOURCES, Page,
+                           assert_links_work, function, image, only_page, problem, profile, ran,
+                           report_stage, small_program, traced, words)
 from support import BIN, SAMPLE, export, folder_bytes, report, run, tracemill
 
 needs_gnuplot = pytest.mark.skipif(not shutil.which("gnuplot"), reason="gnuplot is not installed")
@@ -24,16 +24,6 @@ def sample_report(tmp_path_factory):
 def summary_of(records, folder, *arguments, **how):
     report_stage(profile(records), "-o", folder, *arguments, **how)
     return json.loads((folder / "summary.json").read_text())
-
-
-def assert_links_work(folder):
-    pages = {path.resolve(): Page(path) for path in folder.rglob("*.html")}
-    for path, page in pages.items():
-        for link in set(page.links) - {"data:,"}:
-            name, _, anchor = link.partition("#")
-            target = (path.parent / name).resolve() if name else path
-            assert target.is_file(), (path, link)
-            assert not anchor or anchor in pages[target].ids, (path, link)
 
 
 def test_no_link_is_broken(sample):
@@ -209,3 +199,26 @@ def test_a_mistake_in_a_template_is_named(tmp_path, text, cause):
     done = report_stage(profile(small_program()), "-o", tmp_path / "r", "--templates", tmp_path,
                         expect=1)
     assert cause in done.stderr and not (tmp_path / "r").exists()
+
+
+def test_code_without_a_symbol_in_a_memory_dump_is_named_by_one_address(tmp_path):
+    records = image("/d/ram.bin@0x1000") + traced() + function("", 0x1008, words(RET)) + ran(0x1008, 1, 1)
+    assert summary_of(records, tmp_path)["functions"][0]["name"] == "ram.bin@0x1008"
+
+
+def test_the_first_screen_shows_the_largest_loss_first(tmp_path):
+    records = small_program() + [("problem", dict(kind=kind, message="Lost.", unit="byte", count=count))
+                                 for count, kind in enumerate("abcde", 1)]
+    summary_of(records, tmp_path)
+    assert re.findall(r"^ +(\w) .*: Lost", (tmp_path / "summary.txt").read_text(), re.M) == list("edcb")
+
+
+def test_a_disagreement_in_cold_code_has_a_page_that_lists_it(tmp_path):
+    records = image() + traced() + function("cold", 0x100000, words(NOP) * 5000) + ran(0x100000, 1, 1)
+    records += [("site", dict(kind=1, image="a", address=0x102000, count=1))]
+    for number in range(300):
+        records += function(f"f{number}", 4 * number, words(RET)) + ran(4 * number, 1, 9)
+    (site,) = summary_of(records, tmp_path)["disagreements"]
+    page = only_page(tmp_path, "functions/cold*")
+    assert site["link"].endswith("#0x102000") and {"0x101ffc", "0x102000", "0x102004"} <= page.ids
+    assert len(page.rows) < 50

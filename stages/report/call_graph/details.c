@@ -1,6 +1,5 @@
 /* What samples hold besides their stacks. */
 #include "stages/report/call_graph/tables.h"
-#include "stages/report/pages/pages.h"
 #include "stages/report/pages/site.h"
 
 enum { MOST_VALUES = 8, MOST_BRANCHES = 50, MOST_ADDRESSES = 30 };

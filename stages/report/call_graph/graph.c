@@ -114,7 +114,7 @@ const char *graph_code_link(const struct graph *graph,
                : pages_link_to_line(graph->report, function->file, function->line);
 }
 
-const char *graph_duration(uint64_t nanoseconds) {
+static const char *graph_duration(uint64_t nanoseconds) {
     static const char *const units[] = {"ns", "µs", "ms", "s"};
     double value = (double)nanoseconds;
     size_t unit = 0;

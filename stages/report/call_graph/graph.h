@@ -45,7 +45,5 @@ bool graph_is_kernel(const struct graph *graph, const struct call_function_recor
 const char *graph_code_link(const struct graph *graph, const struct call_function_record *function);
 /* Adds "samples" and "share", and for a time "time". */
 void graph_add_amount(const struct graph *graph, uint64_t samples, uint64_t period, cJSON *item);
-/* "1.25 s" */
-const char *graph_duration(uint64_t nanoseconds);
 
 #endif

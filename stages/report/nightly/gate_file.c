@@ -1,5 +1,4 @@
 /* Reads the gates file. Every mistake is an error: a misspelt gate must not pass unseen. */
-#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "pipeline/base/utf16.h"

@@ -1,5 +1,4 @@
 /* Takes the metrics from a profile. */
-#include "pipeline/base/intern.h"
 #include "pipeline/stream/spe_figures.h"
 #include "stages/report/facts.h"
 #include "stages/report/nightly/figures.h"

@@ -6,7 +6,7 @@
 enum { MOST_NESTING = 32, MOST_WIDTH = 100000 };
 
 struct parser {
-    const struct templates *templates;
+    struct templates *templates;
     struct steps *steps;
     struct error *error;
     unsigned nesting;
@@ -18,7 +18,8 @@ struct source {
     const char *next, *tag; /* `tag` is the latest one, for messages */
 };
 
-static bool load(const struct templates *templates, const char *name, struct source *source) {
+static void find_source(const struct templates *templates, const char *name,
+                        struct source *source) {
     vec_each (folder, &templates->folders) {
         const char *path = intern_format("%s/%s", *folder, name);
         struct bytes content;
@@ -27,9 +28,19 @@ static bool load(const struct templates *templates, const char *name, struct sou
         const char *text = content.size ? intern_bytes(content) : "";
         file_unmap(content);
         *source = (struct source){path, text, text, text};
-        return true;
+        return;
     }
-    return false;
+}
+
+/* Pages share most of their parts, and most topics leave a slot empty, so each is sought once. */
+static bool load(struct templates *templates, const char *name, struct source *source) {
+    struct table_entry *entry = table_at(&templates->sources, table_key(intern(name)), 0);
+    if (!entry->pointer) {
+        entry->pointer = memory_zeroed(1, sizeof *source);
+        find_source(templates, name, entry->pointer);
+    }
+    *source = *(struct source *)entry->pointer;
+    return source->text;
 }
 
 static bool mistake(const struct parser *parser, const struct source *source, const char *cause) {
@@ -199,7 +210,7 @@ static bool parse_until(struct parser *parser, struct source *source, const char
     return ok;
 }
 
-bool syntax_parse(const struct templates *templates, const char *name, struct steps *steps,
+bool syntax_parse(struct templates *templates, const char *name, struct steps *steps,
                   struct error *error) {
     return parse_file(&(struct parser){templates, steps, error}, name, false);
 }

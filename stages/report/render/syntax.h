@@ -34,7 +34,7 @@ struct steps {
     size_t count, capacity;
 };
 
-bool syntax_parse(const struct templates *templates, const char *name, struct steps *steps,
+bool syntax_parse(struct templates *templates, const char *name, struct steps *steps,
                   struct error *error);
 
 #endif

@@ -197,6 +197,7 @@ void templates_free(struct templates *templates) {
         if (entry->pointer)
             vec_free((struct steps *)entry->pointer);
     table_free_pointers(&templates->parsed);
+    table_free_pointers(&templates->sources);
     vec_free(&templates->folders);
     vec_free(&templates->topics);
 }

@@ -10,9 +10,9 @@
 #include <cjson/cJSON.h>
 
 struct templates {
-    struct words folders; /* searched in order for each file */
-    struct words topics;  /* the subfolders that fill {{*slot}} tags, in order */
-    struct table parsed;
+    struct words folders;         /* searched in order for each file */
+    struct words topics;          /* the subfolders that fill {{*slot}} tags, in order */
+    struct table sources, parsed; /* by name */
 };
 
 /* Appends the template `name`, escaping values as its extension demands. `roots` ends in NULL, and

@@ -166,7 +166,15 @@ static void find_missing_detail(struct report *report) {
     }
 }
 
+static bool has_some_lines_only(const struct catalog *catalog) {
+    vec_each (image, &catalog->images)
+        if (image->is.coverage->in_scope && image->record->detail == DETAIL_SOME_LINES)
+            return true;
+    return false;
+}
+
 static bool describe(struct report *report) {
+    view_flag(report->view, "has_some_lines_only", has_some_lines_only(&report->catalog));
     if (!facts_have_trace(report->profile) || !total_of(report))
         return true;
     add_figures(report->summary, total_of(report));

@@ -6,6 +6,8 @@
 
 /* An engine may read this many zero bytes past the end of what it is given. */
 enum { ENGINE_PADDING = 64 };
+/* It is given a chunk at a time, after the start of a packet that the last one cut. */
+enum { LANE_CHUNK = 32 * 1024, ENGINE_MOST_BYTES = ENGINE_PADDING + LANE_CHUNK };
 enum { ASYNC_SIZE = 12, ASYNC_LAST_BYTE = 0x80 };
 
 enum engine_stop {

@@ -2,6 +2,7 @@
 
 #include "stages/decode/etm/fast_runs.h"
 #include "stages/decode/etm/packets.h"
+#include "stages/decode/etm/run_sizes.h"
 #include "stages/decode/etm/unit.h"
 
 /* Data trace, conditional instruction trace and Q elements. */
@@ -237,11 +238,13 @@ static bool take_packet(struct fast_engine *engine, struct packet *packet) {
 struct engine_result fast_engine_decode(struct fast_engine *engine, struct bytes bytes,
                                         uint64_t position) {
     const uint8_t *at = bytes.data, *end = at + bytes.size;
+    uint8_t sizes[ENGINE_MOST_BYTES + ENGINE_PADDING];
+    run_sizes_find(vector_form_best(), bytes.data, bytes.size, sizes);
     for (;;) {
         /* A limit of `at` leaves every address to take_packet(). */
         bool sees_addresses = engine->handover->is_watching || !engine->flow->has_context;
         if (!engine->awaits_return_address)
-            at = fast_take_runs(engine, at, sees_addresses ? at : end);
+            at = fast_take_runs(engine, at, sees_addresses ? at : end, sizes + (at - bytes.data));
         size_t used = (size_t)(at - bytes.data);
         struct packet packet = {at, end, position + used, at + 1, STOP_NEEDS_MORE};
         if (at == end || !take_packet(engine, &packet))

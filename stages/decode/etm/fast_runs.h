@@ -4,7 +4,9 @@
 
 #include "stages/decode/etm/fast.h"
 
-/* Returns at the first other packet, or at an address that goes beyond `end`. */
-const uint8_t *fast_take_runs(struct fast_engine *engine, const uint8_t *at, const uint8_t *end);
+/* Returns at the first other packet, or at an address that goes beyond `end`. `sizes` is what
+ * run_sizes_find() gives for `at`. */
+const uint8_t *fast_take_runs(struct fast_engine *engine, const uint8_t *at, const uint8_t *end,
+                              const uint8_t *sizes);
 
 #endif

@@ -5,9 +5,6 @@
 #include "stages/decode/etm/fast.h"
 #include "stages/decode/etm/opencsd.h"
 
-/* The most bytes that may be added to a lane between two calls of lane_decode(). */
-enum { LANE_CHUNK = 16 * 1024 };
-
 struct lane {
     struct flow flow;
     struct handover handover;
@@ -22,10 +19,11 @@ struct lane {
 
     uint64_t position; /* of the first byte that is held */
     size_t size;
-    uint8_t bytes[ENGINE_PADDING + LANE_CHUNK + ENGINE_PADDING];
+    uint8_t bytes[ENGINE_MOST_BYTES + ENGINE_PADDING];
 };
 
-/* Decodes the bytes that are held, but for a packet that they hold only the start of. */
+/* Decodes the bytes that are held, but for a packet that they hold only the start of. At most
+ * LANE_CHUNK bytes may be added between two calls. */
 void lane_decode(struct lane *lane);
 /* The bytes that come next do not continue those before. */
 void lane_break(struct lane *lane, enum gap_cause cause);

@@ -20,9 +20,9 @@ const uint32_t packet_atoms[64] = {
     /* fc */ ATOMS(4, 3), ATOMS(5, 3), ATOMS(6, 3), ATOMS(7, 3),
 };
 
-#define MATCH(entry) {{UINT64_MAX, 0, 0, entry, 1}, {UINT64_MAX, 0, 0, entry, 1}}
-#define SHORT(bits, size) {~(uint64_t)(bits), 0, bits, 0, size}
-#define LONG(bits, size) {~(uint64_t)(bits), (bits) & ~0xffffULL, 0xffff, 0, size}
+#define MATCH(entry) {{{[entry] = UINT64_MAX}, 0, 0, 1}, {{[entry] = UINT64_MAX}, 0, 0, 1}}
+#define SHORT(bits, size) {{~(uint64_t)(bits)}, 0, bits, size}
+#define LONG(bits, size) {{~(uint64_t)(bits)}, (bits) & ~0xffffULL, 0xffff, size}
 
 const struct address_form address_forms[16][2] = {
     MATCH(0), MATCH(1), MATCH(2),

@@ -37,15 +37,11 @@ extern const uint32_t packet_atoms[64];
 
 enum { ADDRESS_HISTORY = 3 };
 
-/* The least size of each address packet, by the low half of its header. */
-#define ADDRESS_SIZES 0x0090050000200111ULL
-
 /* Where the bits of a packet's address come from. */
 struct address_form {
-    uint64_t kept;   /* from an earlier address */
+    uint64_t kept[ADDRESS_HISTORY]; /* from each earlier address */
     uint64_t whole;  /* from the packet's third byte on, where they lie as in the address */
     uint32_t packed; /* from its first two bytes */
-    uint8_t earlier; /* which of the history */
     uint8_t size;    /* 0 if it is no A64 address */
 };
 
@@ -56,8 +52,8 @@ static inline const uint8_t *read_address(const struct address_form *form, const
                                           const uint64_t history[ADDRESS_HISTORY],
                                           uint64_t *address) {
     uint64_t field = load_u64(header + 1), packed = (field & 0x7f) << 2 | (field & 0xff00) << 1;
-    *address =
-        (history[form->earlier] & form->kept) | (field & form->whole) | (packed & form->packed);
+    *address = (history[0] & form->kept[0]) | (history[1] & form->kept[1]) |
+               (history[2] & form->kept[2]) | (field & form->whole) | (packed & form->packed);
     return header + form->size;
 }
 
@@ -66,12 +62,9 @@ static inline const uint8_t *read_plain_address(const uint8_t *header,
                                                 const uint64_t history[ADDRESS_HISTORY],
                                                 uint64_t *address) {
     const struct address_form *form = &address_forms[*header & 15][header[1] >> 7];
-    if ((*header & 0xf0) != HEADER_ADDRESS_MATCH || !form->size)
-        return NULL;
-    read_address(form, header, history, address);
-    /* The next packet waits for this sum, which is quicker than loading `size`. */
-    return header + (ADDRESS_SIZES >> 4 * (*header & 15) & 15) +
-           ((*header == HEADER_ADDRESS_SHORT) & header[1] >> 7);
+    return (*header & 0xf0) == HEADER_ADDRESS_MATCH && form->size
+               ? read_address(form, header, history, address)
+               : NULL;
 }
 
 static inline void push_address(uint64_t history[ADDRESS_HISTORY], uint64_t address) {

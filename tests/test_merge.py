@@ -3,6 +3,7 @@ import itertools
 import random
 from collections import Counter
 
+from nightly_inputs import ETM
 from report_inputs import (NOP, SYMBOLIZED, function, image, only_page, ran, report_stage, stream,
                            traced, words)
 from programs import Demo, Profile, build, stage
@@ -49,8 +50,10 @@ def test_ledger_runs_add_up_from_recordings_and_profiles_alike(tmp_path):
 
 def run_of(number, lines):
     """A program of 40 lines, one word each, of which the run executes `lines`."""
+    identity = f"{number * 7919 % 1009:x}"
     return stream(SYMBOLIZED, [
-        ("recording", dict(id=f"{number * 7919 % 1009:x}", name=f"suite/test{number}/perf.data")),
+        ("recording", dict(id=identity, name=f"suite/test{number}/perf.data")),
+        ("event", dict(recording=identity, name="cs_etm//u", source=ETM)),
         *image(), *traced(),
         *function("work", 0x1000, words(*[NOP] * 40), file="/work/app.c", line=1),
         *[("row", dict(image="a", address=0x1000 + 4 * i, size=4, file="/work/app.c", line=i + 1,

@@ -71,7 +71,7 @@ def test_every_kind_of_page_works_whatever_the_names(nightly, tmp_path, kind):
         }
         return [getComputedStyle(document.querySelector(".bar")).position,
                 document.querySelectorAll("blink, [onclick]").length,
-                document.body.innerText.includes("=1</title></script>")];
+                document.body.innerText.includes("=1</title></" + "script>")];
         """, tmp_path) == ["sticky", 0, True]
 
 

@@ -33,7 +33,7 @@ struct source_tally {
 };
 
 /* The result stays where it is until source_tally_finish(). */
-struct line_tally *source_tally_line(struct source_tally *tally, const char *file, uint64_t line);
+struct line_tally *source_tally_line(struct source_tally *tally, const char *path, uint64_t number);
 /* Whether a function declared there counts in the headline figures. */
 bool source_tally_counts(struct source_tally *tally, const char *file, uint64_t line);
 /* Adds one copy of a function that was traced. */

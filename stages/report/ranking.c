@@ -16,7 +16,6 @@ enum {
     LONGEST_LISTING = 6000,
     BRIEF_LISTING = 32, /* of a function that has a page only for its points */
     MOST_IDLE_FILE_PAGES = 300,
-    MOST_IDLE_BARE_LINES = 10000,
     LONGEST_SLUG = 40,
 };
 
@@ -97,19 +96,12 @@ static void settle_files(struct catalog *catalog) {
             vec_push(&catalog->ranked_files, file);
     }
     vec_sort(&catalog->ranked_files, compare_subjects);
-    size_t idle_pages = 0, idle_bare_lines = 0;
+    size_t idle_pages = 0;
     vec_each (item, &catalog->ranked_files) {
-        struct file_subject *file = (struct file_subject *)*item;
-        if (!file->is.coverage->in_scope && !file->text.size)
-            continue;
-        if (file->is.weight == 0) {
-            if (idle_pages == MOST_IDLE_FILE_PAGES ||
-                (!file->text.size && idle_bare_lines >= MOST_IDLE_BARE_LINES))
-                continue;
-            idle_pages++;
-            idle_bare_lines += file->text.size ? 0 : file->lines.count;
-        }
-        file->is.page = page_name("files", path_basename(file->is.name), file->is.name);
+        struct subject *file = *item;
+        bool has_content = file->coverage->in_scope || ((struct file_subject *)file)->text.size;
+        if (has_content && (file->weight > 0 || idle_pages++ < MOST_IDLE_FILE_PAGES))
+            file->page = page_name("files", path_basename(file->name), file->name);
     }
 }
 

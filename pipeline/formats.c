@@ -4,20 +4,20 @@
 #include "pipeline/base/text.h"
 
 static const struct format formats[FORMAT_COUNT] = {
-    {FORMAT_INSTRUCTIONS, "instructions"},
-    {FORMAT_BRANCHES, "branches"},
-    {FORMAT_FLOW, "flow", "--ordered", .is_streamed = true},
-    {FORMAT_LCOV, "lcov", .needs_symbols = true},
-    {FORMAT_INFO, "info", "--survey", .is_command = true},
-    {FORMAT_SPE, "spe", "--ordered", .is_streamed = true},
-    {FORMAT_FOLDED, "folded", .needs_symbols = true},
-    {FORMAT_PERFETTO, "perfetto", "--ordered", .needs_calls = true, .needs_symbols = true,
+    {"instructions", .id = FORMAT_INSTRUCTIONS},
+    {"branches", .id = FORMAT_BRANCHES},
+    {"flow", "--ordered", .id = FORMAT_FLOW, .is_streamed = true},
+    {"lcov", .id = FORMAT_LCOV, .needs_symbols = true},
+    {"info", "--survey", .id = FORMAT_INFO, .is_command = true},
+    {"spe", "--ordered", .id = FORMAT_SPE, .is_streamed = true},
+    {"folded", .id = FORMAT_FOLDED, .needs_symbols = true},
+    {"perfetto", "--ordered", .id = FORMAT_PERFETTO, .needs_calls = true, .needs_symbols = true,
      .is_streamed = true},
-    {FORMAT_DISASM, "disasm", "--ordered", .needs_symbols = true, .is_streamed = true,
+    {"disasm", "--ordered", .id = FORMAT_DISASM, .needs_symbols = true, .is_streamed = true,
      .is_command = true},
-    {FORMAT_COBERTURA, "cobertura", .needs_symbols = true},
-    {FORMAT_AUTOFDO, "autofdo", .needs_symbols = true},
-    {FORMAT_BOLT, "bolt", .needs_symbols = true},
+    {"cobertura", .id = FORMAT_COBERTURA, .needs_symbols = true},
+    {"autofdo", .id = FORMAT_AUTOFDO, .needs_symbols = true},
+    {"bolt", .id = FORMAT_BOLT, .needs_symbols = true},
 };
 
 const struct format *format_find(const char *name) {

@@ -21,9 +21,9 @@ enum format_id {
 };
 
 struct format {
-    enum format_id id;
     const char *name;
     const char *decode_option; /* or NULL */
+    enum format_id id;
     bool needs_calls;
     bool needs_symbols;
     bool is_streamed; /* record by record, with no aggregate stage */

@@ -151,6 +151,14 @@ struct bytes module_code_at(const struct module *module, uint64_t address) {
     return (struct bytes){0};
 }
 
+uint32_t location_copy_code(struct location location, uint8_t *buffer, uint32_t size) {
+    struct bytes code = bytes_slice(module_code_at(location.module, location.address), 0, size);
+    if (!location.is_in_file || !code.size)
+        return 0;
+    memcpy(buffer, code.data, code.size);
+    return (uint32_t)code.size;
+}
+
 void modules_describe(struct modules *modules, struct module *module, bool with_location,
                       struct profile *out) {
     if (module->is_described)

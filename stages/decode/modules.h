@@ -76,6 +76,9 @@ struct location modules_locate(struct modules *modules, const struct mapping *ma
 /* The code from `address` to the end of its span. The module is loaded. */
 struct bytes module_code_at(const struct module *module, uint64_t address);
 
+/* Returns how many bytes there were, up to `size`. */
+uint32_t location_copy_code(struct location location, uint8_t *buffer, uint32_t size);
+
 /* Adds the module's image record, once. */
 void modules_describe(struct modules *modules, struct module *module, bool with_location,
                       struct profile *out);

@@ -22,12 +22,7 @@ static uint32_t read_memory(const void *context, ocsd_vaddr_t address, ocsd_mem_
     struct peer *peer = (struct peer *)context;
     const struct mapping *mapping =
         scene_mapping_at(&peer->scene, peer->space, address, peer->place);
-    struct location location = modules_locate(&peer->scene.modules, mapping, address);
-    if (!location.is_in_file)
-        return 0;
-    struct bytes code = bytes_slice(module_code_at(location.module, location.address), 0, size);
-    memcpy(buffer, code.data, code.size);
-    return (uint32_t)code.size;
+    return location_copy_code(modules_locate(&peer->scene.modules, mapping, address), buffer, size);
 }
 
 static ocsd_datapath_resp_t count_range(const void *context, ocsd_trc_index_t index,

@@ -10,12 +10,7 @@ static uint32_t read_memory(const void *context, ocsd_vaddr_t address, ocsd_mem_
                             uint32_t size, uint8_t *buffer) {
     (void)space;
     const struct opencsd_engine *engine = context;
-    struct location location = view_locate(&engine->flow->view, address);
-    if (!location.is_in_file)
-        return 0;
-    struct bytes code = bytes_slice(module_code_at(location.module, location.address), 0, size);
-    memcpy(buffer, code.data, code.size);
-    return (uint32_t)code.size;
+    return location_copy_code(view_locate(&engine->flow->view, address), buffer, size);
 }
 
 static void take_checked_range(struct opencsd_engine *engine,

@@ -52,10 +52,8 @@ static void see(struct opencsd_engine *engine, const ocsd_etmv4_i_pkt *packet, u
     engine->is_in_exception = engine->follows_address = false;
     switch ((unsigned)packet->type) {
     case ETM4_PKT_I_ATOM_F6 ... ETM4_PKT_I_ATOM_F3:
-        if (engine->awaits_return_address)
-            stop_at(engine, STOP_BAD_PACKET, position);
         engine->atoms = packet->atom.En_bits;
-        engine->atom_count = engine->awaits_return_address ? 0 : packet->atom.num;
+        engine->atom_count = packet->atom.num;
         break;
     case ETM4_PKT_I_ADDR_MATCH ... ETM4_PKT_I_ADDR_L_64IS1:
         see_address(engine, packet, false);
@@ -130,6 +128,18 @@ static void guard_speculation(struct opencsd_engine *engine, const ocsd_etmv4_i_
         stop_at(engine, STOP_UNSUPPORTED, position);
 }
 
+/* OpenCSD crashes if an exception or a Q element is committed before its address has come. */
+static bool is_out_of_sequence(struct opencsd_engine *engine, const ocsd_etmv4_i_pkt *packet) {
+    unsigned type = packet->type;
+    bool needed_address = engine->needs_address;
+    engine->needs_address = type == ETM4_PKT_I_EXCEPT ||
+                            (type == ETM4_PKT_I_Q && !packet->Q_pkt.addr_present) ||
+                            (needed_address && type == ETM4_PKT_I_CTXT);
+    if (type == ETM4_PKT_I_TRACE_INFO && packet->curr_spec_depth > engine->flow->unit->idr8)
+        return true;
+    return needed_address && (type < ETM4_PKT_I_CTXT || type > ETM4_PKT_I_ADDR_L_64IS1);
+}
+
 void opencsd_see_packet(const void *context, ocsd_datapath_op_t operation, ocsd_trc_index_t index,
                         const void *packet, uint32_t size, const uint8_t *data) {
     (void)size;
@@ -142,7 +152,10 @@ void opencsd_see_packet(const void *context, ocsd_datapath_op_t operation, ocsd_
                         (uint64_t)(int64_t)(int32_t)((uint32_t)index - (uint32_t)engine->position);
     if (engine->stop == STOP_NEEDS_MORE) {
         opencsd_settle_atoms(engine);
-        (engine->sees_packets ? see : guard_speculation)(engine, packet, position);
+        if (is_out_of_sequence(engine, packet))
+            stop_at(engine, STOP_BAD_PACKET, position);
+        else
+            (engine->sees_packets ? see : guard_speculation)(engine, packet, position);
     }
     /* OpenCSD acts on the packet after this call, and nothing else can keep it from doing so. */
     if (engine->stop != STOP_NEEDS_MORE)

@@ -13,7 +13,7 @@ struct opencsd_engine {
 
     bool sees_packets;
     bool is_64_bit, has_pathless; /* together they decide whether ranges are checked */
-    bool awaits_return_address, is_in_exception, follows_address;
+    bool needs_address, awaits_return_address, is_in_exception, follows_address;
     uint32_t atoms; /* of the last packet, less those that have yielded a range */
     unsigned atom_count;
 

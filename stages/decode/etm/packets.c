@@ -32,7 +32,12 @@ const struct address_form address_forms[16][2] = {
 };
 /* clang-format on */
 
-enum { TRACE_INFO_SECTIONS = 5, MAX_NUMBER_SIZE = 5, TIMESTAMP_LAST_SHIFT = 56 };
+enum {
+    TRACE_INFO_SECTIONS = 5,
+    SECTION_SPECULATION = 2,
+    MAX_NUMBER_SIZE = 5,
+    TIMESTAMP_LAST_SHIFT = 56
+};
 
 const uint8_t *skip_number(const uint8_t *at, unsigned limit) {
     for (; at && limit; limit--)
@@ -53,8 +58,10 @@ const uint8_t *read_timestamp(const uint8_t *at, uint64_t *ticks) {
 const uint8_t *skip_trace_info(const uint8_t *at) {
     unsigned sections = *at;
     at = sections >> TRACE_INFO_SECTIONS ? NULL : at + 1;
-    for (unsigned i = 0; i < TRACE_INFO_SECTIONS; i++)
-        if (sections >> i & 1)
+    for (unsigned i = 0; at && i < TRACE_INFO_SECTIONS; i++)
+        if (sections >> i & 1 && i == SECTION_SPECULATION && *at)
+            at = NULL;
+        else if (sections >> i & 1)
             at = skip_number(at, MAX_NUMBER_SIZE);
     return at;
 }

@@ -78,7 +78,7 @@ static inline void push_address(uint64_t history[ADDRESS_HISTORY], uint64_t addr
 const uint8_t *skip_number(const uint8_t *at, unsigned limit);
 /* Replaces as many low bits of `*ticks` as the packet holds. */
 const uint8_t *read_timestamp(const uint8_t *at, uint64_t *ticks);
-/* NULL if it has sections that are not known. */
+/* NULL if it has sections that are not known, or tells of speculation. */
 const uint8_t *skip_trace_info(const uint8_t *at);
 const uint8_t *read_little_endian(const uint8_t *at, unsigned size, uint32_t *value);
 

@@ -86,8 +86,11 @@ def test_the_kernel_listing_is_what_ran(engine):
     assert not [item for item in executed if item.mnemonic == ".inst"]
     assert Counter((item.address, item.encoding) for item in executed if item.was) == {
         (int(row["pc"], 16), row["kcore"]): row["executed"] for row in patched_words()}
-    in_kernel = [item for item in executed if item.address >> 63]
+    # The two words that ftrace reserves at the start of a function come before its first line.
+    in_kernel = [item for item in executed
+                 if item.address >> 63 and not re.fullmatch(r"\S+\+0x[04]", item.heading.rest)]
     assert sum(bool(re.search(r"\.[chS]:\d+", item.heading.rest)) for item in in_kernel) > 0.99 * len(in_kernel)
+    assert len(in_kernel) > 0.95 * sum(item.address >> 63 for item in executed)
     returns = [before for before, item in zip(listed, listed[1:])
                if isinstance(item, Event) and item.words == "exception return"]
     assert returns == [item for item in executed if item.mnemonic == "eret"]

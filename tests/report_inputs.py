@@ -57,7 +57,7 @@ def words(*values):
     return struct.pack(f"<{len(values)}I", *values)
 
 
-def image(path="/work/app", identity="a"):
+def image(path="/project/app", identity="a"):
     return [("image", dict(image=identity, path=path, status=VERIFIED, detail=LINES,
                            is_requested=1))]
 
@@ -77,7 +77,7 @@ def traced(start=0, end=2**64 - 1):
     return [("traced", dict(image="a", address=start, end=end))]
 
 
-def small_program(name="work", path="/work/app", file="/work/app.c", text=b"x", count=3,
+def small_program(name="work", path="/project/app", file="/project/app.c", text=b"x", count=3,
                   traced_end=2**64 - 1):
     """Line 1 branches over line 2; line 3 returns, before a word that never runs.
     Lines 4 and 5 are two more functions, which never run."""

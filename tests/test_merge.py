@@ -55,8 +55,8 @@ def run_of(number, lines):
         ("recording", dict(id=identity, name=f"suite/test{number}/perf.data")),
         ("event", dict(recording=identity, name="cs_etm//u", source=ETM)),
         *image(), *traced(),
-        *function("work", 0x1000, words(*[NOP] * 40), file="/work/app.c", line=1),
-        *[("row", dict(image="a", address=0x1000 + 4 * i, size=4, file="/work/app.c", line=i + 1,
+        *function("work", 0x1000, words(*[NOP] * 40), file="/project/app.c", line=1),
+        *[("row", dict(image="a", address=0x1000 + 4 * i, size=4, file="/project/app.c", line=i + 1,
                        is_statement=1)) for i in range(40)],
         *[record for line in lines for record in ran(0x1000 + 4 * (line - 1), 1, 1)]])
 

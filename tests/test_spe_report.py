@@ -275,3 +275,12 @@ def test_a_busy_line_of_quick_loads_is_not_called_slow(demo, tmp_path):
     summary = sampled(demo, tmp_path, [demo.load(total_latency=4)] * 100
                       + [demo.load(function="bump", total_latency=9)] * 20)
     assert summary["spe"]["lines"][0]["loads"] == 100 and findings(summary, "slow-line") == []
+
+
+@needs_shared
+def test_lost_samples_cast_no_doubt_on_whole_trace(tmp_path):
+    report(tmp_path, LEDGER / "etm-thread/perf.data", LEDGER / "spe-context/perf.data",
+           "--symfs", LEDGER / "symfs")
+    pages = "".join(page.read_text() for page in tmp_path.rglob("*.html"))
+    assert "spe-collision" in pages and "never ran" in pages
+    assert not any(words in pages for words in ("not seen", "trace was lost", "were never ran"))

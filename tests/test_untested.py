@@ -70,7 +70,7 @@ def test_exclusion_comments_agree_with_lcov(tmp_path):
 def test_an_exclusion_that_never_stops_is_reported(tmp_path):
     text = b"a\nb\nc\n/* LCOV_EXCL_START */\n"
     records = [record for record in small_program() if record[0] != "source"]
-    summary = summary_of([*records, ("source", dict(file="/work/app.c", text=text))], tmp_path)
+    summary = summary_of([*records, ("source", dict(file="/project/app.c", text=text))], tmp_path)
     assert summary["coverage"]["lines"] == {"hit": 2, "total": 3}
     assert summary["coverage"]["instructions"] == {"hit": 2, "total": 4}
     assert "LCOV_EXCL_START at app.c:4 never stops" in [each["title"] for each in summary["findings"]]
@@ -144,7 +144,7 @@ def patch(old="a/src/app.c", new="b/src/app.c", head="", text="x"):
     return f"{head}--- {old}\n+++ {new}\n@@ -1,3 +1,4 @@ work\n x\n--- y\n+{text}\n+{text}\n x\n"
 
 
-def diff_summary(folder, content, file="/work/src/app.c"):
+def diff_summary(folder, content, file="/project/src/app.c"):
     (folder / "p.diff").write_bytes(content if isinstance(content, bytes) else content.encode())
     return summary_of(small_program(file=file), folder / "report", "--diff", folder / "p.diff")
 
@@ -163,11 +163,11 @@ def diff_summary(folder, content, file="/work/src/app.c"):
 def test_forms_of_a_diff(tmp_path, content):
     figures = diff_summary(tmp_path, content)["diff_coverage"]
     assert figures["lines"] == {"hit": 1, "total": 2}
-    assert [(file["source"], file["missed"]) for file in figures["files"]] == [("/work/src/app.c", [2])]
+    assert [(file["source"], file["missed"]) for file in figures["files"]] == [("/project/src/app.c", [2])]
 
 
 @pytest.mark.parametrize("file, name", [
-    ('/work/é "x"\t.c', r'"b/\303\251 \"x\"\t.c"'), ("/work/two words.c", "b/two words.c\t")])
+    ('/project/é "x"\t.c', r'"b/\303\251 \"x\"\t.c"'), ("/project/two words.c", "b/two words.c\t")])
 def test_unusual_paths(tmp_path, file, name):
     summary = diff_summary(tmp_path, patch(name.replace("b/", "a/"), name, text="z"), file)
     assert summary["diff_coverage"]["lines"] == {"hit": 1, "total": 2}

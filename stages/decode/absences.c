@@ -36,8 +36,8 @@ void module_report_absence(const struct modules *modules, const struct module *m
                          "after the exec or dlopen.";
     } else if (module == modules->unmapped) {
         problem.message = "Code ran at addresses that no map in the recording covers.";
-        problem.remedy =
-            "Start the program under perf record, so that all of its maps are recorded.";
+        problem.remedy = "Start the program under perf record, so that all of its maps are "
+                         "recorded. For firmware, add a memory dump, or give the image to --load.";
     } else if (module->is_anonymous) {
         problem.message =
             "Code ran in memory that no file backs, as code from a JIT compiler does.";

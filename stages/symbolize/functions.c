@@ -43,6 +43,16 @@ static void count_words(struct function_record *function, const struct code_part
         filler->size = 0;
 }
 
+/* With only a line table to go by, a row in a header is more likely of inlined code. */
+static const struct line_row *row_outside_headers(const struct debug_info *debug,
+                                                  const struct line_row *first, uint64_t end) {
+    for (const struct line_row *row = first; row <= vec_last(&debug->rows) && row->address < end;
+         row++)
+        if (!string_ends_with(row->file->path, ".h"))
+            return row;
+    return first;
+}
+
 static void write_function(const struct tiling *tiling, const struct code_part *part,
                            const struct anchor *anchor, uint64_t end, struct text *filler,
                            struct writer *out) {
@@ -62,8 +72,9 @@ static void write_function(const struct tiling *tiling, const struct code_part *
     }
     const struct line_row *row = debug_info_first_row(tiling->debug, start, end);
     if (row && anchor->role != ROLE_STUB && (!*function.file || !function.line)) {
-        function.file = row->file->path;
-        function.line = row->line;
+        const struct line_row *own = row_outside_headers(tiling->debug, row, end);
+        function.file = own->file->path;
+        function.line = own->line;
     }
     filler->size = 0;
     if (tiling->code->is_a64)

@@ -73,6 +73,10 @@ static bool describe(struct report *report) {
     bool is_excerpt = facts_have_problem(report->profile, SEVERITY_ON_PURPOSE);
     view_flag(trust, "has_loss", has_loss);
     view_flag(trust, "is_excerpt", is_excerpt);
+    bool lost_trace = false;
+    profile_each (problem, report->profile, problem)
+        lost_trace |= problem->severity == SEVERITY_LOSS && facts_hides_trace(problem);
+    view_flag(trust, "lost_trace", lost_trace);
     view_flag(trust, "may_have_gaps",
               facts_have_trace(report->profile) && facts_may_have_gaps(report->profile));
     view_text(trust, "unseen", facts_unseen(report->profile));

@@ -28,6 +28,9 @@ $(BUILD)/obj/%.o: %.c make/build.mk
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# Packing its three addresses into vectors only slows the hot loop down.
+$(BUILD)/obj/stages/decode/etm/fast_runs.o: PROJECT_FLAGS += -fno-tree-slp-vectorize
+
 $(PIPELINE): $(call objects_of,$(PIPELINE_SOURCES))
 	rm -f $@
 	$(AR) rcs $@ $^

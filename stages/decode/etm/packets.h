@@ -39,9 +39,9 @@ enum { ADDRESS_HISTORY = 3 };
 
 /* Where the bits of a packet's address come from. */
 struct address_form {
-    uint64_t kept[ADDRESS_HISTORY]; /* from each earlier address */
+    _Alignas(64) uint64_t kept[ADDRESS_HISTORY]; /* from each earlier address */
     uint64_t whole;  /* from the packet's third byte on, where they lie as in the address */
-    uint32_t packed; /* from its first two bytes */
+    uint64_t packed; /* from its first two bytes */
     uint8_t size;    /* 0 if it is no A64 address */
 };
 
@@ -51,7 +51,7 @@ extern const struct address_form address_forms[16][2];
 static inline const uint8_t *read_address(const struct address_form *form, const uint8_t *header,
                                           const uint64_t history[ADDRESS_HISTORY],
                                           uint64_t *address) {
-    uint64_t field = load_u64(header + 1), packed = (field & 0x7f) << 2 | (field & 0xff00) << 1;
+    uint64_t field = load_u64(header + 1), packed = (field & 0x7f) * 4 + (uint64_t)header[2] * 512;
     *address = (history[0] & form->kept[0]) | (history[1] & form->kept[1]) |
                (history[2] & form->kept[2]) | (field & form->whole) | (packed & form->packed);
     return header + form->size;

@@ -32,14 +32,14 @@ struct traced_run {
 };
 
 static inline uint64_t runs_hash(uint64_t place, uint64_t packets) {
-    return (place + packets * 0xff51afd7ed558ccdULL) * 0x9e3779b97f4a7c15ULL;
+    return (place * 0x1000193 + packets) * 0x9e3779b97f4a7c15ULL;
 }
 
 /* It takes only the addresses' offsets in their pages, which are the same in every process. */
 static inline struct run *runs_set(struct runs *runs, uint64_t from, uint64_t packets,
                                    uint64_t to) {
     return runs
-        ->endings[runs_hash((from & 0xfff) << 12 | (to & 0xfff), packets) >> (64 - RUN_BITS)];
+        ->endings[runs_hash((uint32_t)from << 20 | (to & 0xfff), packets) >> (64 - RUN_BITS)];
 }
 
 /* Gives the flow these runs, one after the other. */

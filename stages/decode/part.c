@@ -12,7 +12,7 @@
 /* The same for any --jobs, so that the result is too. */
 enum { PIECE_SIZE = 2 << 20 };
 /* Small pieces travel in batches, so that workers do not wait on each other. */
-enum { BATCH_SIZE = 256 << 10, BATCH_PIECES = 256 };
+enum { BATCH_SIZE = 1 << 20, BATCH_PIECES = 256 };
 
 enum { TURNS_PER_SHARD = 8 };
 

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-enum { QUEUED_PER_JOB = 2 };
+enum { QUEUED_PER_JOB = 16 };
 
 struct pool {
     pool_task *task;
@@ -29,7 +29,9 @@ static void *work(void *argument) {
         if (pool->taken == pool->added)
             break;
         void *item = pool->queue[pool->taken++ % pool->capacity];
-        pthread_cond_signal(&pool->has_room);
+        /* Waking the caller for each free slot would take a core from the workers each time. */
+        if (pool->added - pool->taken == pool->capacity / 2)
+            pthread_cond_signal(&pool->has_room);
         pthread_mutex_unlock(&pool->lock);
         pool->task(pool->context, worker, item);
         pthread_mutex_lock(&pool->lock);

@@ -1,4 +1,5 @@
 """Makes large recordings from small ones, by repeating their trace or samples."""
+import os
 import struct
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -47,6 +48,8 @@ class Source:
             out.writelines(features.values())
             out.seek(HEADER_DATA + 8)
             out.write(struct.pack("<Q", end - self.start))
+            out.flush()
+            os.fsync(out.fileno())  # or the kernel would write it out during the measurement
         return target
 
 

@@ -1,4 +1,6 @@
 """The speed of whole reports on SPE and on sampled stacks."""
+import os
+
 from . import enlarge
 from .bench import RECORDINGS, Bench, check, show
 from .timing import median
@@ -35,10 +37,15 @@ def stacks(bench: Bench) -> None:
 
 
 def vmlinux(bench: Bench) -> None:
-    data = STACKS / "sched-fp-systemwide" / "perf.data"
+    # perf runs whichever addr2line it finds, on the recorded path and not the one under --symfs.
+    (bench.scratch / "addr2line").write_text(
+        f'#!/bin/sh\nfile="{STACKS}/symfs$2"; [ -e "$file" ] || file=$2; shift 2\n'
+        'exec aarch64-linux-gnu-addr2line -e "$file" "$@"\n')
+    (bench.scratch / "addr2line").chmod(0o755)
+    data = KERNEL / "spe" / "perf.data"
     files = ["--symfs", str(STACKS / "symfs"), "--vmlinux", str(KERNEL / "vmlinux")]
     ours = median(bench.report(data, *files), cores=2)
-    peer = median(["perf", "report", "-f", "--stdio", "--sort", "srcline", "-i", data, *files], cores=2,
-                  runs=1)
+    peer = median(["env", f"PATH={bench.scratch}:{os.environ['PATH']}", "perf", "report", "-f",
+                   "--stdio", "--sort", "srcline", "-i", data, *files], cores=2, runs=3)
     show("A small recording against a vmlinux with line tables, two cores",
          f"Tracemill {ours:.3f} s, perf report --sort srcline {peer:.2f} s", peer / ours, 1)

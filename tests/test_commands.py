@@ -105,6 +105,9 @@ def test_a_stage_that_dies_fails_the_command(stage, tmp_path):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_killed_command_leaves_no_process_and_no_file(how, tmp_path):
+    def heed_interrupts():  # a shell's background jobs ignore them
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
     def is_running(pid):
         try:
             return open(f"/proc/{pid}/stat").read().rsplit(") ", 1)[1][0] != "Z"
@@ -112,13 +115,14 @@ def test_a_killed_command_leaves_no_process_and_no_file(how, tmp_path):
             return False
 
     with subprocess.Popen([BIN / "tracemill", "report", "-", "-o", tmp_path / "out"], stdin=subprocess.PIPE,
-                          stderr=subprocess.DEVNULL, env={**os.environ, "TMPDIR": str(tmp_path)}) as driver:
+                          stderr=subprocess.DEVNULL, env={**os.environ, "TMPDIR": str(tmp_path)},
+                          preexec_fn=heed_interrupts) as driver:
         driver.stdin.write(ETM.read_bytes())
         driver.stdin.flush()
         while len(stages := open(f"/proc/{driver.pid}/task/{driver.pid}/children").read().split()) < len(STAGES):
             time.sleep(0.01)
         driver.send_signal(how)
-        driver.wait()
+        driver.wait(timeout=60)
         for _ in range(1000):
             if not any(map(is_running, stages)):
                 break

@@ -36,7 +36,7 @@ static bool is_member(const struct line_runs_record *line, const struct run *run
 /* The first of the line's runs whose index is at least `index`, or NULL. */
 static struct run *next_member(const struct line_runs_record *line, size_t index) {
     for (; index < min_u64(runs.count, line->members.size * 8); index++) {
-        unsigned bits = line->members.data[index / 8] >> index % 8;
+        unsigned bits = (unsigned)line->members.data[index / 8] >> index % 8;
         if (bits & 1)
             return runs_by_index.items[index];
         if (!bits)

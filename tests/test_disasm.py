@@ -35,16 +35,16 @@ def test_headings_come_with_each_change_and_events_have_lines_of_their_own():
     ]
     assert listing(records).stdout == """\
 app 7/8 [001] - ** trace on
-app 7/8 [001] 1.000000005 work+0x0 work/app.c:1 | total += 1;
+app 7/8 [001] 1.000000005 work+0x0 project/app.c:1 | total += 1;
     0x551000  b4000040  cbz     x0, 0x551008 <work+0x8>
-app 7/8 [001] 1.000000005 work+0x8 work/app.c:3 | total += 1;
+app 7/8 [001] 1.000000005 work+0x8 project/app.c:3 | total += 1;
     0x551008  d65f03c0  ret
     0x55100c  d65f03c0  ret
 app 7/8 [001] 1.000000005 ** exception irq, return address 0x551010 <idle>
 app 7/8 [002] - ** exception return
-app 7/8 [002] - work+0x8 work/app.c:3 | total += 1;
+app 7/8 [002] - work+0x8 project/app.c:3 | total += 1;
     0x1008  d65f03c0  ret
-- -/8 [---] - work+0xc work/app.c:3 | total += 1;
+- -/8 [---] - work+0xc project/app.c:3 | total += 1;
     0x100c  d65f03c0  ret
 app 7/8 [001] - ** trace lost
 """

@@ -19,16 +19,16 @@ for _name, _body in re.findall(r"#define (\w+_FIGURES)\(F, T\)(.*)", _SCHEMA):
 _XXH3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
 _XXH3.restype, _XXH3.argtypes = ctypes.c_uint64, [ctypes.c_char_p, ctypes.c_size_t]
 _NUMBERS = {name: int(number) for name, number in re.findall(r"R\((\w+), \w+, (\d+),", _SCHEMA)}
-_FIELDS = {name: re.findall(r"F\(T, (\w+), (\w+),", line)
-           for name, line in re.findall(r"#define FIELDS_(\w+)(.*)", _SCHEMA)}
+_LAYOUTS = {name: (_NUMBERS[name], re.findall(r"F\(T, (\w+), (\w+),", line))
+            for name, line in re.findall(r"#define FIELDS_(\w+)(.*)", _SCHEMA)}
 
 
 def _varint(value):
     return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + _varint(value >> 7)
 
 
-def stream(stage, records):
-    """Encodes (type, fields) pairs as one part that has been through `stage`."""
+def encode_records(records, layouts):
+    """Encodes (type, fields) pairs. `layouts` has each type's number and (field, kind) pairs."""
     out, strings = bytearray(b"\x89TMR\r\n\x1a\x01"), {b"": 0}
 
     def frame(number, body):
@@ -45,12 +45,17 @@ def stream(stage, records):
             frame(1, value)
         return _varint(strings[value])
 
-    for name, fields in [("part", {"stage": stage}), *records]:
-        assert set(fields) <= {field for field, _ in _FIELDS[name]}
-        frame(_NUMBERS[name], b"".join(encode(kind, fields.get(field))
-                                       for field, kind in _FIELDS[name]))
+    for name, fields in records:
+        number, layout = layouts[name]
+        assert set(fields) <= {field for field, _ in layout}
+        frame(number, b"".join(encode(kind, fields.get(field)) for field, kind in layout))
     frame(2, struct.pack("<Q", _XXH3(bytes(out), len(out))))
     return bytes(out)
+
+
+def stream(stage, records):
+    """Encodes (type, fields) pairs as one part that has been through `stage`."""
+    return encode_records([("part", {"stage": stage}), *records], _LAYOUTS)
 
 
 def words(*values):

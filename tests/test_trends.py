@@ -132,7 +132,7 @@ def test_the_history_may_be_the_report_folder(tmp_path):
     json.loads(text), indent=2, sort_keys=True).replace("\n", "\r\n")])
 def test_version_1_opens_for_ever(tmp_path, respell):
     """The stored nights are synthesized: `f` ran 1,000 instructions and missed on 10% of its loads."""
-    shutil.copytree(ROOT / "tests/history_v1", tmp_path / "history")
+    shutil.copytree(ROOT / "tests/history_v1/small", tmp_path / "history")
     for entry in (tmp_path / "history").iterdir():
         entry.write_text(respell(entry.read_text()))
     history = add(tmp_path, night("new", {"f": 2000}, {"f": (400, 1000)}))["history"]

@@ -29,7 +29,7 @@ $(BUILD)/obj/%.o: %.c make/build.mk
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # Packing its three addresses into vectors only slows the hot loop down.
-$(BUILD)/obj/stages/decode/etm/fast_runs.o: PROJECT_FLAGS += -fno-tree-slp-vectorize
+$(BUILD)/obj/stages/decode/etm/fast/fast_runs.o: PROJECT_FLAGS += -fno-tree-slp-vectorize
 
 $(PIPELINE): $(call objects_of,$(PIPELINE_SOURCES))
 	rm -f $@

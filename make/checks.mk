@@ -74,4 +74,4 @@ lint: check-packages
 	shellcheck $(SCRIPTS)
 
 format:
-	clang-format -i $(ALL_C) $(ALL_HEADERS)
+	@clang-format -i $(ALL_C) $(ALL_HEADERS)

@@ -2,9 +2,9 @@
 
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "pipeline/cli/progress.h"
+#include "pipeline/cli/stage.h"
 #include "pipeline/driver/progress_line.h"
-#include "pipeline/progress.h"
-#include "pipeline/stage.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef TRACEMILL_DRIVER_CHAIN_H
 #define TRACEMILL_DRIVER_CHAIN_H
 
-#include "pipeline/options.h"
+#include "pipeline/cli/options.h"
 
 struct chain {
     bool runs[STAGE_COUNT];

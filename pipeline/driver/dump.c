@@ -1,9 +1,9 @@
 #include "pipeline/driver/dump.h"
 
 #include "pipeline/base/file.h"
+#include "pipeline/base/output_file.h"
 #include "pipeline/base/text.h"
-#include "pipeline/output_file.h"
-#include "pipeline/stage.h"
+#include "pipeline/cli/stage.h"
 
 #include <cjson/cJSON.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef TRACEMILL_DRIVER_DUMP_H
 #define TRACEMILL_DRIVER_DUMP_H
 
-#include "pipeline/options.h"
+#include "pipeline/cli/options.h"
 
 bool dump_streams(const struct options *options, struct error *error);
 

@@ -1,9 +1,9 @@
 /* tracemill: reads the command, and starts the chain of stages that carries it out. */
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
+#include "pipeline/cli/formats.h"
 #include "pipeline/driver/chain.h"
 #include "pipeline/driver/dump.h"
-#include "pipeline/formats.h"
 
 #include <unistd.h>
 

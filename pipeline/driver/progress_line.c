@@ -1,6 +1,6 @@
 #include "pipeline/driver/progress_line.h"
 
-#include "pipeline/progress.h"
+#include "pipeline/cli/progress.h"
 
 #include <stdbool.h>
 #include <stdio.h>

@@ -3,9 +3,9 @@
 #ifndef TRACEMILL_IMAGE_IMAGE_H
 #define TRACEMILL_IMAGE_IMAGE_H
 
+#include "pipeline/base/address_set.h"
 #include "pipeline/base/bytes.h"
 #include "pipeline/base/memory.h"
-#include "pipeline/image/address_set.h"
 
 struct segment {
     uint64_t address, offset;

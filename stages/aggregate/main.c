@@ -1,10 +1,10 @@
 /* tracemill-aggregate: any number of streams in; one profile, with its coverage, out. */
-#include "pipeline/stage.h"
-#include "stages/aggregate/call_graph.h"
-#include "stages/aggregate/derivation.h"
-#include "stages/aggregate/footprints.h"
-#include "stages/aggregate/misses.h"
-#include "stages/aggregate/shards.h"
+#include "pipeline/cli/stage.h"
+#include "stages/aggregate/call_graph/call_graph.h"
+#include "stages/aggregate/coverage/derivation.h"
+#include "stages/aggregate/coverage/footprints.h"
+#include "stages/aggregate/spe/misses.h"
+#include "stages/aggregate/trust/shards.h"
 
 struct intake {
     struct profile *profile;

@@ -1,5 +1,5 @@
 /* tracemill-decode: fragments in; addresses inside images out. */
-#include "pipeline/stage.h"
+#include "pipeline/cli/stage.h"
 #include "stages/decode/part.h"
 
 struct decoder {

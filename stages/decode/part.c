@@ -1,12 +1,12 @@
 #include "stages/decode/part.h"
 
 #include "pipeline/base/text.h"
-#include "pipeline/progress.h"
-#include "stages/decode/calls/calls.h"
-#include "stages/decode/kernel.h"
+#include "pipeline/cli/progress.h"
+#include "stages/decode/calltree/calls.h"
+#include "stages/decode/context/kernel.h"
 #include "stages/decode/pool.h"
+#include "stages/decode/samples/stacks.h"
 #include "stages/decode/spe/spe.h"
-#include "stages/decode/stacks/stacks.h"
 #include "stages/decode/store.h"
 
 /* The same for any --jobs, so that the result is too. */
@@ -29,11 +29,11 @@ struct batch {
 struct part {
     const struct options *options;
     const char *origin;
-    struct scene scene;
+    struct decode_context context;
     struct store store;
     struct profile results;
 
-    struct pool *pool; /* NULL until the scene is complete */
+    struct pool *pool; /* NULL until the context is complete */
     struct etm_worker **etm_workers;
     struct spe_decoder *spe;
     struct stack_decoder *stacks;
@@ -45,7 +45,7 @@ struct part {
 
 struct part *part_new(const struct options *options, const char *origin) {
     struct part *part = memory_copy(&(struct part){options, origin}, sizeof *part);
-    scene_init(&part->scene, options, origin);
+    decode_context_init(&part->context, options, origin);
     part->etm_workers = memory_zeroed(options->jobs, sizeof(struct etm_worker *));
     return part;
 }
@@ -59,8 +59,8 @@ static void free_batch(struct batch *batch) {
     free(batch);
 }
 
-static void decode_batch(void *context, size_t worker, void *item) {
-    struct part *part = context;
+static void decode_batch(void *owner, size_t worker, void *item) {
+    struct part *part = owner;
     struct batch *batch = item;
     vec_each (piece, batch) {
         if (piece->fragment.format == FRAGMENT_SPE) {
@@ -69,7 +69,7 @@ static void decode_batch(void *context, size_t worker, void *item) {
         }
         if (!part->etm_workers[worker])
             part->etm_workers[worker] = etm_worker_new();
-        etm_decode(part->etm_workers[worker], &part->scene, piece);
+        etm_decode(part->etm_workers[worker], &part->context, piece);
     }
     progress_send((struct progress){.done_bytes = batch->size});
     if (!has_second_pass(part))
@@ -79,10 +79,10 @@ static void decode_batch(void *context, size_t worker, void *item) {
 static void start_decoding(struct part *part) {
     if (part->pool)
         return;
-    scene_index(&part->scene);
-    part->may_split = etm_may_split(&part->scene) && !has_second_pass(part);
-    part->spe = spe_decoder_new(&part->scene);
-    part->stacks = stack_decoder_new(&part->scene);
+    decode_context_index(&part->context);
+    part->may_split = etm_may_split(&part->context) && !has_second_pass(part);
+    part->spe = spe_decoder_new(&part->context);
+    part->stacks = stack_decoder_new(&part->context);
     part->pool = pool_new(part->options->jobs, decode_batch, part);
 }
 
@@ -161,7 +161,7 @@ bool part_take(struct part *part, const struct record *record, struct error *err
     if (record_layout(record->type)->class == CLASS_FACT || record->type == RECORD_ADDRESS_FILTER) {
         keep_fact(part, *record);
         if (!part->pool)
-            scene_add(&part->scene, record);
+            decode_context_add(&part->context, record);
         return true;
     }
     if (record_is_of_stacks(record->type)) {
@@ -174,16 +174,16 @@ bool part_take(struct part *part, const struct record *record, struct error *err
                     "the stream has a %s record after its first fragment; make it again with "
                     "tracemill-extract",
                     record_layout(record->type)->name);
-    scene_add(&part->scene, record);
+    decode_context_add(&part->context, record);
     return true;
 }
 
 static void survey_images(struct part *part) {
-    const struct table *spaces = &part->scene.tasks.spaces;
+    const struct table *spaces = &part->context.tasks.spaces;
     for (struct table_entry *entry = NULL; (entry = table_next(spaces, entry));)
         vec_each (mapping, &((struct space *)entry->pointer)->mappings)
             if (mapping->executable)
-                modules_describe(&part->scene.modules, mapping->module, true, &part->results);
+                modules_describe(&part->context.modules, mapping->module, true, &part->results);
 }
 
 static struct piece_list kept_pieces(const struct part *part, bool of_spe) {
@@ -207,9 +207,9 @@ static void write_results(struct part *part, struct writer *out) {
     for (size_t i = 0; i < part->options->jobs; i++)
         if (part->etm_workers[i])
             vec_push(&workers, part->etm_workers[i]);
-    etm_finish(workers.items, workers.count, &part->scene, &part->results);
+    etm_finish(workers.items, workers.count, &part->context, &part->results);
     struct piece_list pieces = kept_pieces(part, false);
-    struct replay replay = {workers.count ? workers.items[0] : NULL, &part->scene, pieces.items,
+    struct replay replay = {workers.count ? workers.items[0] : NULL, &part->context, pieces.items,
                             pieces.count};
     if (part->options->survey)
         survey_images(part);
@@ -217,9 +217,9 @@ static void write_results(struct part *part, struct writer *out) {
         calls_sum(&replay, &part->results);
     spe_finish(part->spe, &part->results);
     stacks_finish(part->stacks, &part->results);
-    kernel_report_refusals(&part->scene.modules, &part->results);
-    scene_report_selection(&part->scene, &part->results);
-    const char *complaint = finder_complaint(part->scene.modules.finder);
+    kernel_report_refusals(&part->context.modules, &part->results);
+    decode_context_report_selection(&part->context, &part->results);
+    const char *complaint = finder_complaint(part->context.modules.finder);
     if (complaint)
         profile_add(
             &part->results, problem, SEVERITY_NOTE, "damaged-archive", .message = complaint,
@@ -251,6 +251,6 @@ void part_finish(struct part *part, struct writer *out) {
     stack_decoder_free(part->stacks);
     profile_free(&part->results);
     store_free(&part->store);
-    scene_free(&part->scene);
+    decode_context_free(&part->context);
     free(part);
 }

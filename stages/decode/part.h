@@ -2,7 +2,7 @@
 #ifndef TRACEMILL_DECODE_PART_H
 #define TRACEMILL_DECODE_PART_H
 
-#include "pipeline/options.h"
+#include "pipeline/cli/options.h"
 #include "pipeline/stream/writer.h"
 
 struct part;

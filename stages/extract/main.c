@@ -1,7 +1,7 @@
 /* tracemill-extract: containers in; threads, maps and fragments out. */
-#include "pipeline/stage.h"
-#include "stages/extract/recording.h"
-#include "stages/extract/snapshot.h"
+#include "pipeline/cli/stage.h"
+#include "stages/extract/perf/recording.h"
+#include "stages/extract/snapshot/snapshot.h"
 
 static bool pass_on(void *out, const struct record *record, struct error *error) {
     (void)error;

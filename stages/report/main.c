@@ -1,9 +1,9 @@
 /* tracemill-report: a profile in; a report folder or one export format out. */
-#include "pipeline/output_file.h"
-#include "pipeline/stage.h"
+#include "pipeline/base/output_file.h"
+#include "pipeline/cli/stage.h"
 #include "stages/report/exports/exports.h"
-#include "stages/report/facts.h"
-#include "stages/report/report.h"
+#include "stages/report/html/report.h"
+#include "stages/report/model/facts.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "stages/report/report.h"
+#include "stages/report/html/report.h"
 
 /* In the order of their parts of each page. Each is defined in topics/NAME.c. */
 /* clang-format off */

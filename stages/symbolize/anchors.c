@@ -2,8 +2,8 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
-#include "stages/symbolize/names.h"
-#include "stages/symbolize/plt.h"
+#include "stages/symbolize/elf/names.h"
+#include "stages/symbolize/elf/plt.h"
 
 #include <elf.h>
 

@@ -3,7 +3,7 @@
 #ifndef TRACEMILL_SYMBOLIZE_ANCHORS_H
 #define TRACEMILL_SYMBOLIZE_ANCHORS_H
 
-#include "stages/symbolize/debug_info.h"
+#include "stages/symbolize/dwarf/debug_info.h"
 
 struct anchor {
     uint64_t address;

@@ -1,7 +1,7 @@
 #include "stages/symbolize/describe.h"
 
+#include "pipeline/analysis/scope.h"
 #include "pipeline/base/intern.h"
-#include "pipeline/image/scope.h"
 #include "stages/symbolize/functions.h"
 #include "stages/symbolize/traced.h"
 #include "stages/symbolize/variables.h"

@@ -1,6 +1,6 @@
 #include "stages/symbolize/functions.h"
 
-#include "stages/symbolize/patches.h"
+#include "stages/symbolize/elf/patches.h"
 
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"

@@ -3,9 +3,9 @@
 #define TRACEMILL_SYMBOLIZE_SUBJECTS_H
 
 #include "pipeline/base/table.h"
-#include "pipeline/image/finder.h"
+#include "pipeline/image/find/finder.h"
 #include "pipeline/stream/record.h"
-#include "stages/symbolize/filters.h"
+#include "stages/symbolize/elf/filters.h"
 
 /* A part of the input that has not been symbolized yet. */
 struct input_part {

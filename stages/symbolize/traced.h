@@ -3,7 +3,7 @@
 #define TRACEMILL_SYMBOLIZE_TRACED_H
 
 #include "pipeline/stream/writer.h"
-#include "stages/symbolize/code.h"
+#include "stages/symbolize/elf/code.h"
 #include "stages/symbolize/subjects.h"
 
 /* Writes TRACED records, and leaves in `edges` the addresses at which they start or end. */

@@ -1,45 +1,46 @@
 /* The peer of the trace benchmarks: OpenCSD alone, with its own deframer, counting instructions.
  * It reads what tracemill-extract --by-reference writes for the trace of one CPU. */
-#include "pipeline/stage.h"
-#include "stages/decode/etm/frames.h"
-#include "stages/decode/etm/opencsd_tree.h"
-#include "stages/decode/scene.h"
+#include "pipeline/cli/stage.h"
+#include "stages/decode/context/decode_context.h"
+#include "stages/decode/etm/demux/frames.h"
+#include "stages/decode/etm/opencsd/opencsd_tree.h"
 #include "stages/decode/store.h"
 
 #include <inttypes.h>
 
 struct peer {
-    struct scene scene;
+    struct decode_context context;
     struct store store;
     dcd_tree_handle_t tree;
     const struct space *space;
     uint64_t place, instructions;
 };
 
-static uint32_t read_memory(const void *context, ocsd_vaddr_t address, ocsd_mem_space_acc_t space,
+static uint32_t read_memory(const void *owner, ocsd_vaddr_t address, ocsd_mem_space_acc_t space,
                             uint32_t size, uint8_t *buffer) {
     (void)space;
-    struct peer *peer = (struct peer *)context;
+    struct peer *peer = (struct peer *)owner;
     const struct mapping *mapping =
-        scene_mapping_at(&peer->scene, peer->space, address, peer->place);
-    return location_copy_code(modules_locate(&peer->scene.modules, mapping, address), buffer, size);
+        decode_context_mapping_at(&peer->context, peer->space, address, peer->place);
+    return location_copy_code(modules_locate(&peer->context.modules, mapping, address), buffer,
+                              size);
 }
 
-static ocsd_datapath_resp_t count_range(const void *context, ocsd_trc_index_t index,
-                                        uint8_t trace_id, const ocsd_generic_trace_elem *element) {
+static ocsd_datapath_resp_t count_range(const void *owner, ocsd_trc_index_t index, uint8_t trace_id,
+                                        const ocsd_generic_trace_elem *element) {
     (void)index;
     (void)trace_id;
     if (element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE)
-        ((struct peer *)context)->instructions += element->num_instr_range;
+        ((struct peer *)owner)->instructions += element->num_instr_range;
     return OCSD_RESP_CONT;
 }
 
 static bool start(struct peer *peer, const struct fragment_record *fragment, struct error *error) {
-    scene_index(&peer->scene);
+    decode_context_index(&peer->context);
     const struct trace_unit_record *unit = NULL;
     for (size_t at = 0; !unit && at < fragment->data.size; at += FRAME_SIZE)
-        unit = scene_unit_of(
-            &peer->scene, fragment,
+        unit = decode_context_unit_of(
+            &peer->context, fragment,
             frames_last_id(bytes_slice(fragment->data, at, FRAME_SIZE), TRACE_ID_UNKNOWN));
     if (unit)
         peer->tree = opencsd_tree_new(
@@ -47,10 +48,10 @@ static bool start(struct peer *peer, const struct fragment_record *fragment, str
     return peer->tree || fail(error, "OpenCSD cannot be set up for this recording");
 }
 
-static bool take_record(void *context, const struct record *record, struct error *error) {
-    struct peer *peer = context;
+static bool take_record(void *owner, const struct record *record, struct error *error) {
+    struct peer *peer = owner;
     if (record->type != RECORD_FRAGMENT) {
-        scene_add(&peer->scene, record);
+        decode_context_add(&peer->context, record);
         return true;
     }
     struct fragment_record fragment = record->as.fragment;
@@ -58,7 +59,8 @@ static bool take_record(void *context, const struct record *record, struct error
         (!peer->tree && !start(peer, &fragment, error)))
         return false;
     peer->place = fragment.place;
-    peer->space = tasks_thread_at(&peer->scene.tasks, (uint32_t)fragment.tid, fragment.place).space;
+    peer->space =
+        tasks_thread_at(&peer->context.tasks, (uint32_t)fragment.tid, fragment.place).space;
     uint32_t used;
     ocsd_dt_process_data(peer->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
     ocsd_dt_process_data(peer->tree, OCSD_OP_DATA, 0,
@@ -70,12 +72,12 @@ static bool take_record(void *context, const struct record *record, struct error
 
 static enum exit_code run(const struct options *options, struct error *error) {
     struct peer peer = {0};
-    scene_init(&peer.scene, options, "");
+    decode_context_init(&peer.context, options, "");
     bool ok = stage_read_inputs(options, take_record, &peer, error);
     printf("%" PRIu64 "\n", peer.instructions);
     opencsd_tree_free(peer.tree);
     store_free(&peer.store);
-    scene_free(&peer.scene);
+    decode_context_free(&peer.context);
     return ok ? EXIT_OK : EXIT_FAILED;
 }
 

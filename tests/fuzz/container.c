@@ -1,5 +1,5 @@
 /* perf.data and simpleperf files, and the decoding of whatever they turn out to hold. */
-#include "stages/extract/recording.h"
+#include "stages/extract/perf/recording.h"
 #include "tests/fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

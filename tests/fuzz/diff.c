@@ -1,5 +1,5 @@
 /* The patch of --diff. */
-#include "stages/report/diff/unified_diff.h"
+#include "stages/report/compare/patch/unified_diff.h"
 #include "tests/fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

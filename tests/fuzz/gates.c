@@ -1,5 +1,5 @@
 /* The gates file. */
-#include "stages/report/nightly/gates.h"
+#include "stages/report/compare/gates/gates.h"
 
 #include "tests/fuzz/harness.h"
 

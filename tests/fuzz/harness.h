@@ -2,7 +2,7 @@
 #ifndef TRACEMILL_TESTS_FUZZ_HARNESS_H
 #define TRACEMILL_TESTS_FUZZ_HARNESS_H
 
-#include "pipeline/options.h"
+#include "pipeline/cli/options.h"
 #include "pipeline/stream/profile.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

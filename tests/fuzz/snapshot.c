@@ -1,5 +1,5 @@
 /* A snapshot folder. Form feeds cut the input into its files; the last is the trace or a dump. */
-#include "stages/extract/snapshot.h"
+#include "stages/extract/snapshot/snapshot.h"
 
 #include "pipeline/base/file.h"
 #include "tests/fuzz/harness.h"

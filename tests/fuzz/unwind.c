@@ -1,8 +1,8 @@
 /* The tables that are read out of ELF files: unwinding, and a kernel's relocations and patches. */
 #include "pipeline/base/intern.h"
-#include "pipeline/image/kernel_module.h"
-#include "pipeline/image/patch_sites.h"
-#include "stages/decode/stacks/cfi.h"
+#include "pipeline/image/kernel/module.h"
+#include "pipeline/image/kernel/patch_sites.h"
+#include "stages/decode/unwind/cfi.h"
 #include "tests/fuzz/harness.h"
 
 #include <elf.h>

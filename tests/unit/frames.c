@@ -1,5 +1,5 @@
-/* The quick copy of whole frames against the byte-by-byte reading of any frame. */
-#include "stages/decode/etm/frames.h"
+/* The quick copy of whole frames against the byte-by-byte demux of any frame. */
+#include "stages/decode/etm/demux/frames.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* Every form that this machine can run, against runs whose sizes are known as they are made. */
-#include "stages/decode/etm/run_sizes.h"
+#include "stages/decode/etm/fast/run_sizes.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

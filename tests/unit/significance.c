@@ -1,6 +1,6 @@
 /* The statistics: against published values, and in seeded simulation through changes_find(). */
 #include "pipeline/base/intern.h"
-#include "stages/report/nightly/changes.h"
+#include "stages/report/compare/changes.h"
 
 #include <math.h>
 #include <setjmp.h>

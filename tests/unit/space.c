@@ -1,5 +1,5 @@
 /* The index of an address space against a plain search of its mappings. */
-#include "stages/decode/space.h"
+#include "stages/decode/context/space.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

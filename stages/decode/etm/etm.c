@@ -1,7 +1,7 @@
 #include "stages/decode/etm/etm.h"
 
-#include "stages/decode/etm/reading.h"
-#include "stages/decode/etm/unit.h"
+#include "stages/decode/etm/demux/demux.h"
+#include "stages/decode/etm/protocol/unit.h"
 
 #include <sys/mman.h>
 
@@ -23,12 +23,12 @@ void etm_worker_free(struct etm_worker *worker) {
     free(worker);
 }
 
-bool etm_may_split(const struct scene *scene) {
+bool etm_may_split(const struct decode_context *context) {
     /* Time, speculation and stacked returns reach back past a synchronization. */
-    vec_each (unit, &scene->units)
+    vec_each (unit, &context->units)
         if (!fast_engine_takes(unit) || unit_has_return_stack(unit))
             return false;
-    return !scene->options->times.count;
+    return !context->options->times.count;
 }
 
 struct piece etm_next_piece(struct piece piece, size_t size) {
@@ -46,14 +46,14 @@ struct piece etm_next_piece(struct piece piece, size_t size) {
     return piece;
 }
 
-static void tally_window(struct reading *reading) {
-    for (unsigned i = 0; i < reading->lane_count; i++) {
-        struct lane *lane = reading->lanes[reading->lane_ids[i]];
-        for (const struct dated_event *dated; (dated = timeline_peek(&lane->timeline));
-             timeline_pop(&lane->timeline))
-            if (id_ranges_choose(&reading->scene->options->times,
-                                 reading_time_of(reading, lane, dated->ticks)))
-                tally_add(&reading->worker->tally, &dated->event, reading->weight);
+static void tally_window(struct demux *demux) {
+    for (unsigned i = 0; i < demux->source_count; i++) {
+        struct trace_source *source = demux->sources[demux->source_ids[i]];
+        for (const struct dated_event *dated; (dated = timeline_peek(&source->timeline));
+             timeline_pop(&source->timeline))
+            if (id_ranges_choose(&demux->context->options->times,
+                                 demux_time_of(demux, source, dated->ticks)))
+                tally_add(&demux->worker->tally, &dated->event, demux->weight);
     }
 }
 
@@ -61,40 +61,40 @@ struct outcome {
     bool is_unsupported, guess_failed, used_opencsd, is_dated;
 };
 
-static struct outcome attempt(struct etm_worker *worker, struct scene *scene, struct piece *piece,
-                              uint64_t weight) {
-    struct reading reading = {scene, worker, piece, weight,
-                              .keeps_order = scene->options->times.count != 0};
-    for (reading_start(&reading); reading_advance(&reading);)
-        if (reading.keeps_order)
-            tally_window(&reading);
-    struct outcome outcome = {.used_opencsd = piece->uses_opencsd, .is_dated = !reading.lane_count};
-    for (unsigned i = 0; i < reading.lane_count; i++) {
-        unsigned id = reading.lane_ids[i];
-        const struct lane *lane = reading.lanes[id];
+static struct outcome attempt(struct etm_worker *worker, struct decode_context *context,
+                              struct piece *piece, uint64_t weight) {
+    struct demux demux = {context, worker, piece, weight,
+                          .keeps_order = context->options->times.count != 0};
+    for (demux_start(&demux); demux_advance(&demux);)
+        if (demux.keeps_order)
+            tally_window(&demux);
+    struct outcome outcome = {.used_opencsd = piece->uses_opencsd, .is_dated = !demux.source_count};
+    for (unsigned i = 0; i < demux.source_count; i++) {
+        unsigned id = demux.source_ids[i];
+        const struct trace_source *source = demux.sources[id];
         piece->trace_ids[id / 64] |= 1ULL << id % 64;
-        outcome.is_unsupported |= lane->is_unsupported;
-        outcome.guess_failed |= lane->flow.guess_failed;
-        outcome.used_opencsd |= lane->opencsd != NULL;
-        outcome.is_dated |= reading_time_of(&reading, lane, lane->timeline.ticks) != 0;
+        outcome.is_unsupported |= source->is_unsupported;
+        outcome.guess_failed |= source->flow.guess_failed;
+        outcome.used_opencsd |= source->opencsd != NULL;
+        outcome.is_dated |= demux_time_of(&demux, source, source->timeline.ticks) != 0;
     }
-    reading_free(&reading);
+    demux_free(&demux);
     return outcome;
 }
 
-void etm_decode(struct etm_worker *worker, struct scene *scene, struct piece *piece) {
-    piece->uses_opencsd = scene->options->engine == ENGINE_OPENCSD;
-    struct outcome outcome = attempt(worker, scene, piece, 1);
+void etm_decode(struct etm_worker *worker, struct decode_context *context, struct piece *piece) {
+    piece->uses_opencsd = context->options->engine == ENGINE_OPENCSD;
+    struct outcome outcome = attempt(worker, context, piece, 1);
     /* A wrong start is rare, so taking it back is cheaper than looking ahead every time. */
     while (outcome.is_unsupported || outcome.guess_failed) {
-        attempt(worker, scene, piece, (uint64_t)-1);
+        attempt(worker, context, piece, (uint64_t)-1);
         piece->never_guess |= !outcome.is_unsupported;
         piece->uses_opencsd |= outcome.is_unsupported;
-        outcome = attempt(worker, scene, piece, 1);
+        outcome = attempt(worker, context, piece, 1);
     }
     uint64_t *figures = worker->tally.figures;
     figures[FIGURE_BYTES] += piece->end - piece->start;
     figures[outcome.used_opencsd ? FIGURE_OPENCSD_FRAGMENTS : FIGURE_FAST_FRAGMENTS] +=
         !piece->start;
-    figures[FIGURE_UNDATED_FRAGMENTS] += scene->options->times.count && !outcome.is_dated;
+    figures[FIGURE_UNDATED_FRAGMENTS] += context->options->times.count && !outcome.is_dated;
 }

@@ -2,7 +2,7 @@
 #ifndef TRACEMILL_DECODE_ETM_LOSSES_H
 #define TRACEMILL_DECODE_ETM_LOSSES_H
 
-#include "stages/decode/etm/tally.h"
+#include "stages/decode/etm/flow/tally.h"
 
 void losses_report_figures(const uint64_t figures[FIGURE_COUNT], struct profile *out);
 void losses_report_doubts(const struct module *module, uint64_t count, struct profile *out);

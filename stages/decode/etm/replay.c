@@ -1,6 +1,6 @@
 #include "stages/decode/etm/replay.h"
 
-#include "stages/decode/etm/reading.h"
+#include "stages/decode/etm/demux/demux.h"
 
 /* One trace ID of one fragment. */
 struct stretch {
@@ -11,34 +11,34 @@ struct stretch {
 struct track {
     VEC(struct stretch) stretches;
     size_t opened;
-    struct reading reading;
+    struct demux demux;
     const struct dated_event *next;
     uint64_t ticks; /* never falls, so that trace with no time keeps its place */
 };
 
-static struct lane *lane_of(const struct track *track) {
-    return track->reading.lanes[track->reading.only_id];
+static struct trace_source *source_of(const struct track *track) {
+    return track->demux.sources[track->demux.only_id];
 }
 
 /* Sets `next`, which is NULL at the end of the CPU's trace. */
 static void find_next(const struct replay *replay, struct track *track) {
     for (;;) {
-        struct lane *lane = lane_of(track);
-        track->next = lane ? timeline_peek(&lane->timeline) : NULL;
+        struct trace_source *source = source_of(track);
+        track->next = source ? timeline_peek(&source->timeline) : NULL;
         if (track->next) {
             track->ticks = max_u64(track->ticks, track->next->ticks);
             return;
         }
-        if (track->opened && reading_advance(&track->reading))
+        if (track->opened && demux_advance(&track->demux))
             continue;
-        reading_free(&track->reading);
+        demux_free(&track->demux);
         if (track->opened == track->stretches.count)
             return;
         struct stretch stretch = track->stretches.items[track->opened++];
-        track->reading =
-            (struct reading){replay->scene, replay->worker, replay->pieces[stretch.piece],
-                             .keeps_order = true, .only_id = stretch.id};
-        reading_start(&track->reading);
+        track->demux =
+            (struct demux){replay->context, replay->worker, replay->pieces[stretch.piece],
+                           .keeps_order = true, .only_id = stretch.id};
+        demux_start(&track->demux);
     }
 }
 
@@ -49,18 +49,17 @@ static bool comes_before(const struct track *left, const struct track *right) {
                    b = right->stretches.items[right->opened - 1];
     if (a.piece != b.piece)
         return a.piece < b.piece;
-    return left->reading.offset != right->reading.offset
-               ? left->reading.offset < right->reading.offset
-               : a.id < b.id;
+    return left->demux.offset != right->demux.offset ? left->demux.offset < right->demux.offset
+                                                     : a.id < b.id;
 }
 
-static void hand_over(const struct track *track, replay_handler *handle, void *context) {
+static void hand_over(const struct track *track, replay_handler *handle, void *owner) {
     const struct flow_event *event = &track->next->event;
-    const struct lane *lane = lane_of(track);
-    uint64_t time = reading_time_of(&track->reading, lane, track->next->ticks);
+    const struct trace_source *source = source_of(track);
+    uint64_t time = demux_time_of(&track->demux, source, track->next->ticks);
     bool is_withdrawn = event->kind <= EVENT_EDGE && event->block->module->is_withdrawn;
-    if (!is_withdrawn && id_ranges_choose(&track->reading.scene->options->times, time))
-        handle(context, track->next, lane->cpu, time);
+    if (!is_withdrawn && id_ranges_choose(&track->demux.context->options->times, time))
+        handle(owner, track->next, source->cpu, time);
 }
 
 static void gather_tracks(const struct replay *replay, struct table *tracks) {
@@ -69,8 +68,8 @@ static void gather_tracks(const struct replay *replay, struct table *tracks) {
         for (unsigned id = 1; id < TRACE_ID_LIMIT; id++) {
             if (!(piece->trace_ids[id / 64] >> id % 64 & 1))
                 continue;
-            struct table_entry *entry =
-                table_at(tracks, scene_unit_of(replay->scene, &piece->fragment, id)->cpu, 0);
+            struct table_entry *entry = table_at(
+                tracks, decode_context_unit_of(replay->context, &piece->fragment, id)->cpu, 0);
             if (!entry->pointer)
                 entry->pointer = memory_zeroed(1, sizeof(struct track));
             vec_push(&((struct track *)entry->pointer)->stretches, (struct stretch){i, id});
@@ -90,7 +89,7 @@ static void sift_down(struct track **heap, size_t count, size_t at) {
     }
 }
 
-void replay_run(const struct replay *replay, replay_handler *handle, void *context) {
+void replay_run(const struct replay *replay, replay_handler *handle, void *owner) {
     struct table tracks = {0};
     gather_tracks(replay, &tracks);
     VEC(struct track *) heap = {0};
@@ -104,8 +103,8 @@ void replay_run(const struct replay *replay, replay_handler *handle, void *conte
         sift_down(heap.items, heap.count, i);
     while (heap.count) {
         struct track *track = heap.items[0];
-        hand_over(track, handle, context);
-        timeline_pop(&lane_of(track)->timeline);
+        hand_over(track, handle, owner);
+        timeline_pop(&source_of(track)->timeline);
         find_next(replay, track);
         if (!track->next)
             heap.items[0] = heap.items[--heap.count];

@@ -4,20 +4,20 @@
 #define TRACEMILL_DECODE_ETM_REPLAY_H
 
 #include "stages/decode/etm/etm.h"
-#include "stages/decode/etm/timeline.h"
+#include "stages/decode/etm/flow/timeline.h"
 
 struct replay {
     struct etm_worker *worker; /* owns the blocks that events point at */
-    struct scene *scene;
+    struct decode_context *context;
     struct piece *const *pieces; /* whole fragments */
     size_t count;
 };
 
 /* `time` is in the recording's nanoseconds, or 0. */
-typedef void replay_handler(void *context, const struct dated_event *dated, uint32_t cpu,
+typedef void replay_handler(void *owner, const struct dated_event *dated, uint32_t cpu,
                             uint64_t time);
 
-void replay_run(const struct replay *replay, replay_handler *handle, void *context);
+void replay_run(const struct replay *replay, replay_handler *handle, void *owner);
 /* Writes flow records. */
 void replay_write(const struct replay *replay, struct writer *out);
 

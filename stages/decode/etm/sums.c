@@ -3,8 +3,8 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/image/a64.h"
+#include "stages/decode/etm/demux/demux.h"
 #include "stages/decode/etm/losses.h"
-#include "stages/decode/etm/reading.h"
 
 /* An unverified image is withdrawn at this many contradictions, unless they are rarer than this. */
 enum { WITHDRAWAL_CONTRADICTIONS = 5, WITHDRAWAL_INSTRUCTIONS = 10000 };
@@ -14,7 +14,7 @@ struct module_sums {
 };
 
 struct summer {
-    struct scene *scene;
+    struct decode_context *context;
     struct profile *out;
     struct table modules;
 };
@@ -62,7 +62,7 @@ static void weigh_modules(struct summer *summer, const struct tally *tally) {
 }
 
 static void judge_modules(struct summer *summer) {
-    struct modules *modules = &summer->scene->modules;
+    struct modules *modules = &summer->context->modules;
     for (struct table_entry *entry = NULL; (entry = table_next(&summer->modules, entry));) {
         struct module *module = module_in(entry->first);
         const struct module_sums *sums = entry->pointer;
@@ -136,7 +136,7 @@ static void add_blocks(struct summer *summer, const struct tally *tally) {
         if (!edge->number || block->module->is_withdrawn)
             continue;
         if (is_known)
-            modules_describe(&summer->scene->modules, target->module, false, out);
+            modules_describe(&summer->context->modules, target->module, false, out);
         add_edge(out, block, is_known ? target->module : NULL, target->address, edge->number);
     }
 }
@@ -159,14 +159,14 @@ static void add_site(struct summer *summer, const struct table_entry *site) {
         record.kind = SITE_PATCHABLE;
         record.address = block_end(block);
     }
-    modules_describe(&summer->scene->modules, block->module, false, summer->out);
+    modules_describe(&summer->context->modules, block->module, false, summer->out);
     profile_put(summer->out, RECORD_SITE, &record);
 }
 
 /* What a process had mapped belongs in the denominator, even if none of it ran. */
 static void add_mapped_images(struct summer *summer, const struct space *space,
                               uint64_t first_place) {
-    struct modules *modules = &summer->scene->modules;
+    struct modules *modules = &summer->context->modules;
     size_t births = vec_rank(&space->births, place, first_place);
     vec_each (mapping, &space->mappings) {
         if (!mapping->executable ||
@@ -188,9 +188,9 @@ static void add_places(struct summer *summer, const struct tally *tally) {
         profile_count(summer->out, "trace.doubtful_instructions", entry->number);
 }
 
-void etm_finish(struct etm_worker *const *workers, size_t count, struct scene *scene,
+void etm_finish(struct etm_worker *const *workers, size_t count, struct decode_context *context,
                 struct profile *out) {
-    struct summer summer = {scene, out};
+    struct summer summer = {context, out};
     uint64_t figures[FIGURE_COUNT] = {0};
     for (size_t i = 0; i < count; i++) {
         runs_flush(&workers[i]->runs, &workers[i]->tally);

@@ -5,12 +5,12 @@ enum { CLOCK_SLACK = 1000000 };
 
 void samples_start(struct samples *samples, const struct setup *setup,
                    const struct fragment_record *fragment) {
-    const struct scene *scene = setup->scene;
+    const struct decode_context *context = setup->context;
     *samples =
         (struct samples){setup, fragment, setup_sampler(setup, fragment->cpu),
                          packet_reader_over(fragment->data, fragment->flags & FRAGMENT_SNAPSHOT),
-                         .switches = switches_on(&scene->switches, (uint32_t)fragment->cpu)};
-    if (!id_ranges_choose(&scene->options->cpus, fragment->cpu))
+                         .switches = switches_on(&context->switches, (uint32_t)fragment->cpu)};
+    if (!id_ranges_choose(&context->options->cpus, fragment->cpu))
         samples->reader.next = samples->reader.end;
 }
 
@@ -20,9 +20,9 @@ static bool holds(struct period period, uint64_t time) {
 
 static uint64_t time_of(const struct samples *samples) {
     const struct setup *setup = samples->setup;
-    if (!samples->packets.ticks || !setup->scene->clock.multiplier)
+    if (!samples->packets.ticks || !setup->context->clock.multiplier)
         return 0;
-    uint64_t time = scene_nanoseconds(setup->scene, samples->packets.ticks),
+    uint64_t time = decode_context_nanoseconds(setup->context, samples->packets.ticks),
              limit = samples->fragment->time;
     /* The physical counter is perf's clock on a host, and runs ahead of it in a guest. */
     return setup->uses_physical_counter && limit && time > span_end(limit, CLOCK_SLACK) ? 0 : time;
@@ -73,7 +73,7 @@ static uint64_t last_change(const struct space *space, uint64_t place) {
 }
 
 static void find_owner(struct samples *samples, uint32_t tid) {
-    const struct tasks *tasks = &samples->setup->scene->tasks;
+    const struct tasks *tasks = &samples->setup->context->tasks;
     uint64_t time = samples->time, place = samples->fragment->place,
              since = samples->fragment->since;
     struct thread thread = tasks_thread_at(tasks, tid, place);
@@ -92,13 +92,14 @@ static void find_owner(struct samples *samples, uint32_t tid) {
     }
     /* The last change stands for all later places, so that fragments share what was looked up. */
     place = max_u64(last_change(thread.space, place), last_change(tasks->kernel, place));
-    samples->outlook = (struct outlook){thread.space, time ? place : min_u64(since, place), place};
+    samples->map_window =
+        (struct map_window){thread.space, time ? place : min_u64(since, place), place};
     samples->thread = thread;
-    samples->is_chosen = scene_chooses(samples->setup->scene, &thread);
+    samples->is_chosen = decode_context_chooses(samples->setup->context, &thread);
 }
 
 bool samples_next(struct samples *samples) {
-    const struct id_ranges *times = &samples->setup->scene->options->times;
+    const struct id_ranges *times = &samples->setup->context->options->times;
     while (packets_read(&samples->reader, &samples->packets)) {
         samples->time = time_of(samples);
         uint32_t tid = tid_of(samples);
@@ -116,17 +117,17 @@ bool samples_next(struct samples *samples) {
 }
 
 struct location samples_locate(const struct samples *samples) {
-    struct scene *scene = samples->setup->scene;
-    const struct outlook *outlook = &samples->outlook;
+    struct decode_context *context = samples->setup->context;
+    const struct map_window *map_window = &samples->map_window;
     uint64_t address = packets_address(&samples->packets, ADDRESS_PC);
     bool is_contested = false;
-    const struct mapping *mapping =
-        space_code_between(outlook->space, address, outlook->since, outlook->place, &is_contested);
+    const struct mapping *mapping = space_code_between(
+        map_window->space, address, map_window->since, map_window->place, &is_contested);
     if (is_contested) {
-        modules_load(&scene->modules, scene->modules.remapped);
-        return (struct location){scene->modules.remapped, address};
+        modules_load(&context->modules, context->modules.remapped);
+        return (struct location){context->modules.remapped, address};
     }
     if (!mapping)
-        mapping = scene_mapping_at(scene, outlook->space, address, outlook->place);
-    return modules_locate(&scene->modules, mapping, address);
+        mapping = decode_context_mapping_at(context, map_window->space, address, map_window->place);
+    return modules_locate(&context->modules, mapping, address);
 }

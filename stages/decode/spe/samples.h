@@ -7,12 +7,13 @@
 
 /* The maps that a sample may have run under: those of `space` at some place from `since` to
  * `place`. */
-struct outlook {
+struct map_window {
     const struct space *space;
     uint64_t since, place;
 };
 
-static inline bool outlook_equals(const struct outlook *left, const struct outlook *right) {
+static inline bool map_window_equals(const struct map_window *left,
+                                     const struct map_window *right) {
     return left->space == right->space && left->since == right->since &&
            left->place == right->place;
 }
@@ -31,12 +32,13 @@ struct samples {
     struct packets packets;
     uint64_t time; /* 0 if unknown */
     struct thread thread;
-    struct outlook outlook;
+    struct map_window map_window;
 
     uint64_t undated; /* samples that --time could judge only by their fragment */
     const struct switch_list *switches;
     uint32_t switched_tid;
-    struct period switched, owned; /* how long `switched_tid`, and `thread` and `outlook`, hold */
+    struct period switched,
+        owned; /* how long `switched_tid`, and `thread` and `map_window`, hold */
     bool is_chosen;
 };
 

@@ -20,7 +20,7 @@ static uint64_t period_in_force(uint64_t requested, uint64_t minimum) {
 static uint64_t read_events(struct setup *setup) {
     uint64_t period = 0;
     bool is_known = true;
-    vec_each (event, &setup->scene->events) {
+    vec_each (event, &setup->context->events) {
         if (event->source != SOURCE_SPE)
             continue;
         setup->is_filtered |= spe_event_is_filtered(event);
@@ -31,12 +31,12 @@ static uint64_t read_events(struct setup *setup) {
     return is_known ? period : 0;
 }
 
-void setup_init(struct setup *setup, struct scene *scene) {
-    *setup = (struct setup){scene, intern(scene->recording.id), intern("")};
+void setup_init(struct setup *setup, struct decode_context *context) {
+    *setup = (struct setup){context, intern(context->recording.id), intern("")};
     uint64_t period = read_events(setup);
     struct spe_unit_record shared =
-        scene->spe_units.count ? *scene->spe_units.items : (struct spe_unit_record){0};
-    vec_each (unit, &scene->spe_units) {
+        context->spe_units.count ? *context->spe_units.items : (struct spe_unit_record){0};
+    vec_each (unit, &context->spe_units) {
         if ((unit->midr ^ shared.midr) & MIDR_MODEL)
             shared = (struct spe_unit_record){0};
         struct table_entry *entry = table_at(&setup->samplers_by_cpu, unit->cpu, 0);

@@ -2,7 +2,7 @@
 #ifndef TRACEMILL_DECODE_SPE_SETUP_H
 #define TRACEMILL_DECODE_SPE_SETUP_H
 
-#include "stages/decode/scene.h"
+#include "stages/decode/context/decode_context.h"
 #include "stages/decode/spe/cores.h"
 
 struct sampler {
@@ -11,14 +11,14 @@ struct sampler {
 };
 
 struct setup {
-    struct scene *scene;
+    struct decode_context *context;
     const char *recording, *nothing; /* its ID, and the empty string; both interned */
     bool is_filtered, uses_physical_counter;
     struct table samplers_by_cpu;
     struct sampler any_cpu; /* what all CPUs agree on */
 };
 
-void setup_init(struct setup *setup, struct scene *scene);
+void setup_init(struct setup *setup, struct decode_context *context);
 void setup_free(struct setup *setup);
 const struct sampler *setup_sampler(const struct setup *setup, uint64_t cpu);
 

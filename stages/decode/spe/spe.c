@@ -1,6 +1,6 @@
 #include "stages/decode/spe/spe.h"
 
-#include "pipeline/stream/spe_limits.h"
+#include "pipeline/analysis/spe_limits.h"
 #include "stages/decode/spe/tally.h"
 
 struct spe_decoder {
@@ -9,12 +9,12 @@ struct spe_decoder {
     struct spe_tally **tallies; /* by worker; each is made when first needed */
 };
 
-struct spe_decoder *spe_decoder_new(struct scene *scene) {
+struct spe_decoder *spe_decoder_new(struct decode_context *context) {
     struct spe_decoder *decoder = memory_zeroed(1, sizeof *decoder);
-    setup_init(&decoder->commons.setup, scene);
-    atlas_init(&decoder->commons.atlas, scene);
+    setup_init(&decoder->commons.setup, context);
+    data_map_init(&decoder->commons.data_map, context);
     pthread_mutex_init(&decoder->commons.touches.lock, NULL);
-    decoder->jobs = scene->options->jobs;
+    decoder->jobs = context->options->jobs;
     decoder->tallies = memory_zeroed(decoder->jobs, sizeof(struct spe_tally *));
     return decoder;
 }
@@ -23,7 +23,7 @@ void spe_decoder_free(struct spe_decoder *decoder) {
     for (size_t i = 0; i < decoder->jobs; i++)
         spe_tally_free(decoder->tallies[i]);
     touch_store_free(&decoder->commons.touches);
-    atlas_free(&decoder->commons.atlas);
+    data_map_free(&decoder->commons.data_map);
     setup_free(&decoder->commons.setup);
     free(decoder->tallies);
     free(decoder);

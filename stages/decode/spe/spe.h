@@ -2,13 +2,13 @@
 #ifndef TRACEMILL_DECODE_SPE_SPE_H
 #define TRACEMILL_DECODE_SPE_SPE_H
 
-#include "stages/decode/piece.h"
-#include "stages/decode/scene.h"
+#include "stages/decode/context/decode_context.h"
+#include "stages/decode/context/piece.h"
 
 struct spe_decoder;
 
-/* The scene is complete. */
-struct spe_decoder *spe_decoder_new(struct scene *scene);
+/* The context is complete. */
+struct spe_decoder *spe_decoder_new(struct decode_context *context);
 void spe_decoder_free(struct spe_decoder *decoder);
 /* `worker` is below --jobs, and no two calls that run at once have the same. */
 void spe_decode(struct spe_decoder *decoder, size_t worker, const struct piece *piece);

@@ -10,7 +10,7 @@ struct streak {
 struct spe_tally *spe_tally_new(struct commons *commons) {
     struct spe_tally *tally = memory_zeroed(1, sizeof *tally);
     tally->commons = commons;
-    moments_init(&tally->moments, commons->setup.recording);
+    time_buckets_init(&tally->buckets, commons->setup.recording);
     return tally;
 }
 
@@ -25,9 +25,9 @@ void spe_tally_free(struct spe_tally *tally) {
     sums_free(&tally->cpus);
     sums_free(&tally->latencies);
     table_free(&tally->unnamed_sources);
-    moments_free(&tally->moments);
+    time_buckets_free(&tally->buckets);
     touches_free(&tally->touches);
-    atlas_memo_free(&tally->atlas_memo);
+    data_map_memo_free(&tally->data_map_memo);
     free(tally);
 }
 
@@ -78,16 +78,16 @@ static size_t find_instruction(struct spe_tally *tally, const struct samples *sa
     uint64_t address = packets_address(&samples->packets, ADDRESS_PC);
     /* Neighbouring instructions get neighbouring memos, which spares the cache. */
     size_t slot =
-        address / 4 + table_hash(address >> DATA_PAGE_SHIFT, table_key(samples->outlook.space));
+        address / 4 + table_hash(address >> DATA_PAGE_SHIFT, table_key(samples->map_window.space));
     struct code_memo *memo = &tally->code_memos[slot % CODE_MEMOS];
     if (memo->address != address || !memo->instruction ||
-        !outlook_equals(&memo->outlook, &samples->outlook)) {
+        !map_window_equals(&memo->map_window, &samples->map_window)) {
         struct location location = samples_locate(samples);
         struct instruction_sum *sum =
             sums_at(&tally->instructions, figures, table_key(location.module), location.address,
                     location_is_known(location));
         sum->location = location;
-        *memo = (struct code_memo){samples->outlook, address,
+        *memo = (struct code_memo){samples->map_window, address,
                                    (size_t)(sum - tally->instructions.items) + 1};
     }
     return memo->instruction - 1;
@@ -98,12 +98,12 @@ static const struct page_memo *find_page(struct spe_tally *tally, const struct s
     uint64_t page = address >> DATA_PAGE_SHIFT, pid = address >> 63 ? NO_ID : samples->thread.pid;
     struct page_memo *memo = &tally->page_memos[table_hash(page, pid) % PAGE_MEMOS];
     if (memo->page != page || memo->pid != pid || !memo->mapping ||
-        !outlook_equals(&memo->outlook, &samples->outlook)) {
-        struct region region = atlas_region_at(&tally->commons->atlas, &tally->atlas_memo,
-                                               &samples->outlook, page << DATA_PAGE_SHIFT);
+        !map_window_equals(&memo->map_window, &samples->map_window)) {
+        struct region region = data_map_region_at(&tally->commons->data_map, &tally->data_map_memo,
+                                                  &samples->map_window, page << DATA_PAGE_SHIFT);
         struct spe_mapping_record *sum = sums_at(&tally->mappings, samples, pid, region.start,
                                                  region.end, table_key(region.path));
-        *memo = (struct page_memo){samples->outlook, page, pid, region,
+        *memo = (struct page_memo){samples->map_window, page, pid, region,
                                    (size_t)(sum - tally->mappings.items) + 1};
     }
     return memo;
@@ -163,7 +163,7 @@ static void add_access(struct spe_tally *tally, const struct samples *samples, s
                    figures, packets);
     }
     if (figures->l1d_miss && samples->time)
-        moments_add_miss(&tally->moments, samples->time, address);
+        time_buckets_add_miss(&tally->buckets, samples->time, address);
     const struct location *code = &tally->instructions.items[instruction].location;
     struct spe_touch_record touch = {setup->recording,
                                      page->pid,
@@ -203,7 +203,7 @@ static void end_streak(struct spe_tally *tally, const struct samples *samples,
                                                sampler->period)),
                         figures);
         if (streak->time)
-            moments_add(&tally->moments, streak->time, figures);
+            time_buckets_add(&tally->buckets, streak->time, figures);
     }
     *streak = (struct streak){samples->thread, samples->time};
 }
@@ -215,8 +215,8 @@ static bool continues(const struct spe_tally *tally, const struct samples *sampl
         return false;
     if (!samples->time || !streak->time)
         return samples->time == streak->time;
-    return !((samples->time ^ streak->time) >> tally->moments.time_shift) &&
-           !moments_are_crowded(&tally->moments);
+    return !((samples->time ^ streak->time) >> tally->buckets.time_shift) &&
+           !time_buckets_are_crowded(&tally->buckets);
 }
 
 void spe_tally_fragment(struct spe_tally *tally, const struct fragment_record *fragment) {

@@ -2,8 +2,8 @@
 #ifndef TRACEMILL_DECODE_SPE_TALLY_H
 #define TRACEMILL_DECODE_SPE_TALLY_H
 
-#include "stages/decode/spe/atlas.h"
-#include "stages/decode/spe/moments.h"
+#include "stages/decode/spe/data_map.h"
+#include "stages/decode/spe/time_buckets.h"
 #include "stages/decode/spe/touches.h"
 
 enum { CODE_MEMOS = 1 << 13, PAGE_MEMOS = 1 << 10, QUICK_CYCLES = 1 << 10 };
@@ -31,13 +31,13 @@ struct load_sum {
 };
 
 struct code_memo {
-    struct outlook outlook;
+    struct map_window map_window;
     uint64_t address;
     size_t instruction; /* from 1 */
 };
 
 struct page_memo {
-    struct outlook outlook;
+    struct map_window map_window;
     uint64_t page, pid;
     struct region region;
     size_t mapping; /* from 1 */
@@ -46,7 +46,7 @@ struct page_memo {
 /* What the workers share. */
 struct commons {
     struct setup setup;
-    struct atlas atlas;
+    struct data_map data_map;
     struct touch_store touches;
 };
 
@@ -61,12 +61,12 @@ struct spe_tally {
     SUMS(struct spe_latency_record) latencies;
     uint64_t quick_latencies[LATENCY_LOAD][QUICK_CYCLES]; /* those that need no hash table */
     struct table unnamed_sources;                         /* loads, by MIDR */
-    struct moments moments;
+    struct time_buckets buckets;
     struct touches touches;
     uint64_t bytes, fragments, damaged, cut, undated;
 
     struct spe_figures counts[EVENT_SETS][OPERATION_BRANCH + 1];
-    struct atlas_memo atlas_memo;
+    struct data_map_memo data_map_memo;
     struct code_memo code_memos[CODE_MEMOS];
     struct page_memo page_memos[PAGE_MEMOS];
 };

@@ -9,7 +9,7 @@ static const char *identity_of(const struct instruction_sum *instruction) {
 }
 
 static void write_code(struct spe_tally *tally, struct profile *out) {
-    struct modules *modules = &tally->commons->setup.scene->modules;
+    struct modules *modules = &tally->commons->setup.context->modules;
     const struct instruction_sum *instructions = tally->instructions.items;
     struct table absences = {0};
     vec_each (sum, &tally->instructions) {
@@ -109,7 +109,7 @@ void spe_tally_write(struct spe_tally *tally, struct profile *out) {
         samples += thread->samples;
         ownerless += thread->tid == NO_ID ? thread->samples : 0;
     }
-    moments_write(&tally->moments, out);
+    time_buckets_write(&tally->buckets, out);
     touches_hand_in(&tally->touches, &tally->commons->touches);
     profile_count(out, "spe.samples", samples);
     profile_count(out, "spe.bytes", tally->bytes);

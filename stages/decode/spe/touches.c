@@ -1,7 +1,7 @@
 #include "stages/decode/spe/touches.h"
 
+#include "pipeline/analysis/spe_limits.h"
 #include "pipeline/stream/spe_figures.h"
-#include "pipeline/stream/spe_limits.h"
 
 /* These two decide each access's heat, so changing them changes what large profiles keep. */
 enum { STRETCH_ACCESSES = 8192, MISS_SCORE = 16 };
@@ -58,8 +58,8 @@ void touches_hand_in(struct touches *touches, struct touch_store *store) {
     sums_clear(&touches->tables.pages);
 }
 
-static uint64_t heat_of(const struct bustle *bustle) {
-    return 63 - (uint64_t)__builtin_clzll(bustle->score);
+static uint64_t heat_of(const struct activity *activity) {
+    return 63 - (uint64_t)__builtin_clzll(activity->score);
 }
 
 void touches_end_stretch(struct touches *touches, struct touch_store *store) {
@@ -67,7 +67,7 @@ void touches_end_stretch(struct touches *touches, struct touch_store *store) {
     struct touch_tables *tables = &touches->tables;
     vec_each (waiting, &touches->stretch) {
         struct spe_touch_record *touch = &waiting->record;
-        const struct bustle *page = &touches->pages.items[waiting->page];
+        const struct activity *page = &touches->pages.items[waiting->page];
         touch->heat = heat_of(&touches->lines.items[waiting->line]);
         if (touch->heat >= touch_floor)
             add_touch(tables, touch);
@@ -89,10 +89,10 @@ void touches_add(struct touches *touches, struct touch_store *store,
                  const struct spe_touch_record *touch) {
     uint64_t score =
         touch->l1d_miss | touch->llc_miss | touch->tlb_miss | touch->from_peer ? MISS_SCORE : 1;
-    struct bustle *line =
-                      sums_at(&touches->lines, score, touch->pid, touch->start >> CACHE_LINE_SHIFT),
-                  *page =
-                      sums_at(&touches->pages, score, touch->pid, touch->start >> DATA_PAGE_SHIFT);
+    struct activity *line = sums_at(&touches->lines, score, touch->pid,
+                                    touch->start >> CACHE_LINE_SHIFT),
+                    *page = sums_at(&touches->pages, score, touch->pid,
+                                    touch->start >> DATA_PAGE_SHIFT);
     line->score += score;
     page->score += score;
     vec_push(&touches->stretch,

@@ -21,20 +21,20 @@ struct touch_store {
 };
 
 /* How busy a line or a page is in the current stretch. */
-struct bustle {
+struct activity {
     uint64_t pid, block;
     uint64_t score;
 };
 
 struct waiting_touch {
     struct spe_touch_record record;
-    uint32_t line, page; /* the numbers of their bustles */
+    uint32_t line, page; /* the numbers of their activities */
 };
 
 /* One worker's. A zeroed one is empty. */
 struct touches {
     VEC(struct waiting_touch) stretch;
-    SUMS(struct bustle) lines, pages;
+    SUMS(struct activity) lines, pages;
     struct touch_tables tables;
 };
 

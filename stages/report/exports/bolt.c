@@ -1,7 +1,7 @@
 /* BOLT's pre-aggregated profile of one image, for `perf2bolt --pa`. */
+#include "pipeline/analysis/lookup.h"
 #include "pipeline/base/table.h"
 #include "pipeline/image/a64.h"
-#include "pipeline/stream/lookup.h"
 #include "stages/report/exports/one_image.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "stages/report/exports/disasm_code.h"
 
 #include "pipeline/base/file.h"
-#include "stages/report/disassembler.h"
+#include "stages/report/disassembly/disassembler.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

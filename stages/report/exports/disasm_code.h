@@ -3,8 +3,8 @@
 #define TRACEMILL_REPORT_EXPORTS_DISASM_CODE_H
 
 #include "pipeline/base/text.h"
-#include "pipeline/options.h"
-#include "stages/report/catalog.h"
+#include "pipeline/cli/options.h"
+#include "stages/report/model/catalog.h"
 
 /* Escape sequences for a terminal, or else empty strings. */
 struct palette {

@@ -2,10 +2,10 @@
 #ifndef TRACEMILL_REPORT_EXPORTS_EXPORTS_H
 #define TRACEMILL_REPORT_EXPORTS_EXPORTS_H
 
-#include "pipeline/formats.h"
-#include "pipeline/options.h"
+#include "pipeline/cli/formats.h"
+#include "pipeline/cli/options.h"
 #include "pipeline/stream/profile.h"
-#include "stages/report/sink.h"
+#include "stages/report/output/sink.h"
 
 struct exporting {
     const struct options *options;

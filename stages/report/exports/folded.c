@@ -1,8 +1,8 @@
 /* Folded stacks, as flamegraph.pl and speedscope read them. */
 #include "pipeline/base/table.h"
-#include "stages/report/call_graph/measures.h"
 #include "stages/report/exports/exports.h"
-#include "stages/report/facts.h"
+#include "stages/report/model/facts.h"
+#include "stages/report/model/measures.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 /* `tracemill info`: what a recording holds, the images it needs, and where they were found. */
 #include "pipeline/base/intern.h"
+#include "pipeline/base/wording.h"
 #include "stages/report/exports/exports.h"
-#include "stages/report/facts.h"
-#include "stages/report/wording.h"
+#include "stages/report/model/facts.h"
 
 #include <inttypes.h>
 

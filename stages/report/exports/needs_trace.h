@@ -1,7 +1,7 @@
 #ifndef TRACEMILL_REPORT_EXPORTS_NEEDS_TRACE_H
 #define TRACEMILL_REPORT_EXPORTS_NEEDS_TRACE_H
 
-#include "stages/report/facts.h"
+#include "stages/report/model/facts.h"
 
 /* For an export that samples cannot fill. False, with the error, if the profile has no trace. */
 static inline bool export_needs_trace(const struct profile *profile, struct error *error) {

@@ -1,7 +1,7 @@
 #include "stages/report/exports/one_image.h"
 
+#include "pipeline/analysis/lookup.h"
 #include "pipeline/image/a64.h"
-#include "pipeline/stream/lookup.h"
 #include "stages/report/exports/needs_trace.h"
 
 enum { MOST_NAMED = 8 };

@@ -1,8 +1,8 @@
 /* Every traced call as a slice, in the JSON trace event format that ui.perfetto.dev opens. */
+#include "pipeline/analysis/lookup.h"
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/table.h"
-#include "pipeline/stream/lookup.h"
 #include "stages/report/exports/exports.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef TRACEMILL_REPORT_RENDER_PLOTS_H
 #define TRACEMILL_REPORT_RENDER_PLOTS_H
 
-#include "stages/report/folder.h"
+#include "stages/report/output/folder.h"
 #include "stages/report/render/template.h"
 
 #include <sys/types.h>

@@ -2,9 +2,9 @@
 
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "pipeline/base/wording.h"
 #include "stages/report/render/syntax.h"
 #include "stages/report/render/view.h"
-#include "stages/report/wording.h"
 
 #include <ctype.h>
 

@@ -5,7 +5,7 @@
 #include "pipeline/base/error.h"
 #include "pipeline/base/table.h"
 #include "pipeline/base/text.h"
-#include "pipeline/options.h"
+#include "pipeline/cli/options.h"
 
 #include <cjson/cJSON.h>
 

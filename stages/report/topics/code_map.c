@@ -1,7 +1,7 @@
 /* A plot of where in each image's code the execution lay. */
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
-#include "stages/report/report.h"
+#include "stages/report/html/report.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,11 +1,11 @@
 /* What ran and what did not. */
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "pipeline/base/wording.h"
 #include "pipeline/image/a64.h"
 #include "stages/report/exports/exports.h"
-#include "stages/report/facts.h"
-#include "stages/report/pages/pages.h"
-#include "stages/report/wording.h"
+#include "stages/report/html/pages.h"
+#include "stages/report/model/facts.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* Where the flow was broken: by exceptions, and where the trace and the code disagree. */
-#include "stages/report/pages/site.h"
-#include "stages/report/wording.h"
+#include "pipeline/base/wording.h"
+#include "stages/report/html/site.h"
 
 #include "pipeline/base/intern.h"
 

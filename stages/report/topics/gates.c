@@ -1,6 +1,6 @@
 /* The gates' results: the exit code, JUnit XML, and the Markdown for a job's page. */
 #include "pipeline/base/intern.h"
-#include "stages/report/nightly/nightly.h"
+#include "stages/report/compare/nightly.h"
 
 enum { MOST_CASES = 20 };
 

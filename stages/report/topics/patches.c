@@ -1,7 +1,7 @@
 /* The words that the kernel had changed in its own code, and which of them ran. */
 #include "pipeline/image/a64.h"
-#include "stages/report/disassembler.h"
-#include "stages/report/pages/site.h"
+#include "stages/report/disassembly/disassembler.h"
+#include "stages/report/html/site.h"
 
 #include <inttypes.h>
 

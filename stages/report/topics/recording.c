@@ -1,8 +1,8 @@
 /* What was recorded: the files, their events, and the size of the trace. */
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
-#include "stages/report/facts.h"
-#include "stages/report/report.h"
+#include "stages/report/html/report.h"
+#include "stages/report/model/facts.h"
 
 enum { RECORDINGS_NAMED = 2 }; /* on the first screen */
 

@@ -1,8 +1,8 @@
 /* Which of several merged recordings covers what. */
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
-#include "stages/report/facts.h"
-#include "stages/report/pages/pages.h"
+#include "stages/report/html/pages.h"
+#include "stages/report/model/facts.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* The nights of the history, and those on which a level changed. */
 #include "pipeline/base/intern.h"
-#include "stages/report/nightly/nightly.h"
-#include "stages/report/nightly/trend.h"
+#include "stages/report/compare/nightly.h"
+#include "stages/report/compare/trend.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Can I trust this? The problems, and what they mean for the figures. */
 #include "pipeline/base/intern.h"
-#include "stages/report/facts.h"
-#include "stages/report/report.h"
+#include "stages/report/html/report.h"
+#include "stages/report/model/facts.h"
 
 enum { PROBLEMS_UNFOLDED = 4 };
 

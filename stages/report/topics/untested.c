@@ -1,11 +1,11 @@
 /* Where to add tests: the largest pieces that never ran, one-way branches, and a patch's lines. */
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
-#include "stages/report/diff/diff_coverage.h"
-#include "stages/report/facts.h"
-#include "stages/report/pages/pages.h"
-#include "stages/report/pages/site.h"
-#include "stages/report/wording.h"
+#include "pipeline/base/wording.h"
+#include "stages/report/compare/patch/patch_coverage.h"
+#include "stages/report/html/pages.h"
+#include "stages/report/html/site.h"
+#include "stages/report/model/facts.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #ifndef TRACEMILL_SYMBOLIZE_DWARF_LIBRARY_H
 #define TRACEMILL_SYMBOLIZE_DWARF_LIBRARY_H
 
-#include "pipeline/image/address_set.h"
+#include "pipeline/base/address_set.h"
 #include "pipeline/image/image.h"
 
 #include <libdwarf/dwarf.h>

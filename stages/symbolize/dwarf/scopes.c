@@ -1,7 +1,7 @@
 /* The tree of a unit: its functions, and the copies inlined into them. */
 #include "pipeline/base/intern.h"
 #include "stages/symbolize/dwarf/reader.h"
-#include "stages/symbolize/names.h"
+#include "stages/symbolize/elf/names.h"
 
 #include <inttypes.h>
 

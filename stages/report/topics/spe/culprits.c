@@ -2,8 +2,8 @@
  * rate. */
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "pipeline/base/wording.h"
 #include "stages/report/topics/spe/parts.h"
-#include "stages/report/wording.h"
 
 #include <inttypes.h>
 

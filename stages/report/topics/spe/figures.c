@@ -2,7 +2,7 @@
 
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
-#include "stages/report/pages/site.h"
+#include "stages/report/html/site.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -3,7 +3,7 @@
 #define TRACEMILL_REPORT_TOPICS_SPE_FIGURES_H
 
 #include "pipeline/stream/spe_figures.h"
-#include "stages/report/pages/pages.h"
+#include "stages/report/html/pages.h"
 
 enum miss { MISS_L1D, MISS_LLC, MISS_TLB, MISS_BRANCH, MISS_REMOTE, MISS_KINDS };
 

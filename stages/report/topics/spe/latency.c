@@ -1,7 +1,7 @@
 /* Percentiles of latency, and where loads were served from. */
 #include "pipeline/base/intern.h"
+#include "pipeline/base/wording.h"
 #include "stages/report/topics/spe/parts.h"
-#include "stages/report/wording.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Cache lines: those that cost the most, and those that CPUs take from each other. */
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "pipeline/base/wording.h"
 #include "stages/report/topics/spe/parts.h"
-#include "stages/report/wording.h"
 
 #include <assert.h>
 #include <inttypes.h>

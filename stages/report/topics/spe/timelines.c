@@ -1,6 +1,6 @@
 /* The plots over time. Recordings share no clock, so these show the one with the most samples. */
+#include "pipeline/analysis/spe_limits.h"
 #include "pipeline/base/intern.h"
-#include "pipeline/stream/spe_limits.h"
 #include "stages/report/topics/spe/parts.h"
 
 #include <inttypes.h>

@@ -1,0 +1,36 @@
+#include "pipeline/cli/formats.h"
+
+#include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
+
+static const struct format formats[FORMAT_COUNT] = {
+    {"instructions", .id = FORMAT_INSTRUCTIONS},
+    {"branches", .id = FORMAT_BRANCHES},
+    {"flow", "--ordered", .id = FORMAT_FLOW, .is_streamed = true},
+    {"lcov", .id = FORMAT_LCOV, .needs_symbols = true},
+    {"info", "--survey", .id = FORMAT_INFO, .is_command = true},
+    {"spe", "--ordered", .id = FORMAT_SPE, .is_streamed = true},
+    {"folded", .id = FORMAT_FOLDED, .needs_symbols = true},
+    {"perfetto", "--ordered", .id = FORMAT_PERFETTO, .needs_calls = true, .needs_symbols = true,
+     .is_streamed = true},
+    {"disasm", "--ordered", .id = FORMAT_DISASM, .needs_symbols = true, .is_streamed = true,
+     .is_command = true},
+    {"cobertura", .id = FORMAT_COBERTURA, .needs_symbols = true},
+    {"autofdo", .id = FORMAT_AUTOFDO, .needs_symbols = true},
+    {"bolt", .id = FORMAT_BOLT, .needs_symbols = true},
+};
+
+const struct format *format_find(const char *name) {
+    for (const struct format *format = formats; format < formats + FORMAT_COUNT; format++)
+        if (string_equals(format->name, name))
+            return format;
+    return NULL;
+}
+
+const char *format_names(void) {
+    const char *names = NULL;
+    for (const struct format *format = formats; format < formats + FORMAT_COUNT; format++)
+        if (!format->is_command)
+            names = names ? intern_format("%s, %s", names, format->name) : format->name;
+    return names;
+}

@@ -1,0 +1,38 @@
+/* The formats that the report stage can export, and what each needs of the stages before it. */
+#ifndef TRACEMILL_CLI_FORMATS_H
+#define TRACEMILL_CLI_FORMATS_H
+
+#include <stdbool.h>
+
+enum format_id {
+    FORMAT_INSTRUCTIONS,
+    FORMAT_BRANCHES,
+    FORMAT_FLOW,
+    FORMAT_LCOV,
+    FORMAT_INFO,
+    FORMAT_SPE,
+    FORMAT_FOLDED,
+    FORMAT_PERFETTO,
+    FORMAT_DISASM,
+    FORMAT_COBERTURA,
+    FORMAT_AUTOFDO,
+    FORMAT_BOLT,
+    FORMAT_COUNT
+};
+
+struct format {
+    const char *name;
+    const char *decode_option; /* or NULL */
+    enum format_id id;
+    bool needs_calls;
+    bool needs_symbols;
+    bool is_streamed; /* record by record, with no aggregate stage */
+    bool is_command;  /* reached by a command of that name, not by `tracemill export` */
+};
+
+/* NULL if there is none of that name. */
+const struct format *format_find(const char *name);
+/* The names that `tracemill export` takes, with commas between. */
+const char *format_names(void);
+
+#endif

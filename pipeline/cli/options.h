@@ -1,0 +1,91 @@
+/* The command line of the driver and of every stage: one table, so they cannot drift apart. */
+#ifndef TRACEMILL_CLI_OPTIONS_H
+#define TRACEMILL_CLI_OPTIONS_H
+
+#include "pipeline/base/error.h"
+#include "pipeline/base/memory.h"
+#include "pipeline/stream/values.h"
+
+#include <stdio.h>
+
+#define TRACEMILL_VERSION "0.1.0"
+
+/* Stands where a stage is expected for the driver, which takes the options of them all. */
+#define DRIVER STAGE_COUNT
+
+struct words {
+    const char **items;
+    size_t count, capacity;
+};
+
+struct id_range {
+    uint64_t first, last;
+};
+
+struct id_ranges {
+    struct id_range *items;
+    size_t count, capacity;
+};
+
+/* Share `number` of `count`, from 1. Both are 0 without --shard. */
+struct shard {
+    uint64_t number, count;
+};
+
+enum engine { ENGINE_FAST, ENGINE_OPENCSD };
+
+struct percentage {
+    bool is_set;
+    double value;
+};
+
+struct options {
+    struct words inputs;
+    const char *output;
+    bool help, version, quiet;
+    uint64_t jobs;
+
+    struct words symfs, archives, source_maps;
+    const char *buildid_dir, *vmlinux, *kallsyms;
+    struct words loads; /* FILE@ADDRESS */
+
+    struct id_ranges pids, tids, cpus;
+    struct id_ranges times; /* nanoseconds */
+    struct words comms, includes, excludes, covers;
+
+    enum engine engine;
+    struct shard shard;
+    bool no_checks, strict, calls;
+    const char *templates;
+
+    const char *event, *image, *diff;
+    bool no_inline;
+    struct words functions;
+    uint64_t limit; /* 0 for none */
+
+    const char *baseline, *history, *label, *gates;
+    struct percentage fail_under_lines;
+
+    /* How the driver sets the stages up. */
+    bool by_reference, ordered, survey;
+    const char *export_format;
+
+    struct words forwarded[STAGE_COUNT]; /* the options given, as each stage takes them */
+};
+
+/* Borrows the arguments, which exclude the program's name. */
+bool options_parse(struct options *options, enum stage program, int count, char **arguments,
+                   struct error *error);
+void options_print_help(enum stage program, FILE *out);
+void options_free(struct options *options);
+
+/* Whether the report is to be compared, gated, labelled or added to a history. */
+bool options_judge(const struct options *options);
+
+/* Reads the value of --load. The path is interned. */
+bool options_split_load(const char *load, const char **path, uint64_t *address);
+
+/* An empty list chooses everything. */
+bool id_ranges_choose(const struct id_ranges *ranges, uint64_t id);
+
+#endif

@@ -1,0 +1,25 @@
+/* The output of `perf archive`: a tar file of a build-ID cache. It is read once, only as far as
+ * look-ups need, and into memory. Not safe to share between threads. */
+#ifndef TRACEMILL_IMAGE_FIND_ARCHIVE_H
+#define TRACEMILL_IMAGE_FIND_ARCHIVE_H
+
+#include "pipeline/image/image.h"
+
+struct image_archive;
+
+/* Opens nothing yet. `path` is interned. */
+struct image_archive *image_archive_new(const char *path);
+void image_archive_free(struct image_archive *archive);
+
+/* The member number `index`, from 0, of those filed under a build ID; NULL after the last.
+ * The archive owns it. */
+const struct image *image_archive_find(struct image_archive *archive, const char *build_id,
+                                       size_t index);
+/* The kallsyms filed under a kernel's build ID; empty if there is none. The archive owns it. */
+struct bytes image_archive_kallsyms(struct image_archive *archive, const char *build_id);
+/* Opens an ELF file that is compressed with xz, zstd or gzip, as kernel modules are; or NULL. */
+struct image *image_open_compressed(const char *path);
+/* Why reading stopped early, as a sentence; NULL if it did not. */
+const char *image_archive_complaint(const struct image_archive *archive);
+
+#endif

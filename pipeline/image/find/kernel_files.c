@@ -1,0 +1,112 @@
+#include "pipeline/image/find/kernel_files.h"
+
+#include "pipeline/base/file.h"
+#include "pipeline/base/intern.h"
+#include "pipeline/image/kernel/kcore.h"
+#include "pipeline/image/kernel/module.h"
+
+#include <elf.h>
+
+void kernel_files_init(struct kernel_files *files, const char *origin) {
+    /* The user may have named perf's folder, or the data file in it. */
+    const char *folder = file_is_directory(origin) ? origin : path_directory(origin);
+    const char *path = path_below(folder, "kcore_dir/kcore");
+    bool is_own = folder == origin || strcmp(path_basename(origin), "data") == 0;
+    *files = (struct kernel_files){*origin && is_own && file_exists(path) ? path : NULL};
+}
+
+void kernel_files_free(struct kernel_files *files) {
+    vec_each (image, &files->made)
+        image_close(*image);
+    vec_free(&files->made);
+    image_close(files->core);
+    kallsyms_free(&files->kallsyms);
+}
+
+const struct kallsyms *kernel_files_kallsyms(struct kernel_files *files,
+                                             const struct options *options) {
+    if (files->kallsyms_path)
+        return &files->kallsyms;
+    const char *own =
+        files->core_path ? path_below(path_directory(files->core_path), "kallsyms") : NULL;
+    files->kallsyms_path = own && kallsyms_read(&files->kallsyms, own) ? own
+                           : options->kallsyms && kallsyms_read(&files->kallsyms, options->kallsyms)
+                               ? options->kallsyms
+                               : "";
+    return &files->kallsyms;
+}
+
+void kernel_files_refuse_core(struct kernel_files *files, const char *cause) {
+    if (files->core_path)
+        files->refusal = intern_format("%s was not used: %s.", files->core_path, cause);
+    files->core_path = NULL;
+}
+
+static const struct image *open_core(struct kernel_files *files, const struct kallsyms *kallsyms) {
+    if (files->core_path && !files->core)
+        files->core = image_open(files->core_path);
+    uint64_t text = files->core_path ? kallsyms_address_of(kallsyms, intern(""), "_stext") : 0;
+    if (!files->core)
+        kernel_files_refuse_core(files, "it is not an ELF file");
+    else if (!text)
+        kernel_files_refuse_core(files, "the kallsyms beside it is missing, or has no addresses");
+    else if (!image_bytes_at(files->core, text).size)
+        kernel_files_refuse_core(files,
+                                 "it is cut short, or of another boot than the kallsyms beside it");
+    return files->core_path ? files->core : NULL;
+}
+
+static const struct image *keep(struct kernel_files *files, struct image *image) {
+    if (image)
+        vec_push(&files->made, image);
+    return image;
+}
+
+static struct finding from_core_alone(struct kernel_files *files, struct finding finding,
+                                      const char *module, const char *build_id) {
+    if (!*module && kcore_denies(files->core, build_id)) {
+        kernel_files_refuse_core(files, "it is of another build than the kernel that was recorded");
+        return finding;
+    }
+    const struct image *image = keep(files, kcore_extract(files->core, &files->kallsyms, module));
+    return image ? (struct finding){image, IMAGE_VERIFIED, image_identity(image), finding.refused}
+                 : finding;
+}
+
+struct finding kernel_files_merge(struct kernel_files *files, const struct options *options,
+                                  struct finding finding, const char *module,
+                                  const char *build_id) {
+    if (!files->core_path && !(finding.image && *module))
+        return finding;
+    const struct kallsyms *kallsyms = kernel_files_kallsyms(files, options);
+    if (finding.image && finding.image->type == ET_REL) {
+        const struct image *linked =
+            keep(files, kernel_module_link(finding.image, kallsyms, module));
+        finding.image = linked ? linked : finding.image;
+    }
+    const struct image *core = open_core(files, kallsyms);
+    if (!core)
+        return finding;
+    if (!finding.image)
+        return from_core_alone(files, finding, module, build_id);
+
+    uint64_t slide, end;
+    if (!*module)
+        slide = kallsyms_address_of(kallsyms, module, "_stext") -
+                image_symbol_address(finding.image, "_stext");
+    else if (!kallsyms_bounds(kallsyms, module, &slide, &end) || !image_bytes_at(core, slide).size)
+        return finding;
+    const struct image *merged = keep(files, kcore_overlay(core, finding.image, slide));
+    if (merged)
+        return (struct finding){merged, IMAGE_VERIFIED, finding.identity};
+    /* They differ, and the one that no build ID vouches for gives way. */
+    if (finding.status == IMAGE_UNVERIFIED)
+        return from_core_alone(files,
+                               (struct finding){NULL, IMAGE_WRONG,
+                                                image_identity_of_absent(module, build_id),
+                                                finding.image->location},
+                               module, build_id);
+    if (!*module)
+        kernel_files_refuse_core(files, "it is of another build than the kernel that was recorded");
+    return finding;
+}

@@ -1,0 +1,222 @@
+#include "pipeline/image/find/search.h"
+
+#include "pipeline/base/file.h"
+#include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
+#include "pipeline/image/build_id.h"
+
+#include <elf.h>
+#include <zlib.h>
+
+/* One look-up: for the code of an image, or for the debug file of `subject`. */
+struct search {
+    struct finder *finder;
+    const char *build_id;
+    const struct image *subject;
+    uint32_t link_crc;
+    const struct image *found;
+    const struct image *second_best; /* a wrong build; or, of debug files, one with only symbols */
+};
+
+static const struct image *open_once(struct finder *finder, const char *path) {
+    struct table_entry *known = table_find(&finder->files, table_key(path), 0);
+    if (known)
+        return known->pointer;
+    struct image *image = image_open(path);
+    if (!image && strstr(path_basename(path), ".ko."))
+        image = image_open_compressed(path);
+    if (image)
+        table_at(&finder->files, table_key(path), 0)->pointer = image;
+    return image;
+}
+
+static bool belongs_to_subject(const struct search *search, const struct image *candidate) {
+    if (*search->build_id && *candidate->build_id)
+        return search->build_id == candidate->build_id;
+    return search->link_crc &&
+           crc32_z(0, candidate->content.data, candidate->content.size) == search->link_crc;
+}
+
+/* These return true once the search is over. */
+static bool consider(struct search *search, const struct image *candidate) {
+    if (!candidate || candidate == search->subject)
+        return false;
+    bool is_right;
+    if (search->subject) {
+        if (!belongs_to_subject(search, candidate))
+            return false;
+        is_right = image_has_dwarf(candidate);
+        if (!is_right && !image_section(candidate, ".symtab"))
+            return false;
+    } else {
+        if (!image_has_code(candidate))
+            return false;
+        is_right = !*search->build_id || build_id_matches(search->build_id, candidate->build_id);
+    }
+    if (is_right)
+        search->found = candidate;
+    else if (!search->second_best)
+        search->second_best = candidate;
+    return is_right;
+}
+
+static bool try_file(struct search *search, const char *path) {
+    return consider(search, open_once(search->finder, path));
+}
+
+static bool try_cache_entry(struct search *search, const char *entry) {
+    static const char *const leaves[] = {"/elf", "/vdso", "/debug"};
+    if (file_is_directory(entry)) {
+        for (size_t i = 0; i < COUNT_OF(leaves); i++)
+            if (try_file(search, intern_format("%s%s", entry, leaves[i])))
+                return true;
+    }
+    return try_file(search, entry) ||
+           (search->subject && try_file(search, intern_format("%s.debug", entry)));
+}
+
+static bool try_caches_as(struct search *search, const char *path, const char *id) {
+    vec_each (cache, &search->finder->caches)
+        if (try_cache_entry(search, intern_format("%s/.build-id/%.2s/%s", *cache, id, id + 2)) ||
+            try_cache_entry(search, intern_format("%s/%s", path_below(*cache, path), id)))
+            return true;
+    return false;
+}
+
+static bool try_caches(struct search *search, const char *path) {
+    static const int short_lengths[] = {32, 16}; /* MD5 and UUID; lld's fast hash */
+    const char *id = search->build_id;
+    if (!build_id_is_valid(id))
+        return false;
+    const char *padded = build_id_key(id);
+    if (try_caches_as(search, path, id) || (padded != id && try_caches_as(search, path, padded)))
+        return true;
+    for (size_t i = 0; padded == id && i < COUNT_OF(short_lengths); i++) {
+        const char *unpadded = intern_format("%.*s", short_lengths[i], id);
+        if (build_id_key(unpadded) == id && try_caches_as(search, path, unpadded))
+            return true;
+    }
+    return false;
+}
+
+static bool try_archives(struct search *search) {
+    if (!*search->build_id)
+        return false;
+    vec_each (archive, &search->finder->archives) {
+        const struct image *member;
+        for (size_t i = 0; (member = image_archive_find(*archive, search->build_id, i)); i++)
+            if (consider(search, member))
+                return true;
+    }
+    return false;
+}
+
+static bool try_symfs(struct search *search, const char *path) {
+    vec_each (root, &search->finder->options->symfs)
+        if (try_file(search, path_below(*root, path)))
+            return true;
+    return false;
+}
+
+/* A file for another processor is no rebuild of the one that ran: it only has the same name. */
+static bool try_this_machine(struct search *search, const char *path) {
+    if (!*search->build_id || path[0] != '/')
+        return false;
+    const struct image *image = open_once(search->finder, path);
+    return image &&
+           (image->machine == EM_AARCH64 || image->machine == EM_ARM ||
+            build_id_matches(search->build_id, image->build_id)) &&
+           consider(search, image);
+}
+
+static bool try_everywhere(struct search *search, const char *path) {
+    return try_symfs(search, path) || try_caches(search, path) || try_this_machine(search, path) ||
+           try_symfs(search, path_basename(path)) || try_archives(search);
+}
+
+/* An ELF file, or else bare code at `address`. */
+static bool try_loaded(struct search *search, const char *path, uint64_t address) {
+    struct bytes code;
+    if (open_once(search->finder, path) || !file_map(path, &code))
+        return try_file(search, path);
+    struct image *image = image_of_code(code, address, path);
+    image->borrows_content = false;
+    vec_push(&search->finder->kernel.made, image);
+    return consider(search, image);
+}
+
+/* The files of --load, and the memory dumps of a snapshot folder, which are named FILE@ADDRESS. */
+static bool try_firmware(struct search *search, const char *path) {
+    const char *file, *origin = search->finder->origin;
+    uint64_t address;
+    vec_each (load, &search->finder->options->loads)
+        if (options_split_load(*load, &file, &address) && file == path)
+            return try_loaded(search, file, address);
+    return options_split_load(path, &file, &address) && *origin &&
+           file_exists(path_below(origin, "snapshot.ini")) &&
+           try_loaded(search, path_below(origin, file), address);
+}
+
+static bool try_kernel(struct search *search) {
+    const char *vmlinux = search->finder->options->vmlinux;
+    return (vmlinux && try_file(search, intern(vmlinux))) || try_caches(search, KERNEL_PATH) ||
+           try_symfs(search, "/vmlinux") || try_symfs(search, "/boot/vmlinux") ||
+           try_archives(search);
+}
+
+/* A module may be at hand under any of its compressed names, or none. */
+static bool try_module(struct search *search, const char *path, const char *module) {
+    static const char *const suffixes[] = {".ko", ".ko.xz", ".ko.zst", ".ko.gz"};
+    const char *stem =
+        path[0] == '['
+            ? module
+            : intern_format("%.*s", (int)(strstr(path_basename(path), ".ko") - path), path);
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (try_everywhere(search, intern_format("%s%s", stem, suffixes[i])))
+            return true;
+    return false;
+}
+
+struct finding search_for_code(struct finder *finder, const char *path, const char *build_id) {
+    struct search search = {finder, build_id};
+    const char *module = kernel_module_name(path);
+    if (string_equals(path, KERNEL_PATH) ? try_kernel(&search)
+        : module                         ? try_module(&search, path, module)
+                 : try_firmware(&search, path) || try_everywhere(&search, path))
+        return (struct finding){search.found, *build_id ? IMAGE_VERIFIED : IMAGE_UNVERIFIED,
+                                image_identity(search.found)};
+    return (struct finding){NULL, search.second_best ? IMAGE_WRONG : IMAGE_MISSING,
+                            image_identity_of_absent(path, build_id),
+                            search.second_best ? search.second_best->location : NULL};
+}
+
+/* The places that gdb tries, below each --symfs and on this machine. */
+static bool try_debug_link(struct search *search, const char *path) {
+    const struct section *section = image_section(search->subject, ".gnu_debuglink");
+    const char *name = intern_format("%s.debug", path_basename(path));
+    if (section && section->content.size >= 8) {
+        name = path_basename(intern_bytes(section->content));
+        search->link_crc = load_u32(section->content.data + section->content.size - 4);
+    }
+    const char *beside = path_directory(search->subject->location), *folder = path_directory(path);
+    const char *places[] = {
+        path_below(folder, name),
+        intern_format("%s/.debug/%s", folder, name),
+        intern_format(DEBUG_ROOT "/%s/%s", folder, name),
+        intern_format(DEBUG_ROOT "/%s", path),
+    };
+    if (try_file(search, path_below(beside, name)) ||
+        try_file(search, intern_format("%s/.debug/%s", beside, name)))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (try_symfs(search, places[i]) || try_this_machine(search, places[i]))
+            return true;
+    return try_symfs(search, name);
+}
+
+const struct image *search_for_debug(struct finder *finder, const char *path,
+                                     const struct image *image) {
+    struct search search = {finder, image->build_id, image};
+    bool found = try_debug_link(&search, path) || try_everywhere(&search, intern(path));
+    return found ? search.found : search.second_best;
+}

@@ -1,9 +1,0 @@
-/* Miss statistics, worked out from the SPE sums of a merged profile. */
-#ifndef TRACEMILL_AGGREGATE_MISSES_H
-#define TRACEMILL_AGGREGATE_MISSES_H
-
-#include "pipeline/stream/profile.h"
-
-void derive_misses(struct profile *profile);
-
-#endif

@@ -1,0 +1,24 @@
+/* What becomes of a thread's frames when its flow reaches an address. */
+#ifndef TRACEMILL_DECODE_CALLTREE_FOLLOW_H
+#define TRACEMILL_DECODE_CALLTREE_FOLLOW_H
+
+#include "stages/decode/calltree/call_stack.h"
+
+struct destination {
+    struct location location;
+    uint64_t address; /* at run time */
+};
+
+extern const struct cut callers_not_traced, trace_lost;
+
+/* Leaves the frame that the address belongs to on top. */
+void follow_to_code(struct call_stack *stack, struct destination at);
+/* `address` is where the exception would return to. */
+void follow_exception(struct call_stack *stack, const char *name, uint64_t address);
+void follow_to_unreadable(struct call_stack *stack, struct destination at);
+
+static inline uint64_t call_site_bit(uint64_t return_address) {
+    return 1ULL << (return_address * 0x9e3779b97f4a7c15ULL >> 58);
+}
+
+#endif

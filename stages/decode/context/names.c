@@ -1,0 +1,45 @@
+#include "stages/decode/context/names.h"
+
+#include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
+
+void names_add_jit_map(struct names *names, struct bytes text) {
+    struct text copy = {0};
+    text_add_bytes(&copy, text.data, text.size);
+    char *rest = (char *)text_string(&copy) + (bytes_start_with(text, "\xef\xbb\xbf", 3) ? 3 : 0);
+    for (char *line; (line = strsep(&rest, "\r\n"));) {
+        struct name name = {.start = strtoull(line, &line, 16), .rank = names->count};
+        name.size = strtoull(line, &line, 16);
+        name.text = intern(line + strspn(line, " \t"));
+        if (name.size && *name.text)
+            vec_push(names, name);
+    }
+    text_free(&copy);
+}
+
+static int compare_names(const void *left, const void *right) {
+    const struct name *a = left, *b = right;
+    if (a->start != b->start)
+        return compare_u64(a->start, b->start);
+    return a->rank != b->rank ? compare_u64(b->rank, a->rank) : strcmp(a->text, b->text);
+}
+
+void names_index(struct names *names) {
+    vec_sort(names, compare_names);
+    size_t kept = 0;
+    vec_each (name, names) {
+        struct name *last = kept ? &names->items[kept - 1] : NULL;
+        if (last && last->start == name->start)
+            continue;
+        if (last)
+            last->size = min_u64(last->size, name->start - last->start);
+        names->items[kept++] = *name;
+    }
+    names->count = kept;
+}
+
+const struct name *names_at(const struct names *names, uint64_t address) {
+    size_t count = vec_rank(names, start, address);
+    const struct name *name = count ? &names->items[count - 1] : NULL;
+    return name && address - name->start < name->size ? name : NULL;
+}

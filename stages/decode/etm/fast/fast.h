@@ -1,0 +1,28 @@
+/* The fast engine: A64 trace from an ETMv4 or ETE unit that does not speculate. */
+#ifndef TRACEMILL_DECODE_ETM_FAST_FAST_H
+#define TRACEMILL_DECODE_ETM_FAST_FAST_H
+
+#include "stages/decode/etm/fast/runs.h"
+#include "stages/decode/etm/flow/engine.h"
+
+struct fast_engine {
+    struct flow *flow;
+    struct handover *handover;
+    struct runs *runs;
+
+    uint64_t addresses[3]; /* the newest first */
+    uint64_t ticks;
+    bool ticks_are_known;
+    bool awaits_return_address, exception_is_at_target;
+    unsigned exception_type;
+    uint64_t after_address; /* the position at which a context completes the last address */
+};
+
+bool fast_engine_takes(const struct trace_unit_record *unit);
+/* `position` is that of the first byte, among all of the CPU's bytes. */
+struct engine_result fast_engine_decode(struct fast_engine *engine, struct bytes bytes,
+                                        uint64_t position);
+/* Forgets all that earlier packets said. */
+void fast_engine_reset(struct fast_engine *engine);
+
+#endif

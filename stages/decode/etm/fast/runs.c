@@ -1,0 +1,196 @@
+#include "stages/decode/etm/fast/runs.h"
+
+#include "stages/decode/etm/protocol/packets.h"
+
+enum { MAX_STRIDES = 512 };
+
+static uint32_t atoms_of(uint64_t packets) {
+    return packet_atoms[(uint8_t)packets - HEADER_FIRST_ATOMS];
+}
+
+static void flush(struct run *run, struct tally *tally) {
+    if (!run->count)
+        return;
+    struct block *block = run->first, *last = NULL;
+    for (uint64_t packets = run->packets; packets; packets >>= 8) {
+        uint32_t atoms = atoms_of(packets) >> ATOM_COUNT_BITS;
+        for (unsigned left = (uint8_t)atoms_of(packets); left && block; left--, atoms >>= 1) {
+            last = block;
+            block->count[atoms & 1] += run->count;
+            block = block->next[atoms & 1];
+        }
+    }
+    /* Only an ending leaves the links, by its last branch. */
+    if (!block)
+        tally_add(tally, &(struct flow_event){EVENT_EDGE, .block = last, .target = run->next},
+                  run->count);
+    run->count = 0;
+}
+
+static void remember(struct run set[RUN_WAYS], struct run run, struct tally *tally) {
+    for (size_t way = 0; way < RUN_WAYS; way++)
+        if (set[way].packets == run.packets && set[way].first == run.first &&
+            set[way].next == run.next)
+            return;
+    /* The commoner run goes first, where it is found sooner. */
+    bool keeps_second = set[1].count > set[0].count;
+    flush(&set[!keeps_second], tally);
+    if (keeps_second)
+        set[0] = set[1];
+    set[set[0].first != NULL] = run;
+}
+
+/* Returns how many of the atoms were not simply links, or more if anything else happened. */
+static uint64_t walk(struct flow *flow, uint64_t packets) {
+    uint64_t unlinked = flow->unlinked_atoms, steps = flow->steps.count;
+    while (packets) {
+        uint64_t atoms = 0;
+        unsigned count = 0;
+        for (; packets && count < 64 - MAX_PACKET_ATOMS; packets >>= 8) {
+            atoms |= (uint64_t)(atoms_of(packets) >> ATOM_COUNT_BITS) << count;
+            count += (uint8_t)atoms_of(packets);
+        }
+        flow_atoms(flow, atoms, count);
+        steps += count;
+    }
+    return flow->steps.count == steps ? flow->unlinked_atoms - unlinked : UINT64_MAX;
+}
+
+/* Whether nothing but counting is left to do for a run that is remembered. */
+static bool may_recall(const struct flow *flow) {
+    return flow->block && !flow->steps.count && !flow->timeline && flow->is_chosen &&
+           flow->has_context && !flow->is_in_gap && !flow->gap_is_owed && !flow->view.is_guessing &&
+           !(flow->view.variant & VARIANT_RETURN_STACK);
+}
+
+static struct run *strides_of(struct runs *runs, const struct block *first, uint64_t packets) {
+    return runs->strides[runs_hash(table_key(first), packets) >> (64 - STRIDE_BITS)];
+}
+
+static uint64_t tag_between(const struct flow *flow, uint64_t from, uint64_t to) {
+    return flow->view.tags[(from & to) >> 63];
+}
+
+static void walk_and_remember(struct runs *runs, struct flow *flow,
+                              const struct traced_run *traced) {
+    bool may_remember = may_recall(flow);
+    for (const uint8_t *at = traced->strides; at < traced->ending; at += STRIDE_SIZE) {
+        struct run stride = {load_u64(at), .first = flow->block};
+        bool is_plain = walk(flow, stride.packets) == 0;
+        stride.next = flow->block;
+        if (may_remember && is_plain)
+            remember(strides_of(runs, stride.first, stride.packets), stride, flow->tally);
+    }
+    struct block *first = flow->block;
+    uint64_t from = first ? first->address + flow->bias : 0, to = traced->to;
+    bool is_plain = walk(flow, traced->packets) == 1 && first && flow->source &&
+                    !flow->source->is_exception_return && !flow->view.is_guessing;
+    flow_address(flow, to);
+    if (may_remember && is_plain && !flow->view.is_guessing)
+        remember(runs_set(runs, from, traced->packets, to),
+                 (struct run){traced->packets, 0, first, flow->block, from, to,
+                              tag_between(flow, from, to), flow->bias},
+                 flow->tally);
+}
+
+/* Finds an ending by its blocks, whatever view it was last seen in. NULL if there is none. */
+static struct run *find_ending(struct runs *runs, struct flow *flow, const struct block *first,
+                               const struct traced_run *traced) {
+    uint64_t from = first->address + flow->bias, to = traced->to;
+    struct run *set = runs_set(runs, from, traced->packets, to);
+    for (struct run *run = set; run < set + RUN_WAYS; run++) {
+        if (run->first != first || run->packets != traced->packets)
+            continue;
+        struct landing landing = view_land(&flow->view, to);
+        bool is_certain = !flow->view.is_guessing;
+        flow->view.is_guessing = false;
+        if (landing.block == run->next && is_certain) {
+            *run = (struct run){run->packets,
+                                run->count,
+                                run->first,
+                                run->next,
+                                from,
+                                to,
+                                tag_between(flow, from, to),
+                                landing.bias};
+            return run;
+        }
+    }
+    return NULL;
+}
+
+/* Counts a run of any length, if all of it is remembered. */
+static bool recall(struct runs *runs, struct flow *flow, const struct traced_run *traced) {
+    struct run *strides[MAX_STRIDES];
+    const struct block *block = flow->block;
+    size_t count = 0;
+    for (const uint8_t *at = traced->strides; at < traced->ending; at += STRIDE_SIZE) {
+        struct run *stride = strides_of(runs, block, load_u64(at));
+        stride += stride->first != block || stride->packets != load_u64(at);
+        if (stride->first != block || stride->packets != load_u64(at) || count == MAX_STRIDES)
+            return false;
+        strides[count++] = stride;
+        block = stride->next;
+    }
+    struct run *ending = find_ending(runs, flow, block, traced);
+    if (!ending)
+        return false;
+    ending->count += flow->weight;
+    while (count)
+        strides[--count]->count += flow->weight;
+    flow->block = ending->next;
+    flow->bias = ending->bias;
+    return true;
+}
+
+static inline bool was_seen(const struct run *run, uint64_t from, uint64_t tag,
+                            const struct traced_run *traced) {
+    return ((run->packets ^ traced->packets) | (run->from ^ from) | (run->to ^ traced->to) |
+            (run->tag ^ tag)) == 0;
+}
+
+/* The hot loop: counts short runs that this view has seen, and returns the first other. */
+static const struct traced_run *recall_seen(struct flow *flow, const struct traced_run *traced,
+                                            const struct traced_run *end) {
+    const struct run *last = NULL;
+    for (uint64_t from = flow->block->address + flow->bias, weight = flow->weight;
+         traced < end && traced->strides == traced->ending; from = traced++->to) {
+        uint64_t tag = tag_between(flow, from, traced->to);
+        struct run *run = traced->set;
+        if (!was_seen(run, from, tag, traced) && !was_seen(++run, from, tag, traced))
+            break;
+        run->count += weight;
+        last = run;
+    }
+    if (last) {
+        flow->block = last->next;
+        flow->bias = last->bias;
+    }
+    return traced;
+}
+
+void runs_take(struct runs *runs, struct flow *flow, const struct traced_run *traced,
+               size_t count) {
+    for (const struct traced_run *end = traced + count; traced < end; traced++) {
+        bool recalls = may_recall(flow);
+        if (recalls && (traced = recall_seen(flow, traced, end)) == end)
+            return;
+        if (!recalls || !recall(runs, flow, traced))
+            walk_and_remember(runs, flow, traced);
+    }
+}
+
+void runs_take_atoms(struct flow *flow, struct bytes packets) {
+    for (size_t at = 0; at < packets.size; at += STRIDE_SIZE)
+        walk(flow, load_u64(packets.data + at) &
+                       UINT64_MAX >> 8 * (STRIDE_SIZE - min_u64(packets.size - at, STRIDE_SIZE)));
+}
+
+void runs_flush(struct runs *runs, struct tally *tally) {
+    for (size_t way = 0; way < RUN_WAYS; way++) {
+        for (size_t set = 0; set < COUNT_OF(runs->endings); set++)
+            flush(&runs->endings[set][way], tally);
+        for (size_t set = 0; set < COUNT_OF(runs->strides); set++)
+            flush(&runs->strides[set][way], tally);
+    }
+}

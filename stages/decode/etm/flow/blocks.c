@@ -1,0 +1,95 @@
+#include "stages/decode/etm/flow/blocks.h"
+
+#include "pipeline/image/a64.h"
+
+enum { CHUNK_BLOCKS = 1024, CACHE_LINE = 64 };
+/* No compiler emits a million instructions without a branch, so a longer walk is in data. */
+enum { MAX_BLOCK_SIZE = 4 << 20 };
+/* Keys keep a module's address in the low bits of a word, and the block's kind above them. */
+enum { KIND_SHIFT = 56 };
+
+struct block *blocks_get(const struct blocks *blocks, size_t number) {
+    return &blocks->chunks.items[number / CHUNK_BLOCKS][number % CHUNK_BLOCKS];
+}
+
+static struct block *add_block(struct blocks *blocks, const struct block *model) {
+    if (blocks->count % CHUNK_BLOCKS == 0)
+        vec_push(&blocks->chunks, memory_aligned(CACHE_LINE, CHUNK_BLOCKS * sizeof *model));
+    struct block *block = blocks_get(blocks, blocks->count++);
+    *block = *model;
+    return block;
+}
+
+static void end_with(struct block *block, struct a64_instruction last) {
+    block->last_size = A64_WIDTH;
+    block->size += A64_WIDTH;
+    block->is_conditional = last.is_conditional;
+    block->is_call = last.is_call;
+    block->is_return = last.is_return;
+    block->is_exception_return = last.is_exception_return;
+    block->exit = last.flow == A64_INDIRECT ? EXIT_INDIRECT : EXIT_ONWARD;
+    if (last.flow == A64_DIRECT) {
+        block->target = block_last(block) + (uint64_t)last.displacement;
+        block->exit = module_code_at(block->module, block->target).size ? EXIT_NEAR : EXIT_FAR;
+    }
+}
+
+static void read_block(struct block *block, unsigned variant) {
+    struct bytes code = module_code_at(block->module, block->address);
+    const struct address_set *doubtful = &block->module->doubtful;
+    for (; block->size + A64_WIDTH <= code.size; block->size += A64_WIDTH) {
+        if (doubtful->count && !(variant & VARIANT_UNCHECKED) &&
+            address_set_has(doubtful, block_end(block))) {
+            block->exit = EXIT_DOUBT;
+            return;
+        }
+        uint32_t word = load_u32(code.data + block->size);
+        bool is_undefined = word >> 16 == 0 && !(variant & VARIANT_UNCHECKED);
+        if (is_undefined || block->size >= MAX_BLOCK_SIZE) {
+            block->exit = EXIT_DATA;
+            return;
+        }
+        if (!a64_may_branch(word))
+            continue;
+        struct a64_instruction instruction = a64_classify(word);
+        if (instruction.flow != A64_STRAIGHT &&
+            (instruction.flow != A64_WAIT || variant & VARIANT_WAITS_BRANCH)) {
+            end_with(block, instruction);
+            return;
+        }
+    }
+    block->exit = block->size ? EXIT_CUT : EXIT_ABSENT;
+}
+
+struct block *blocks_at(struct blocks *blocks, struct location location, unsigned variant) {
+    uint64_t kind = location.is_in_file ? variant : VARIANT_LIMIT;
+    struct table_entry *entry = table_at(
+        &blocks->by_address, table_key(location.module) ^ kind << KIND_SHIFT, location.address);
+    if (!entry->pointer) {
+        struct block block = {
+            .module = location.module, .address = location.address, .exit = EXIT_ABSENT};
+        if (location.is_in_file)
+            read_block(&block, variant);
+        entry->pointer = add_block(blocks, &block);
+    }
+    return entry->pointer;
+}
+
+struct block *blocks_like(struct blocks *blocks, const struct block *model) {
+    /* The block that stands for the start address is half of the key. */
+    const struct block *start =
+        blocks_at(blocks, (struct location){model->module, model->address}, 0);
+    uint64_t shape = (uint64_t)model->size << 16 | (uint64_t)model->set << 8 |
+                     (uint64_t)model->exit << 1 | model->is_conditional;
+    struct table_entry *entry = table_at(&blocks->by_address, table_key(start), shape);
+    if (!entry->pointer)
+        entry->pointer = add_block(blocks, model);
+    return entry->pointer;
+}
+
+void blocks_free(struct blocks *blocks) {
+    vec_each (chunk, &blocks->chunks)
+        free(*chunk);
+    vec_free(&blocks->chunks);
+    table_free(&blocks->by_address);
+}

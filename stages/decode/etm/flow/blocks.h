@@ -1,0 +1,65 @@
+/* Straight runs of code, each read once and linked to its successors. Each worker has its own. */
+#ifndef TRACEMILL_DECODE_ETM_FLOW_BLOCKS_H
+#define TRACEMILL_DECODE_ETM_FLOW_BLOCKS_H
+
+#include "stages/decode/context/modules.h"
+
+enum block_exit {
+    EXIT_NEAR, /* a direct branch to `target`, in the same span of code */
+    EXIT_FAR,  /* a direct branch out of the span */
+    EXIT_INDIRECT,
+    EXIT_ONWARD, /* takes an atom, but is no branch: ISB, and on some units WFI */
+    EXIT_CUT,    /* takes no atom: an exception or the end of the span came first */
+    EXIT_DATA,   /* the next word is no instruction */
+    EXIT_DOUBT,  /* the next word may have been patched */
+    EXIT_ABSENT, /* there is no code here to read */
+};
+
+/* What changes how code splits into blocks, or which of them may be linked. */
+enum block_variant {
+    VARIANT_WAITS_BRANCH = 1,
+    VARIANT_RETURN_STACK = 2,
+    VARIANT_UNCHECKED = 4,
+    VARIANT_LIMIT = 8,
+};
+
+struct block {
+    struct block
+        *next[2]; /* by outcome, 1 being taken; NULL where there is more to do than count */
+    uint64_t count[2];
+    struct module *module;
+    uint64_t address, target;
+    uint32_t size;     /* in bytes */
+    uint8_t last_size; /* of the last instruction */
+    uint8_t exit;      /* enum block_exit */
+    uint8_t set;       /* enum instruction_set */
+    bool is_conditional : 1, is_call : 1, is_return : 1, is_exception_return : 1;
+};
+
+struct blocks {
+    struct table by_address;
+    VEC(struct block *) chunks;
+    size_t count;
+};
+
+/* The A64 block that starts at a location. */
+struct block *blocks_at(struct blocks *blocks, struct location location, unsigned variant);
+/* The one block that is like `model`, for a range whose bounds were worked out elsewhere. */
+struct block *blocks_like(struct blocks *blocks, const struct block *model);
+/* By number, from 0 to `count`. */
+struct block *blocks_get(const struct blocks *blocks, size_t number);
+void blocks_free(struct blocks *blocks);
+
+static inline uint64_t block_end(const struct block *block) {
+    return block->address + block->size;
+}
+
+static inline uint64_t block_last(const struct block *block) {
+    return block_end(block) - block->last_size;
+}
+
+static inline bool block_takes_atom(const struct block *block) {
+    return block->exit <= EXIT_ONWARD;
+}
+
+#endif

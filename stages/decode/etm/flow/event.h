@@ -1,0 +1,42 @@
+/* What the flow of one CPU is made of. */
+#ifndef TRACEMILL_DECODE_ETM_FLOW_EVENT_H
+#define TRACEMILL_DECODE_ETM_FLOW_EVENT_H
+
+#include "stages/decode/context/tasks.h"
+#include "stages/decode/etm/flow/blocks.h"
+
+enum event_kind {
+    EVENT_RANGE,     /* `block` ran; `detail` is its outcome */
+    EVENT_EDGE,      /* from `block` to `target`, where the code does not say so itself */
+    EVENT_EXCEPTION, /* `detail` is its ETMv4 type; `block` is where it will return to */
+    EVENT_EXCEPTION_RETURN,
+    EVENT_GAP,           /* `detail` is an enum gap_cause */
+    EVENT_CONTRADICTION, /* `detail` is an enum contradiction; `value` counts what was dropped */
+    EVENT_UNREADABLE,    /* code ran at `block`, which is absent */
+    EVENT_PATCHABLE,     /* the flow came to the end of `block`, where the code is in doubt */
+    EVENT_TIME,          /* a timestamp of `value` ticks */
+    EVENT_BIAS,          /* the flow moved to a map whose run-time addresses are `value` higher */
+};
+
+enum gap_cause { GAP_TRACE_ON, GAP_LOST, GAP_DAMAGED, GAP_CONTRADICTION, GAP_UNREADABLE };
+
+enum contradiction {
+    CONTRADICTION_NOT_TAKEN,
+    CONTRADICTION_NO_TARGET,
+    CONTRADICTION_ADDRESS,
+    CONTRADICTION_EXCEPTION,
+    CONTRADICTION_DATA,
+};
+
+struct flow_event {
+    enum event_kind kind;
+    unsigned detail;
+    struct block *block, *target;
+    uint64_t value; /* unless said otherwise, the run-time address of `block` less its own */
+};
+
+const char *exception_name(unsigned type);
+const char *gap_name(enum gap_cause cause);
+const char *contradiction_name(enum contradiction contradiction);
+
+#endif

@@ -1,0 +1,41 @@
+#include "stages/decode/etm/flow/tally.h"
+
+void tally_add(struct tally *tally, const struct flow_event *event, uint64_t weight) {
+    uint64_t block = table_key(event->block);
+    switch (event->kind) {
+    case EVENT_RANGE:
+        event->block->count[event->detail] += weight;
+        break;
+    case EVENT_EDGE:
+        table_at(&tally->edges, block, table_key(event->target))->number += weight;
+        break;
+    case EVENT_GAP:
+        tally->figures[FIGURE_GAPS] += weight;
+        break;
+    case EVENT_CONTRADICTION:
+        table_at(&tally->dropped, table_key(event->block->module), 0)->number +=
+            event->value * weight;
+        /* fall through */
+    case EVENT_EXCEPTION:
+    case EVENT_UNREADABLE:
+    case EVENT_PATCHABLE:
+        table_at(&tally->sites, block, site_key(event->kind, event->detail))->number += weight;
+        break;
+    default:
+        break;
+    }
+}
+
+void tally_note_space(struct tally *tally, const struct space *space, uint64_t place) {
+    struct table_entry *entry = table_at(&tally->spaces, table_key(space), 0);
+    if (!entry->number || place + 1 < entry->number)
+        entry->number = place + 1;
+}
+
+void tally_free(struct tally *tally) {
+    blocks_free(&tally->blocks);
+    table_free(&tally->edges);
+    table_free(&tally->sites);
+    table_free(&tally->dropped);
+    table_free(&tally->spaces);
+}

@@ -1,0 +1,63 @@
+#include "stages/decode/spe/time_buckets.h"
+
+#include "pipeline/analysis/spe_limits.h"
+#include "pipeline/base/table.h"
+
+/* Tables this many times too large always widen a span, so they are settled only a few times. */
+enum { SLACK = 2 };
+
+void time_buckets_init(struct time_buckets *buckets, const char *recording) {
+    *buckets = (struct time_buckets){recording, LEAST_TIME_SHIFT, CACHE_LINE_SHIFT};
+}
+
+static void settle(struct time_buckets *buckets) {
+    struct profile *settled = &buckets->settled;
+    vec_each (moment, &buckets->sums) {
+        moment->time_shift = buckets->time_shift;
+        profile_put(settled, RECORD_SPE_MOMENT, moment);
+    }
+    vec_each (cell, &buckets->cells) {
+        cell->address_shift = buckets->address_shift;
+        profile_put(settled, RECORD_SPE_CELL, cell);
+    }
+    sums_clear(&buckets->sums);
+    sums_clear(&buckets->cells);
+    spe_coarsen(settled);
+    profile_each (moment, settled, spe_moment)
+        buckets->time_shift = moment->time_shift;
+    profile_each (cell, settled, spe_cell)
+        buckets->address_shift = cell->address_shift;
+}
+
+bool time_buckets_are_crowded(const struct time_buckets *buckets) {
+    return buckets->sums.count > (size_t)SLACK * MOST_MOMENTS ||
+           buckets->cells.count > (size_t)SLACK * MOST_MOMENTS * MOST_CELL_ROWS;
+}
+
+void time_buckets_add(struct time_buckets *buckets, uint64_t time,
+                      const struct spe_figures *figures) {
+    uint64_t start = time >> buckets->time_shift << buckets->time_shift;
+    spe_figures_add(
+        spe_figures_of(sums_at(&buckets->sums, time_shift, table_key(buckets->recording), start)),
+        figures);
+    if (time_buckets_are_crowded(buckets))
+        settle(buckets);
+}
+
+void time_buckets_add_miss(struct time_buckets *buckets, uint64_t time, uint64_t address) {
+    sums_at(&buckets->cells, address_shift, table_key(buckets->recording),
+            address >> buckets->address_shift << buckets->address_shift,
+            time >> buckets->time_shift << buckets->time_shift)
+        ->count++;
+}
+
+void time_buckets_write(struct time_buckets *buckets, struct profile *out) {
+    settle(buckets);
+    profile_absorb(out, &buckets->settled);
+}
+
+void time_buckets_free(struct time_buckets *buckets) {
+    sums_free(&buckets->sums);
+    sums_free(&buckets->cells);
+    profile_free(&buckets->settled);
+}

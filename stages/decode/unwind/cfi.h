@@ -1,0 +1,50 @@
+/* Call frame information: the unwind tables in .eh_frame and .debug_frame. The files are not
+ * trusted. Reading them here keeps libdwarf, and its two different interfaces, out of this stage.
+ */
+#ifndef TRACEMILL_DECODE_UNWIND_CFI_H
+#define TRACEMILL_DECODE_UNWIND_CFI_H
+
+#include "pipeline/image/image.h"
+#include "stages/decode/unwind/unwind_row.h"
+
+/* What the entries of a table share. */
+struct cfi_common {
+    uint64_t code_unit, data_unit, return_register;
+    uint8_t pointer_encoding;
+    bool has_augmentation;
+    struct bytes program;
+};
+
+/* The unwind program of one function. */
+struct cfi_entry {
+    uint64_t start, end;
+    size_t common;
+    struct bytes program;
+};
+
+/* A zeroed one is empty. It points into its images. */
+struct cfi {
+    VEC(struct cfi_common) commons;
+    VEC(struct cfi_entry) entries; /* by their start */
+    uint8_t *inflated;
+};
+
+/* Reads as far as the table makes sense. */
+void cfi_read_eh_frame(struct cfi *cfi, const struct image *image);
+void cfi_read_debug_frame(struct cfi *cfi, const struct image *image);
+void cfi_free(struct cfi *cfi);
+
+/* NULL if no entry holds the address. */
+const struct cfi_entry *cfi_entry_at(const struct cfi *cfi, uint64_t address);
+/* False if the entry is damaged. */
+bool cfi_row_at(const struct cfi *cfi, const struct cfi_entry *entry, uint64_t address,
+                struct unwind_row *row);
+
+/* Signed LEB128, in two's complement. */
+static inline uint64_t cursor_signed_varint(struct cursor *cursor) {
+    size_t left = cursor->left;
+    uint64_t value = cursor_varint(cursor), bits = 7 * (left - cursor->left);
+    return bits && bits < 64 && value >> (bits - 1) & 1 ? value | UINT64_MAX << bits : value;
+}
+
+#endif

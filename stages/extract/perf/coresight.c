@@ -1,0 +1,109 @@
+#include "stages/extract/perf/coresight.h"
+
+#include "pipeline/base/intern.h"
+
+#include <inttypes.h>
+
+#define MAGIC_ETM3 0x3030303030303030ULL
+#define MAGIC_ETM4 0x4040404040404040ULL
+#define MAGIC_ETE 0x5050505050505050ULL
+
+enum { NEWEST_HEADER_VERSION = 2, TRACE_ID_MASK = 0x7f, PTM_BITS = 0x300, VIRTUAL_COUNTER = 1 };
+
+/* Parameters that an older perf did not write read as zero. */
+static struct trace_unit_record read_unit(uint64_t magic, uint64_t cpu, struct cursor parameters) {
+    struct trace_unit_record unit = {.cpu = cpu, .config = cursor_u64(&parameters)};
+    unit.trace_id = cursor_u64(&parameters) & TRACE_ID_MASK;
+    if (magic == MAGIC_ETM3) {
+        unit.ccer = cursor_u64(&parameters);
+        unit.idr0 = cursor_u64(&parameters);
+        unit.protocol = (unit.idr0 & PTM_BITS) == PTM_BITS ? PROTOCOL_PTM : PROTOCOL_ETM3;
+        return unit;
+    }
+    unit.protocol = magic == MAGIC_ETE ? PROTOCOL_ETE : PROTOCOL_ETM4;
+    unit.idr0 = cursor_u64(&parameters);
+    unit.idr1 = cursor_u64(&parameters);
+    unit.idr2 = cursor_u64(&parameters);
+    unit.idr8 = cursor_u64(&parameters);
+    cursor_u64(&parameters); /* TRCAUTHSTATUS */
+    if (magic == MAGIC_ETE)
+        unit.devarch = cursor_u64(&parameters);
+    unit.on_perf_clock = cursor_u64(&parameters) == VIRTUAL_COUNTER;
+    return unit;
+}
+
+void coresight_read_header(struct coresight *coresight, struct cursor words) {
+    uint64_t version = cursor_u64(&words);
+    uint32_t cpus = cursor_u32(&words);
+    coresight->is_present = true;
+    coresight->pmu_type = cursor_u32(&words);
+    coresight->is_snapshot = cursor_u64(&words) != 0;
+    coresight->units.count = 0;
+    if (version > NEWEST_HEADER_VERSION) {
+        coresight->unreadable = intern_format(
+            "has version %" PRIu64 ", which is newer than this Tracemill knows", version);
+        return;
+    }
+    for (; cpus; cpus--) {
+        uint64_t magic = cursor_u64(&words), cpu = cursor_u64(&words);
+        uint64_t count = version ? cursor_u64(&words) : magic == MAGIC_ETM3 ? 4 : 7;
+        struct bytes parameters = cursor_take(&words, 8 * min_u64(count, UINT16_MAX));
+        if (words.overrun) {
+            coresight->unreadable = "is cut short";
+            return;
+        }
+        if (magic == MAGIC_ETM3 || magic == MAGIC_ETM4 || magic == MAGIC_ETE)
+            vec_push(&coresight->units, read_unit(magic, cpu, cursor_over(parameters)));
+        else
+            coresight->unreadable =
+                intern_format("has a trace unit of unknown kind %#" PRIx64, magic);
+    }
+}
+
+void coresight_add_hardware_id(struct coresight *coresight, uint32_t cpu, uint64_t word) {
+    if (word >> 60 || cpu == NO_ID)
+        return;
+    const struct table_entry *known = table_find(&coresight->hardware_id_by_cpu, cpu, 0);
+    if (known)
+        coresight->changed_ids += known->number != word;
+    else
+        table_at(&coresight->hardware_id_by_cpu, cpu, 0)->number = word;
+}
+
+void coresight_write(const struct coresight *coresight, struct writer *out,
+                     struct profile *problems) {
+    vec_each (stated, &coresight->units) {
+        struct trace_unit_record unit = *stated;
+        const struct table_entry *hardware =
+            table_find(&coresight->hardware_id_by_cpu, unit.cpu, 0);
+        if (hardware) {
+            bool names_sink = hardware->number >> 56 != 0;
+            unit.trace_id = hardware->number & TRACE_ID_MASK;
+            unit.sink = names_sink ? (uint32_t)(hardware->number >> 8) : 0;
+        } else if (coresight->hardware_id_by_cpu.count) {
+            unit.trace_id = 0; /* this CPU made no framed trace; another may hold its stated ID */
+        }
+        writer_put(out, RECORD_TRACE_UNIT, &unit);
+    }
+    if (coresight->unreadable)
+        profile_add(problems, problem, .kind = "damaged-trace", .count = 1,
+                    .message = intern_format("The CoreSight header %s; trace of the CPUs that it "
+                                             "does not describe is not decoded.",
+                                             coresight->unreadable),
+                    .remedy = "Copy the file again, or upgrade Tracemill.");
+    if (coresight->changed_ids)
+        profile_add(problems, problem, .kind = "damaged-trace", .unit = "change",
+                    .count = coresight->changed_ids,
+                    .message = "A CPU's trace ID changed during the recording; its later trace may "
+                               "be missing or filed under another CPU.",
+                    .remedy = "Record again with no other trace session running.");
+}
+
+bool coresight_is_strobed(const struct perf_event *event) {
+    return event->config2 >> 32 != 0;
+}
+
+void coresight_free(struct coresight *coresight) {
+    vec_free(&coresight->units);
+    table_free(&coresight->hardware_id_by_cpu);
+}

@@ -1,0 +1,141 @@
+#include "stages/extract/perf/events.h"
+
+#include "pipeline/base/intern.h"
+#include "stages/extract/perf/format.h"
+
+#include <inttypes.h>
+
+enum { TYPE_HARDWARE = 0, TYPE_SOFTWARE = 1, TYPE_TRACEPOINT = 2 };
+enum { SOFTWARE_TASK_CLOCK = 1, SOFTWARE_SWITCHES = 3, SOFTWARE_DUMMY = 9 };
+enum { FLAG_INHERIT = 1 << 1, FLAG_FREQUENCY = 1 << 10, FLAG_SAMPLE_ID_ALL = 1 << 18 };
+
+static uint64_t word_at(struct bytes attr, size_t offset) {
+    return offset + 8 <= attr.size ? load_u64(attr.data + offset) : 0;
+}
+
+void perf_events_add(struct perf_events *events, struct bytes attr, struct bytes ids) {
+    for (size_t at = 0; at + 8 <= ids.size; at += 8)
+        table_at(&events->index_by_id, load_u64(ids.data + at), 0)->number = events->all.count;
+    vec_push(&events->all, (struct perf_event){
+                               .type = (uint32_t)word_at(attr, 0),
+                               .config = word_at(attr, 8),
+                               .period = word_at(attr, 16),
+                               .sample_type = word_at(attr, 24),
+                               .read_format = word_at(attr, 32),
+                               .is_frequency = word_at(attr, 40) & FLAG_FREQUENCY,
+                               .has_sample_id = word_at(attr, 40) & FLAG_SAMPLE_ID_ALL,
+                               .config1 = word_at(attr, 56),
+                               .config2 = word_at(attr, 64),
+                               .branch_sample_type = word_at(attr, 72),
+                               .user_registers = word_at(attr, 80),
+                               .stack_size = (uint32_t)word_at(attr, 88),
+                               .longest_chain = (uint16_t)(word_at(attr, 104) >> 32),
+                               .is_inherited = word_at(attr, 40) & FLAG_INHERIT,
+                               .config3 = word_at(attr, 128),
+                               .config4 = word_at(attr, 136),
+                           });
+}
+
+struct perf_event *perf_events_find(const struct perf_events *events, uint64_t id) {
+    const struct table_entry *entry = table_find(&events->index_by_id, id, 0);
+    return events->all.count ? &events->all.items[entry ? entry->number : 0] : NULL;
+}
+
+static size_t bytes_for(uint64_t fields) {
+    return 8 * (size_t)__builtin_popcountll(fields);
+}
+
+/* perf keeps the ID at the same distance from the end for every event of a file. */
+static const struct perf_event *event_of(const struct perf_events *events, struct bytes body) {
+    uint64_t type = events->all.items[0].sample_type;
+    size_t from_end = type & SAMPLE_IDENTIFIER ? 8
+                      : type & SAMPLE_ID ? 8 + bytes_for(type & (SAMPLE_STREAM_ID | SAMPLE_CPU))
+                                         : 0;
+    if (!from_end || body.size < from_end)
+        return events->all.items;
+    return perf_events_find(events, load_u64(body.data + body.size - from_end));
+}
+
+struct sample_id perf_events_read_id(const struct perf_events *events, struct bytes body) {
+    struct sample_id id = {.pid = NO_ID, .tid = NO_ID, .cpu = NO_ID};
+    if (!events->all.count || !events->all.items[0].has_sample_id)
+        return id;
+    id.event = event_of(events, body);
+    uint64_t type = id.event->sample_type;
+    size_t size = bytes_for(type & (SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID |
+                                    SAMPLE_CPU | SAMPLE_IDENTIFIER));
+    if (size > body.size)
+        return id;
+    id.size = size;
+    struct cursor cursor = cursor_over(bytes_slice(body, body.size - size, size));
+    if (type & SAMPLE_TID) {
+        id.pid = cursor_u32(&cursor);
+        id.tid = cursor_u32(&cursor);
+    }
+    if (type & SAMPLE_TIME)
+        id.time = cursor_u64(&cursor);
+    if (id.time == UINT64_MAX)
+        id.time = 0;
+    cursor_take(&cursor, bytes_for(type & (SAMPLE_ID | SAMPLE_STREAM_ID)));
+    if (type & SAMPLE_CPU)
+        id.cpu = cursor_u32(&cursor);
+    return id;
+}
+
+const struct perf_event *perf_events_of_sample(const struct perf_events *events,
+                                               struct bytes body) {
+    if (events->all.count < 2)
+        return events->all.items;
+    uint64_t type = events->all.items[0].sample_type;
+    if (!(type & (SAMPLE_IDENTIFIER | SAMPLE_ID)))
+        return events->all.items;
+    size_t offset = type & SAMPLE_IDENTIFIER
+                        ? 0
+                        : bytes_for(type & (SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR));
+    return perf_events_find(events, word_at(body, offset));
+}
+
+const char *perf_event_name(const struct perf_event *event) {
+    static const char *const hardware[] = {"cycles",
+                                           "instructions",
+                                           "cache-references",
+                                           "cache-misses",
+                                           "branches",
+                                           "branch-misses",
+                                           "bus-cycles",
+                                           "stalled-cycles-frontend",
+                                           "stalled-cycles-backend",
+                                           "ref-cycles"};
+    static const char *const software[] = {
+        "cpu-clock",    "task-clock",   "page-faults",      "context-switches", "cpu-migrations",
+        "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy"};
+    if (event->name && *event->name)
+        return event->name;
+    if (event->type == TYPE_HARDWARE && event->config < COUNT_OF(hardware))
+        return hardware[event->config];
+    if (event->type == TYPE_SOFTWARE && event->config < COUNT_OF(software))
+        return software[event->config];
+    return intern_format("pmu%" PRIu32 "/config=%#" PRIx64 "/", event->type, event->config);
+}
+
+bool perf_event_is_dummy(const struct perf_event *event) {
+    return event->type == TYPE_SOFTWARE && event->config == SOFTWARE_DUMMY;
+}
+
+bool perf_event_is_tracepoint(const struct perf_event *event) {
+    return event->type == TYPE_TRACEPOINT;
+}
+
+bool perf_event_is_clock(const struct perf_event *event) {
+    return event->type == TYPE_SOFTWARE && event->config <= SOFTWARE_TASK_CLOCK &&
+           (event->sample_type & SAMPLE_PERIOD || !event->is_frequency);
+}
+
+bool perf_event_counts_switches(const struct perf_event *event) {
+    return event->type == TYPE_SOFTWARE && event->config == SOFTWARE_SWITCHES;
+}
+
+void perf_events_free(struct perf_events *events) {
+    vec_free(&events->all);
+    table_free(&events->index_by_id);
+}

@@ -1,0 +1,156 @@
+#include "stages/extract/perf/samples.h"
+
+#include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
+#include "stages/extract/perf/format.h"
+#include "stages/extract/perf/sample_layout.h"
+#include "stages/extract/perf/tracepoints.h"
+
+enum { PERF_CALLCHAIN_DEFERRED = 22, DEFAULT_LONGEST_CHAIN = 127, BRANCH_CALL_STACK = 1 << 11 };
+
+struct sampling {
+    struct perf_file *file;
+    const struct history *history;
+    struct writer *out;
+    struct tracepoints tracepoints;
+    bool *is_announced;         /* by event */
+    struct table last_readings; /* by ID and thread */
+    uint64_t damaged;
+
+    bool has_read_deferred;
+    struct table deferred; /* cookie → where its chain is in `deferred_chains`, after its size */
+    struct text deferred_chains, joined;
+};
+
+static uint64_t flags_of(const struct perf_event *event, const char *name) {
+    bool has_calls =
+        event->sample_type & SAMPLE_BRANCH_STACK && event->branch_sample_type & BRANCH_CALL_STACK;
+    bool is_switch =
+        perf_event_counts_switches(event) || string_starts_with(name, "sched:sched_switch");
+    return (event->sample_type & SAMPLE_CALLCHAIN ? SAMPLER_HAS_CHAINS : 0) |
+           (event->sample_type & SAMPLE_STACK_USER ? SAMPLER_HAS_STACKS : 0) |
+           (is_switch ? SAMPLER_IS_SWITCH : 0) | (has_calls ? SAMPLER_BRANCHES_ARE_CALLS : 0);
+}
+
+static void announce(struct sampling *sampling, const struct perf_event *event, uint64_t index) {
+    bool is_tracepoint = perf_event_is_tracepoint(event);
+    const struct tracepoint *format =
+        is_tracepoint ? tracepoints_find(&sampling->tracepoints, event->config) : NULL;
+    const char *name =
+        format && !(event->name && *event->name) ? format->name : perf_event_name(event);
+    writer_emit(
+        sampling->out, sampler, index, name,
+        is_tracepoint                ? MEASURE_TRACEPOINT
+        : perf_event_is_clock(event) ? MEASURE_CLOCK
+                                     : MEASURE_COUNTER,
+        flags_of(event, name), event->sample_type & SAMPLE_REGS_USER ? event->user_registers : 0,
+        event->longest_chain ? event->longest_chain : DEFAULT_LONGEST_CHAIN, event->stack_size);
+    if (format)
+        vec_each (field, &format->fields)
+            writer_emit(sampling->out, trace_field, index, field->name, field->kind, field->offset,
+                        field->size);
+    else if (is_tracepoint && event->sample_type & SAMPLE_RAW)
+        writer_emit(sampling->out, problem, SEVERITY_NOTE, "no-tracepoint-format",
+                    .message = intern_format(
+                        "The recording does not describe %s, so its fields are not shown.", name),
+                    .remedy = "Record again as a user who can read /sys/kernel/tracing.");
+}
+
+static void write_sample(struct sampling *sampling, const struct perf_event *event,
+                         struct sample_record *sample) {
+    sample->event = (uint64_t)(event - sampling->file->events.all.items);
+    if (!sampling->is_announced[sample->event])
+        announce(sampling, event, sample->event);
+    sampling->is_announced[sample->event] = true;
+    writer_put_interned(sampling->out, RECORD_SAMPLE, sample);
+}
+
+/* Each counter that has moved since its last reading gets a sample, weighted by how far. */
+static void write_readings(struct sampling *sampling, const struct counter_readings *readings,
+                           struct sample_record *sample) {
+    for (size_t at = 0; at < readings->entries.size; at += readings->entry_size) {
+        uint64_t value = load_u64(readings->entries.data + at),
+                 id = load_u64(readings->entries.data + at + readings->id_offset);
+        const struct perf_event *event = perf_events_find(&sampling->file->events, id);
+        uint64_t *last =
+            &table_at(&sampling->last_readings, id, event->is_inherited ? sample->tid : 0)->number;
+        sample->period = value - min_u64(*last, value);
+        *last = value;
+        if (sample->period)
+            write_sample(sampling, event, sample);
+        sample->raw = sample->branches = (struct bytes){0}; /* they are the leader's */
+    }
+}
+
+static void keep_deferred(void *context, const struct perf_record *record) {
+    struct sampling *sampling = context;
+    if (record->type != PERF_CALLCHAIN_DEFERRED)
+        return;
+    struct cursor body = cursor_over(record->body);
+    uint64_t cookie = cursor_u64(&body), count = cursor_u64(&body);
+    if (body.overrun || count > body.left / 8)
+        return;
+    table_at(&sampling->deferred, cookie, 0)->number = sampling->deferred_chains.size;
+    text_add_bytes(&sampling->deferred_chains, record->body.data + 8, 8 + 8 * count);
+}
+
+static struct bytes join_deferred(struct sampling *sampling, struct bytes chain) {
+    if (chain.size < 16 || load_u64(chain.data + chain.size - 16) != CONTEXT_USER_DEFERRED)
+        return chain;
+    if (!sampling->has_read_deferred)
+        perf_file_read_again(sampling->file, keep_deferred, sampling);
+    sampling->has_read_deferred = true;
+    const struct table_entry *entry =
+        table_find(&sampling->deferred, load_u64(chain.data + chain.size - 8), 0);
+    if (!entry)
+        return chain;
+    const uint8_t *kept = text_bytes(&sampling->deferred_chains).data + entry->number;
+    uint64_t user = htole64(CONTEXT_USER);
+    sampling->joined.size = 0;
+    text_add_bytes(&sampling->joined, chain.data, chain.size - 16);
+    text_add_bytes(&sampling->joined, &user, sizeof user);
+    text_add_bytes(&sampling->joined, kept + 8, 8 * load_u64(kept));
+    return text_bytes(&sampling->joined);
+}
+
+static void take_record(void *context, const struct perf_record *record) {
+    struct sampling *sampling = context;
+    if (record->type != PERF_SAMPLE)
+        return;
+    const struct perf_event *event = perf_events_of_sample(&sampling->file->events, record->body);
+    struct sample_record sample;
+    struct counter_readings readings;
+    if (!event || !sample_layout_read(event, record, &sample, &readings)) {
+        sampling->damaged++;
+        return;
+    }
+    sample.place = history_place(sampling->history, (struct moment){sample.time, record->position});
+    sample.chain = join_deferred(sampling, sample.chain);
+    if (readings.entries.size)
+        write_readings(sampling, &readings, &sample);
+    else
+        write_sample(sampling, event, &sample);
+}
+
+void samples_extract(struct perf_file *file, const struct history *history,
+                     const struct options *options, struct writer *out) {
+    (void)options;
+    struct sampling sampling = {file, history, out,
+                                .is_announced =
+                                    memory_zeroed(file->events.all.count + 1, sizeof(bool))};
+    tracepoints_read(&sampling.tracepoints, file->features.tracing_data);
+    perf_file_read_again(file, take_record, &sampling);
+    if (sampling.damaged)
+        writer_emit(
+            out, problem, .kind = "damaged-sample", .unit = "sample", .count = sampling.damaged,
+            .message = intern_format(
+                "%s has samples that are shorter than their events say. They were left out.",
+                file->input->name),
+            .remedy = "Copy the file again from the machine that recorded it.");
+    free(sampling.is_announced);
+    tracepoints_free(&sampling.tracepoints);
+    table_free(&sampling.last_readings);
+    table_free(&sampling.deferred);
+    text_free(&sampling.deferred_chains);
+    text_free(&sampling.joined);
+}

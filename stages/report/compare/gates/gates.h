@@ -1,0 +1,79 @@
+/* The conditions that a run must meet. docs/nightly.md describes the file. */
+#ifndef TRACEMILL_REPORT_COMPARE_GATES_GATES_H
+#define TRACEMILL_REPORT_COMPARE_GATES_GATES_H
+
+#include "pipeline/cli/options.h"
+#include "stages/report/model/figures.h"
+
+enum bound_kind {
+    BOUND_MIN,
+    BOUND_MAX,
+    BOUND_INCREASE,
+    BOUND_DECREASE,
+    BOUND_RELATIVE_INCREASE,
+    BOUND_RELATIVE_DECREASE,
+    BOUND_COUNT
+};
+
+enum requirement {
+    REQUIRE_NOTHING,
+    REQUIRE_TRACE,
+    REQUIRE_SPE,
+    REQUIRE_SAMPLES,
+    REQUIRE_CALL_GRAPH,
+    REQUIRE_COMPLETE,
+    REQUIRE_BASELINE,
+    REQUIREMENT_COUNT
+};
+
+/* Either `metric` with some bounds, or a requirement. Text that was not given is NULL. */
+struct gate {
+    const char *name;
+    const struct metric *metric;
+    bool is_on_patch; /* the metric is lines, of --diff */
+    enum requirement requirement;
+    const char *image, *file, *function, *event;
+    struct bound {
+        bool is_set;
+        double limit; /* as the user wrote it */
+    } bounds[BOUND_COUNT];
+};
+
+struct gates {
+    struct gate *items;
+    size_t count, capacity;
+};
+
+/* gate_file.c: those of --fail-under-lines and --gates. A failure is the user's mistake. */
+bool gates_read(struct gates *gates, const struct options *options, struct error *error);
+/* gate_words.c: what the gate demands, as a phrase. */
+const char *gate_demand(const struct gate *gate);
+const char *gate_bound_text(const struct gate *gate, enum bound_kind kind);
+
+/* In order of gravity. */
+enum gate_result { GATE_PASS, GATE_INCONCLUSIVE, GATE_FAIL };
+
+struct gate_case {
+    enum gate_result result;
+    const struct target *target; /* may be NULL */
+    const char *message;
+};
+
+struct gate_outcome {
+    enum gate_result result;
+    const char *message;
+    size_t checked;
+    VEC(struct gate_case) cases; /* those that did not pass, the gravest first */
+};
+
+struct report;
+/* gate_selection.c */
+bool gate_selects(const struct gate *gate, const struct target *target);
+bool gate_takes_event(const struct gate *gate, const char *event);
+/* For a gate with a requirement. */
+bool gate_holds(const struct gate *gate, const struct report *report);
+
+/* gate_check.c. The caller frees `cases`. */
+struct gate_outcome gate_check(const struct gate *gate, const struct report *report);
+
+#endif

@@ -1,0 +1,60 @@
+/* Gates in words. */
+#include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
+#include "stages/report/compare/gates/gates.h"
+
+#include <math.h>
+
+const char *gate_bound_text(const struct gate *gate, enum bound_kind kind) {
+    double limit = gate->bounds[kind].limit;
+    if (kind >= BOUND_RELATIVE_INCREASE)
+        return intern_format("%.10g%%", limit);
+    if (metric_is_proportion(gate->metric))
+        return intern_format("%.10g%s", limit,
+                             kind <= BOUND_MAX ? "%"
+                             : limit == 1      ? " point"
+                                               : " points");
+    if (gate->metric->kind == KIND_MEAN)
+        return intern_format("%.10g cycles", limit);
+    return limit == floor(limit) ? metric_value_text(gate->metric, limit)
+                                 : intern_format("%.10g", limit);
+}
+
+static void add_selection(struct text *words, const struct gate *gate) {
+    const char *const globs[] = {gate->function, gate->file, gate->image};
+    for (size_t i = 0; i < COUNT_OF(globs); i++)
+        if (globs[i])
+            text_format(words, " in %s",
+                        i == 0 && string_equals(globs[i], "*") ? "each function" : globs[i]);
+}
+
+const char *gate_demand(const struct gate *gate) {
+    static const char *const requirements[] = {
+        [REQUIRE_TRACE] = "The run holds trace",
+        [REQUIRE_SPE] = "The run holds SPE samples",
+        [REQUIRE_SAMPLES] = "The run holds samples",
+        [REQUIRE_CALL_GRAPH] = "The run holds call graphs",
+        [REQUIRE_COMPLETE] = "Nothing was lost",
+        [REQUIRE_BASELINE] = "There is a baseline",
+    };
+    static const char *const bounds[] = {"at least",        "at most",       "up by at most",
+                                         "down by at most", "up by at most", "down by at most"};
+    struct text words = {0};
+    if (gate->metric)
+        text_add(&words, gate->is_on_patch ? "Line coverage of the patch"
+                                           : metric_title(gate->metric, gate->event));
+    else
+        text_add(&words, requirements[gate->requirement]);
+    if (!gate->metric && gate->event)
+        text_format(&words, " of %s", gate->event);
+    add_selection(&words, gate);
+    const char *separator = ":";
+    for (enum bound_kind kind = 0; gate->metric && kind < BOUND_COUNT; kind++)
+        if (gate->bounds[kind].is_set) {
+            text_format(&words, "%s %s %s", separator, bounds[kind], gate_bound_text(gate, kind));
+            separator = ",";
+        }
+    const char *demand = intern(text_string(&words));
+    text_free(&words);
+    return demand;
+}

@@ -1,0 +1,209 @@
+#include "stages/report/compare/history.h"
+
+#include "pipeline/base/file.h"
+#include "pipeline/base/intern.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum { MOST_NIGHTS = 120, ID_DIGITS = 16, MOST_SEQUENCE_DIGITS = 12, LEAST_HASH_DIGITS = 32 };
+
+/* A file named SEQUENCE-ID.json. */
+struct listed {
+    uint64_t sequence;
+    const char *id, *name;
+};
+
+struct listing {
+    struct listed *items;
+    size_t count, capacity;
+};
+
+static int compare_listed(const void *left_item, const void *right_item) {
+    const struct listed *left = left_item, *right = right_item;
+    int order = compare_u64(left->sequence, right->sequence);
+    return order ? order : strcmp(left->name, right->name);
+}
+
+static struct listed parse_name(const char *name) {
+    size_t digits = strspn(name, "0123456789");
+    const char *id = name + digits + 1;
+    if (!digits || digits > MOST_SEQUENCE_DIGITS || name[digits] != '-' ||
+        strspn(id, "0123456789abcdef") != ID_DIGITS || !string_equals(id + ID_DIGITS, ".json"))
+        return (struct listed){.name = intern(name)};
+    return (struct listed){strtoull(name, NULL, 10), intern_format("%.*s", ID_DIGITS, id),
+                           intern(name)};
+}
+
+static bool list_folder(const char *path, struct listing *listing) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (*entry->d_name != '.' && string_ends_with(entry->d_name, ".json") &&
+            !string_equals(entry->d_name, "summary.json"))
+            vec_push(listing, parse_name(entry->d_name));
+    closedir(folder);
+    vec_sort(listing, compare_listed);
+    return true;
+}
+
+static bool make_folder(const char *path) {
+    if (mkdir(path, 0777) == 0 || errno == EEXIST)
+        return true;
+    const char *parent = path_directory(path);
+    return errno == ENOENT && !string_equals(parent, path) && make_folder(parent) &&
+           (mkdir(path, 0777) == 0 || errno == EEXIST);
+}
+
+/* Where locks do not work, two nights may get one number; their names still differ. */
+static void take_lock(struct history *history, const char *path) {
+    history->lock = open(intern_format("%s/.lock", path), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    history->is_locked = history->lock >= 0;
+    while (history->is_locked && flock(history->lock, LOCK_EX) != 0 && errno == EINTR)
+        continue;
+}
+
+const char *history_id(const struct profile *profile, const struct figures *figures) {
+    struct text words = {0};
+    profile_each (recording, profile, recording)
+        text_format(&words, "%s\n", recording->id);
+    if (!words.size)
+        night_print(&(struct night){0}, figures, &words);
+    const char *id = intern_format("%016" PRIx64, (uint64_t)XXH3_64bits(words.data, words.size));
+    text_free(&words);
+    return id;
+}
+
+static bool read_night(struct history *history, const char *path, const struct listed *listed,
+                       struct night *night) {
+    *night = (struct night){listed->sequence, listed->id};
+    const char *fault = "its name is not that of a night";
+    struct bytes content;
+    if (listed->id && file_map(intern_format("%s/%s", path, listed->name), &content)) {
+        fault = night_parse(night, content);
+        file_unmap(content);
+    } else if (listed->id) {
+        fault = "it cannot be read";
+    }
+    if (fault)
+        vec_push(&history->warnings,
+                 intern_format("%s was skipped, and kept: %s. Restore it or remove it.",
+                               listed->name, fault));
+    return !fault;
+}
+
+/* Returns the name of this run's file, if it has a sound one already. */
+static const char *read_nights(struct history *history, const char *path,
+                               const struct listing *listing, const char *id) {
+    const char *own_name = NULL;
+    struct table seen = {0};
+    for (size_t i = 0; i < listing->count; i++) {
+        const struct listed *listed = &listing->items[i];
+        struct night night;
+        if (listed->id && listed->id != id && i + MOST_NIGHTS < listing->count) {
+            history->older++;
+        } else if (!table_find(&seen, table_key(listed->id), 0) &&
+                   read_night(history, path, listed, &night)) {
+            table_at(&seen, table_key(listed->id), 0);
+            if (listed->id == id) {
+                history->tonight = history->nights.count;
+                own_name = listed->name;
+            }
+            vec_push(&history->nights, night);
+        }
+    }
+    table_free(&seen);
+    return own_name;
+}
+
+static bool draft(struct history *history, const char *path, const struct figures *figures,
+                  struct error *error) {
+    if (!output_file_open(&history->draft, path, error))
+        return false;
+    struct text text = {0};
+    night_print(&history->nights.items[history->tonight], figures, &text);
+    history->is_drafted = file_write_all(history->draft.descriptor, text.data, text.size) &&
+                          fsync(history->draft.descriptor) == 0;
+    if (!history->is_drafted) {
+        error_format(error, "%s: cannot write: %s; check the free space", path, strerror(errno));
+        output_file_discard(&history->draft);
+    }
+    text_free(&text);
+    return history->is_drafted;
+}
+
+bool history_open(struct history *history, const char *path, const struct profile *profile,
+                  const struct figures *figures, const char *label, struct error *error) {
+    struct listing listing = {0};
+    bool ok = make_folder(path);
+    if (ok)
+        take_lock(history, path);
+    ok = (ok && list_folder(path, &listing)) ||
+         fail(error, "%s: cannot keep a history there: %s; name a folder that can be written", path,
+              strerror(errno));
+    const char *id = history_id(profile, figures), *name = read_nights(history, path, &listing, id);
+    if (!name) {
+        uint64_t sequence = listing.count ? vec_last(&listing)->sequence + 1 : 1;
+        history->tonight = history->nights.count;
+        vec_push(&history->nights, (struct night){sequence, id, ""});
+        name = intern_format("%06" PRIu64 "-%s.json", sequence, id);
+    }
+    vec_free(&listing);
+    struct night *tonight = &history->nights.items[history->tonight];
+    tonight->label = label ? label : tonight->label;
+    vec_each (night, &history->nights)
+        if (night != tonight)
+            night->matches = figures_match(figures, &night->figures);
+    return ok && draft(history, intern_format("%s/%s", path, name), figures, error);
+}
+
+bool history_commit(struct history *history, struct error *error) {
+    bool is_drafted = history->is_drafted;
+    history->is_drafted = false;
+    return !is_drafted || output_file_commit(&history->draft, error);
+}
+
+void history_close(struct history *history) {
+    if (history->is_drafted)
+        output_file_discard(&history->draft);
+    if (history->is_locked)
+        close(history->lock);
+    vec_each (night, &history->nights) {
+        figures_free(&night->figures);
+        free(night->matches);
+    }
+    vec_free(&history->nights);
+    vec_free(&history->warnings);
+}
+
+const char *night_short_label(const struct night *night) {
+    size_t digits = strspn(night->label, "0123456789abcdef");
+    return digits >= LEAST_HASH_DIGITS && !night->label[digits]
+               ? intern_format("%.8s", night->label)
+               : night->label;
+}
+
+bool history_amount(const struct history *history, size_t night, const struct target *target,
+                    const struct reading *reading, struct amount *amount) {
+    if (night != history->tonight)
+        reading = target_reading(history->nights.items[night].matches[target->index],
+                                 reading->metric, reading->source);
+    if (reading)
+        *amount = reading->amount;
+    return reading;
+}
+
+bool history_is_comparable(const struct history *history, size_t night,
+                           const struct figures *figures, const char *source) {
+    const struct figures *other =
+        night == history->tonight ? figures : &history->nights.items[night].figures;
+    return !figures_mismatch(other, figures, source) &&
+           !(other->has_gaps && string_equals(source, TRACE_SOURCE));
+}

@@ -1,0 +1,148 @@
+#include "stages/report/compare/patch/matching.h"
+
+#include "pipeline/base/file.h"
+#include "pipeline/base/intern.h"
+
+#include <ctype.h>
+
+struct tail {
+    size_t steps;
+    bool is_whole; /* it is all of one of the paths */
+};
+
+static struct tail common_tail(const char *left, const char *right) {
+    struct tail tail = {0};
+    for (size_t a = strlen(left), b = strlen(right);; a--, b--) {
+        bool left_breaks = !a || left[a - 1] == '/', right_breaks = !b || right[b - 1] == '/';
+        if (left_breaks && right_breaks) {
+            tail.steps++;
+            tail.is_whole = !a || !b;
+        }
+        if (!a || !b || left[a - 1] != right[b - 1])
+            return tail;
+    }
+}
+
+static size_t depth_of(const char *path) {
+    size_t depth = 0;
+    for (; *path; path++)
+        depth += *path == '/';
+    return depth;
+}
+
+/* Editors and mail change white space, and a byte-order mark may stand before the first line. */
+static uint8_t next_visible(struct cursor *text) {
+    uint8_t byte = cursor_u8(text);
+    while (isspace(byte) || !isascii(byte))
+        byte = cursor_u8(text);
+    return byte;
+}
+
+static bool look_alike(struct bytes left, struct bytes right) {
+    struct cursor a = cursor_over(left), b = cursor_over(right);
+    for (uint8_t byte; (byte = next_visible(&a)) == next_visible(&b);)
+        if (!byte)
+            return true;
+    return false;
+}
+
+static size_t count_differences(struct file_subject *file, const struct changed_file *change) {
+    size_t count = catalog_line_count(file), differences = 0;
+    vec_each (line, &change->lines) {
+        if (!count || !line->number)
+            continue;
+        const size_t *starts =
+            line->number <= count ? &file->line_starts.items[line->number - 1] : NULL;
+        differences += !starts || !look_alike(line->text, bytes_slice(file->text, starts[0],
+                                                                      starts[1] - starts[0]));
+    }
+    return differences;
+}
+
+/* Positive if `left` is the better. Of equal tails, the diff's root is the folder nearest the top.
+ */
+static int compare_matches(const struct file_match *left, const struct file_match *right) {
+    if (left->tail != right->tail)
+        return compare_u64(left->tail, right->tail);
+    if (left->differs != right->differs)
+        return right->differs - left->differs;
+    return compare_u64(depth_of(right->file->is.name), depth_of(left->file->is.name));
+}
+
+struct namesakes {
+    struct file_subject **items;
+    size_t count, capacity;
+};
+
+static struct file_match match_file(const struct namesakes *namesakes,
+                                    const struct changed_file *change) {
+    struct file_match best = {0};
+    vec_each (file, namesakes) {
+        struct tail tail = common_tail(change->path, (*file)->is.name);
+        size_t differences = count_differences(*file, change);
+        struct file_match match = {*file, .differs = differences > 0, .tail = tail.steps};
+        /* tests/util.c is not src/util.c. */
+        if (!tail.is_whole && 2 * differences >= change->lines.count) {
+            best.differs |= !best.file;
+            continue;
+        }
+        int order = best.file ? compare_matches(&match, &best) : 1;
+        if (order > 0)
+            best = match;
+        best.is_ambiguous |= order == 0;
+    }
+    return best.is_ambiguous ? (struct file_match){.is_ambiguous = true} : best;
+}
+
+/* Where several of the diff's files claim one source file, only a clear best keeps it. */
+static void settle_claims(struct file_match *matches, size_t count) {
+    struct table best = {0}; /* file → a copy of its best claim */
+    for (struct file_match *match = matches; match < matches + count; match++) {
+        if (!match->file)
+            continue;
+        struct table_entry *entry = table_at(&best, table_key(match->file), 0);
+        struct file_match *claim = entry->pointer;
+        if (!claim)
+            entry->pointer = memory_copy(match, sizeof *match);
+        else if (compare_matches(match, claim) > 0)
+            *claim = *match;
+        else
+            claim->is_ambiguous |= compare_matches(match, claim) == 0;
+    }
+    for (struct file_match *match = matches; match < matches + count; match++) {
+        if (!match->file)
+            continue;
+        const struct file_match *claim = table_at(&best, table_key(match->file), 0)->pointer;
+        bool is_beaten = compare_matches(match, claim) < 0;
+        if (is_beaten || claim->is_ambiguous)
+            *match = (struct file_match){.is_ambiguous = !is_beaten};
+    }
+    table_free_pointers(&best);
+}
+
+static uint64_t name_key(const char *path) {
+    return table_key(intern(path_basename(path)));
+}
+
+struct file_match *matching_find(struct catalog *catalog, const struct unified_diff *diff) {
+    struct table by_name = {0};
+    struct coverage_slice files = profile_match(catalog->profile, coverage, 1, LEVEL_FILE);
+    slice_each (file, files) {
+        struct table_entry *entry = table_at(&by_name, name_key(file->file), 0);
+        if (!entry->pointer)
+            entry->pointer = memory_zeroed(1, sizeof(struct namesakes));
+        vec_push((struct namesakes *)entry->pointer, catalog_file(catalog, file->file));
+    }
+    struct file_match *matches = memory_zeroed(diff->files.count + 1, sizeof *matches);
+    for (size_t i = 0; i < diff->files.count; i++) {
+        const struct table_entry *entry =
+            table_find(&by_name, name_key(diff->files.items[i].path), 0);
+        if (entry)
+            matches[i] = match_file(entry->pointer, &diff->files.items[i]);
+    }
+    settle_claims(matches, diff->files.count);
+    for (struct table_entry *entry = NULL; (entry = table_next(&by_name, entry));)
+        vec_free((struct namesakes *)entry->pointer);
+    table_free_pointers(&by_name);
+    return matches;
+}

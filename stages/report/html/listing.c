@@ -1,0 +1,121 @@
+/* A function's instructions, each beside the source line that it came from. */
+#include "pipeline/base/intern.h"
+#include "pipeline/image/a64.h"
+#include "stages/report/disassembly/disassembler.h"
+#include "stages/report/html/pages.h"
+#include "stages/report/html/site.h"
+#include "stages/report/model/excerpt.h"
+
+#include <inttypes.h>
+
+enum { WORD = A64_WIDTH };
+
+struct listing {
+    struct report *report;
+    const struct function_subject *function;
+    struct table *code_links;
+    cJSON *rows;
+    const struct row_record *source; /* of the latest instruction */
+};
+
+static void add_inlined(const struct listing *listing, uint64_t address, cJSON *source) {
+    const struct inlined_record *innermost = NULL;
+    struct inlining inlining =
+        lookup_inlining(listing->function->image->inlined, listing->function->record, address);
+    for (const struct inlined_record *copy; (copy = lookup_next_inlined(&inlining));)
+        if (!innermost || copy->depth > innermost->depth)
+            innermost = copy;
+    if (innermost)
+        view_text(source, "inlined", innermost->name);
+}
+
+/* Only the first of a run of instructions from one line gets it. */
+static void add_source(struct listing *listing, uint64_t address, cJSON *row) {
+    struct report *report = listing->report;
+    const struct function_subject *function = listing->function;
+    const struct row_record *at = catalog_row_at(function->image, address),
+                            *before = listing->source;
+    listing->source = at;
+    if (!at && before)
+        view_flag(row, "starts_line", true);
+    if (!at || (before && before->file == at->file && before->line == at->line))
+        return;
+    view_flag(row, "starts_line", true);
+    cJSON *source = view_object(row, "source");
+    if (at->file != function->record->file)
+        view_text(source, "file", at->file);
+    view_number(source, "line", at->line);
+    view_text(source, "link", pages_link_to_line(report, at->file, at->line));
+    catalog_add_line(catalog_file(&report->catalog, at->file), at->line, source, "text");
+    add_inlined(listing, address, source);
+    struct table_entry *link = table_at(listing->code_links, table_key(at->file), at->line);
+    if (!link->pointer)
+        link->pointer = (void *)intern_format("%s#0x%" PRIx64, function->is.page, address);
+}
+
+static void add_target(const struct listing *listing, uint64_t target, cJSON *row) {
+    const struct function_record *record = listing->function->record;
+    if (target - record->address >= record->size) {
+        site_add_place(listing->function->image, target, row, "target");
+        return;
+    }
+    cJSON *place = view_object(row, "jump");
+    view_address(place, "offset", target - record->address);
+    if (excerpt_shows(listing->function, target))
+        view_address(place, "anchor", target);
+}
+
+static bool is_filler(const struct function_record *record, uint64_t offset) {
+    uint64_t word = offset / WORD;
+    return word / 8 < record->filler.size && record->filler.data[word / 8] >> word % 8 & 1;
+}
+
+/* Returns the instruction's size. */
+static size_t add_instruction(struct listing *listing, uint64_t address) {
+    const struct function_record *record = listing->function->record;
+    uint64_t offset = address - record->address;
+    struct bytes code = bytes_slice(record->code, offset, WORD);
+    bool is_data =
+        is_filler(record, offset) && !spans_count_at(&listing->function->image->spans, address);
+    struct disassembly instruction =
+        is_data ? disassemble_data(code, WORD - offset % WORD)
+                : disassemble((enum instruction_set)record->instruction_set, code, address);
+    cJSON *row = view_object(listing->rows, NULL);
+    view_address(row, "address", address);
+    view_text(row, "mnemonic", instruction.mnemonic);
+    view_text(row, "operands", instruction.operands);
+    if (is_data) {
+        view_flag(row, "is_data", true);
+        return instruction.size;
+    }
+    if (instruction.has_target)
+        add_target(listing, instruction.target, row);
+    add_source(listing, address, row);
+    topics_call(instruction_row, listing->report, listing->function, address, row);
+    return instruction.size;
+}
+
+static void add_omission(struct listing *listing, uint64_t from, uint64_t to) {
+    if (from >= to)
+        return;
+    view_number(view_object(listing->rows, NULL), "omitted", to - from);
+    listing->source = NULL;
+}
+
+void listing_describe(struct report *report, struct function_subject *function, cJSON *page,
+                      struct table *code_links) {
+    const struct function_record *record = function->record;
+    struct listing listing = {report, function, code_links,
+                              .rows = view_array(page, "instructions")};
+    uint64_t address = record->address;
+    vec_each (window, &function->windows) {
+        add_omission(&listing, address, window->address);
+        for (address = max_u64(address, window->address); address < window->end;)
+            address = span_end(address, add_instruction(&listing, address));
+    }
+    add_omission(&listing, address, span_end(record->address, record->size));
+    bool has_lines = false;
+    for (const cJSON *row = listing.rows->child; row && !has_lines; row = row->next)
+        has_lines = view_member(row, "source");
+    view_flag(page, "has_lines", has_lines);
+}

@@ -1,0 +1,28 @@
+/* A place in the code, as tables and findings name it and link to it. */
+#ifndef TRACEMILL_REPORT_HTML_SITE_H
+#define TRACEMILL_REPORT_HTML_SITE_H
+
+#include "stages/report/html/report.h"
+
+/* The rows of a table of sites that a page shows. */
+enum { SITES_SHOWN = 200 };
+
+/* "main+0x10". The string is interned, and `image` may be NULL. */
+const char *site_name(const struct image_subject *image, uint64_t address);
+/* Adds {name, link}, with the link to the function's page if there is one. */
+cJSON *site_add_place(const struct image_subject *image, uint64_t address, cJSON *parent,
+                      const char *key);
+/* The instruction on its function's page, or else that page, or else NULL. */
+const char *site_link(const struct function_subject *function, uint64_t address);
+/* Adds file, line and line_link, where they are known. */
+void site_add_source(struct report *report, const struct image_subject *image, uint64_t address,
+                     cJSON *row);
+
+/* Adds image, address, place ("main+0x10") and, where they are known, function, file, line, link
+ * and line_link. `identity` is interned. */
+void site_describe(struct report *report, const char *identity, uint64_t address, cJSON *row);
+
+/* Adds "total" and "left_out" to `view`, and the first of `table` as "rows". */
+void site_show_table(const cJSON *table, cJSON *view);
+
+#endif

@@ -1,0 +1,166 @@
+#include "stages/report/model/catalog.h"
+
+#include <ctype.h>
+
+enum { LONGEST_LINE = 1000 };
+
+static const struct coverage_record *or_zeros(const struct coverage_record *coverage) {
+    static const struct coverage_record zeros;
+    return coverage ? coverage : &zeros;
+}
+
+static void add_functions(const struct profile *profile, struct image_subject *image) {
+    const char *identity = image->record->image;
+    image->records = profile_match(profile, function, 1, identity);
+    image->functions = memory_zeroed(image->records.count + 1, sizeof *image->functions);
+    for (size_t i = 0; i < image->records.count; i++) {
+        const struct function_record *record = &image->records.items[i];
+        image->functions[i] =
+            (struct function_subject){{record->name, or_zeros(NULL)}, record, image};
+        if (!*record->name)
+            image->functions[i].is.name = lookup_bare_name(image->is.name, record->address);
+    }
+    struct coverage_slice coverages = profile_match(profile, coverage, 2, LEVEL_FUNCTION, identity);
+    slice_each (coverage, coverages) {
+        struct function_subject *function = catalog_function_at(image, coverage->address);
+        if (function)
+            function->is.coverage = coverage;
+    }
+}
+
+void catalog_init(struct catalog *catalog, const struct profile *profile) {
+    *catalog = (struct catalog){profile};
+    profile_each (record, profile, image) {
+        const struct coverage_record *coverage =
+            profile_find(profile, coverage, 2, LEVEL_IMAGE, record->image);
+        vec_push(&catalog->images, (struct image_subject){
+                                       {record->path, or_zeros(coverage)},
+                                       record,
+                                       .rows = profile_match(profile, row, 1, record->image),
+                                       .inlined = profile_match(profile, inlined, 1, record->image),
+                                       .spans = spans_of_image(profile, record->image)});
+    }
+    vec_each (image, &catalog->images) {
+        table_at(&catalog->images_by_identity, table_key(image->record->image), 0)->pointer = image;
+        add_functions(profile, image);
+    }
+    struct coverage_slice files = profile_match(profile, coverage, 1, LEVEL_FILE);
+    slice_each (coverage, files)
+        catalog_file(catalog, coverage->file)->is.coverage = coverage;
+}
+
+struct image_subject *catalog_image(const struct catalog *catalog, const char *identity) {
+    const struct table_entry *entry =
+        table_find(&catalog->images_by_identity, table_key(identity), 0);
+    return entry ? entry->pointer : NULL;
+}
+
+#define slice_rank(slice, key) vec_rank(&(slice), address, key)
+
+struct function_subject *catalog_function_at(const struct image_subject *image, uint64_t address) {
+    size_t rank = image ? slice_rank(image->records, address) : 0;
+    struct function_subject *function = rank ? &image->functions[rank - 1] : NULL;
+    return function && address - function->record->address < max_u64(function->record->size, 1)
+               ? function
+               : NULL;
+}
+
+struct file_subject *catalog_file(struct catalog *catalog, const char *path) {
+    struct table_entry *entry = table_at(&catalog->files_by_path, table_key(path), 0);
+    if (!entry->pointer) {
+        const struct source_record *source = profile_find(catalog->profile, source, 1, path);
+        struct file_subject file = {{path, or_zeros(NULL)},
+                                    source ? source->text : (struct bytes){0},
+                                    profile_match(catalog->profile, line, 1, path),
+                                    profile_match(catalog->profile, line_branch, 1, path)};
+        entry->pointer = memory_copy(&file, sizeof file);
+    }
+    return entry->pointer;
+}
+
+const struct row_record *catalog_row_at(const struct image_subject *image, uint64_t address) {
+    size_t rank = image ? slice_rank(image->rows, address) : 0;
+    const struct row_record *row = rank ? &image->rows.items[rank - 1] : NULL;
+    return row && row->line && address - row->address < row->size ? row : NULL;
+}
+
+void catalog_mark(struct image_subject *image, struct mark mark) {
+    image->is.weight += mark.weight;
+    for (size_t i = max_u64(slice_rank(image->records, mark.address), 1) - 1;
+         i < image->records.count && image->records.items[i].address < mark.end; i++) {
+        struct function_subject *function = &image->functions[i];
+        struct mark part = {
+            max_u64(mark.address, function->record->address),
+            min_u64(mark.end, span_end(function->record->address, function->record->size))};
+        if (part.address >= part.end)
+            continue;
+        part.weight =
+            mark.weight * (double)(part.end - part.address) / (double)(mark.end - mark.address);
+        function->is.weight += part.weight;
+        vec_push(&function->marks, part);
+    }
+}
+
+void catalog_point_at(const struct image_subject *image, uint64_t address) {
+    struct function_subject *function = catalog_function_at(image, address);
+    if (function)
+        vec_push(&function->points, address);
+}
+
+const struct line_record *catalog_line_at(const struct file_subject *file, uint64_t line) {
+    size_t rank = vec_rank(&file->lines, line, line);
+    return rank && file->lines.items[rank - 1].line == line ? &file->lines.items[rank - 1] : NULL;
+}
+
+struct line_branch_slice catalog_branches_at(const struct file_subject *file, uint64_t line) {
+    size_t end = vec_rank(&file->branches, line, line), first = end;
+    while (first && file->branches.items[first - 1].line == line)
+        first--;
+    return (struct line_branch_slice){first < end ? file->branches.items + first : NULL,
+                                      end - first};
+}
+
+size_t catalog_line_count(struct file_subject *file) {
+    if (!file->text.size)
+        return 0;
+    if (!file->line_starts.count) {
+        const uint8_t *text = file->text.data;
+        vec_push(&file->line_starts, bytes_start_with(file->text, "\xef\xbb\xbf", 3) ? 3 : 0);
+        for (size_t at = 0; at < file->text.size; at++)
+            if (text[at] == '\n' || at + 1 == file->text.size)
+                vec_push(&file->line_starts, at + 1);
+    }
+    return file->line_starts.count - 1;
+}
+
+void catalog_add_line(struct file_subject *file, uint64_t line, cJSON *parent, const char *key) {
+    if (!line || line > catalog_line_count(file))
+        return;
+    const size_t *starts = &file->line_starts.items[line - 1];
+    const char *text = (const char *)file->text.data + starts[0];
+    size_t size = starts[1] - starts[0];
+    while (size && isspace((uint8_t)text[size - 1]))
+        size--;
+    view_format(parent, key, "%.*s%s", (int)min_u64(size, LONGEST_LINE), text,
+                size > LONGEST_LINE ? "…" : "");
+}
+
+void catalog_free(struct catalog *catalog) {
+    vec_each (image, &catalog->images) {
+        for (size_t i = 0; i < image->records.count; i++) {
+            vec_free(&image->functions[i].marks);
+            vec_free(&image->functions[i].points);
+            vec_free(&image->functions[i].windows);
+        }
+        free(image->functions);
+        vec_free(&image->spans);
+    }
+    for (struct table_entry *entry = NULL; (entry = table_next(&catalog->files_by_path, entry));)
+        vec_free(&((struct file_subject *)entry->pointer)->line_starts);
+    table_free_pointers(&catalog->files_by_path);
+    table_free(&catalog->images_by_identity);
+    vec_free(&catalog->images);
+    vec_free(&catalog->ranked_images);
+    vec_free(&catalog->ranked_files);
+    vec_free(&catalog->ranked_functions);
+}

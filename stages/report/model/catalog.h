@@ -1,0 +1,89 @@
+/* The images, files and functions of a report: how much each matters, and which have pages. */
+#ifndef TRACEMILL_REPORT_MODEL_CATALOG_H
+#define TRACEMILL_REPORT_MODEL_CATALOG_H
+
+#include "pipeline/analysis/lookup.h"
+#include "pipeline/base/table.h"
+#include "stages/report/model/spans.h"
+#include "stages/report/render/view.h"
+
+/* What the three kinds have in common. */
+struct subject {
+    const char *name;
+    const struct coverage_record *coverage; /* all zeros where there is no such record */
+    double weight;    /* its share of what was recorded; 0 if nothing was seen in it */
+    const char *page; /* relative to the report folder; NULL if it has none */
+    cJSON *row;       /* its entry in summary.json; NULL if it is not listed */
+};
+
+/* Code in which something was seen. */
+struct mark {
+    uint64_t address, end;
+    double weight;
+};
+
+struct function_subject {
+    struct subject is;
+    const struct function_record *record;
+    struct image_subject *image;
+    VEC(struct mark) marks;
+    VEC(uint64_t) points;     /* the addresses that tables link to */
+    VEC(struct mark) windows; /* what its page lists, in order and apart */
+};
+
+struct image_subject {
+    struct subject is;
+    const struct image_record *record;
+    struct function_slice records;
+    struct function_subject *functions; /* one for each of `records` */
+    struct row_slice rows;
+    struct inlined_slice inlined;
+    struct spans spans;
+};
+
+struct file_subject {
+    struct subject is;
+    struct bytes text;
+    struct line_slice lines;
+    struct line_branch_slice branches;
+    VEC(size_t) line_starts;
+};
+
+/* The listed subjects of one kind, the heaviest first. Each is the start of its larger struct. */
+struct ranking {
+    struct subject **items;
+    size_t count, capacity;
+};
+
+struct catalog {
+    const struct profile *profile;
+    VEC(struct image_subject) images;
+    struct table images_by_identity, files_by_path;
+    struct ranking ranked_images, ranked_files, ranked_functions;
+};
+
+void catalog_init(struct catalog *catalog, const struct profile *profile);
+/* Says that the code in `mark` matters. Its weight is its share of one kind of count. */
+void catalog_mark(struct image_subject *image, struct mark mark);
+/* Asks for a page that lists this instruction, however little it weighs. */
+void catalog_point_at(const struct image_subject *image, uint64_t address);
+/* Ranks the subjects and chooses their pages, once all weights are known. */
+void catalog_settle(struct catalog *catalog);
+void catalog_free(struct catalog *catalog);
+
+/* These take interned strings. NULL if there is no such image or function. */
+struct image_subject *catalog_image(const struct catalog *catalog, const char *identity);
+struct function_subject *catalog_function_at(const struct image_subject *image, uint64_t address);
+/* Adds the file if it is new, which is of use only before catalog_settle(). */
+struct file_subject *catalog_file(struct catalog *catalog, const char *path);
+/* The row of the line table that holds `address`, or NULL. */
+const struct row_record *catalog_row_at(const struct image_subject *image, uint64_t address);
+
+/* The figures of a line, or NULL. */
+const struct line_record *catalog_line_at(const struct file_subject *file, uint64_t line);
+struct line_branch_slice catalog_branches_at(const struct file_subject *file, uint64_t line);
+size_t catalog_line_count(struct file_subject *file);
+/* Adds the text of a line, counted from 1, if it is known and not empty. */
+void catalog_add_line(struct file_subject *file, uint64_t line, cJSON *parent, const char *key);
+
+#endif

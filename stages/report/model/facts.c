@@ -1,0 +1,96 @@
+#include "stages/report/model/facts.h"
+
+#include "pipeline/base/intern.h"
+#include "pipeline/base/memory.h"
+#include "pipeline/base/wording.h"
+
+static const struct status {
+    const char *name, *meaning;
+} statuses[] = {
+    [IMAGE_MISSING] = {"missing", "no file was found"},
+    [IMAGE_WRONG] = {"wrong", "the file found is not the one that ran"},
+    [IMAGE_WITHDRAWN] = {"withdrawn", "the file found kept contradicting the trace"},
+    [IMAGE_NAMES_ONLY] = {"names-only", "its functions have names, but its code is not at hand"},
+    [IMAGE_UNVERIFIED] = {"unverified", "the recording has no build ID to check it by"},
+    [IMAGE_VERIFIED] = {"verified", "its build ID matches"},
+};
+
+bool facts_have_trace(const struct profile *profile) {
+    return profile_counter(profile, "trace.bytes") || profile_counter(profile, "trace.fragments") ||
+           profile_all(profile, range).count;
+}
+
+bool facts_are_usable(const struct profile *profile) {
+    return facts_have_trace(profile) || profile_counter(profile, "spe.samples") ||
+           profile_counter(profile, "samples") || profile_all(profile, shard).count;
+}
+
+bool facts_have_problem(const struct profile *profile, enum severity severity) {
+    return profile_match(profile, problem, 1, severity).count;
+}
+
+bool facts_hides_trace(const struct problem_record *problem) {
+    static const char *const of_samples[] = {
+        "spe-collision", "lost-samples",          "stack-cut",
+        "damaged-stack", "unsupported-unwinding", "no-sample-address"};
+    for (size_t i = 0; i < COUNT_OF(of_samples); i++)
+        if (string_equals(problem->kind, of_samples[i]))
+            return false;
+    return problem->severity != SEVERITY_NOTE && !string_equals(problem->unit, "sample") &&
+           !string_equals(problem->unit, "record");
+}
+
+bool facts_may_have_gaps(const struct profile *profile) {
+    profile_each (problem, profile, problem)
+        if (facts_hides_trace(problem))
+            return true;
+    return false;
+}
+
+const char *facts_unseen(const struct profile *profile) {
+    return facts_may_have_gaps(profile) ? "not seen" : "never ran";
+}
+
+static int compare_paths(const void *left_item, const void *right_item) {
+    const struct image_record *left = *(const struct image_record *const *)left_item,
+                              *right = *(const struct image_record *const *)right_item;
+    int order = strcmp(left->path, right->path);
+    return order ? order : strcmp(left->image, right->image);
+}
+
+struct image_list facts_images_by_path(const struct profile *profile) {
+    struct image_list images = {0};
+    profile_each (image, profile, image)
+        vec_push(&images, image);
+    vec_sort(&images, compare_paths);
+    return images;
+}
+
+static const struct status *status_of(const struct image_record *image) {
+    return &statuses[image->status < COUNT_OF(statuses) ? image->status : IMAGE_UNVERIFIED];
+}
+
+const char *facts_status_name(const struct image_record *image) {
+    return status_of(image)->name;
+}
+
+const char *facts_status_meaning(const struct image_record *image) {
+    return status_of(image)->meaning;
+}
+
+const char *facts_problem_amount(const struct problem_record *problem) {
+    return *problem->unit ? wording_count(problem->count, problem->unit) : "";
+}
+
+void facts_describe_problem(const struct problem_record *problem, struct text *line) {
+    const char *amount = facts_problem_amount(problem);
+    text_add_printable(line, problem->kind);
+    if (*amount)
+        text_add_printable(line, intern_format(" (%s)", amount));
+    text_add(line, ": ");
+    if (!strstr(problem->message, problem->image_path))
+        text_add_printable(line, intern_format("%s: ", problem->image_path));
+    text_add_printable(line, problem->message);
+    if (*problem->remedy)
+        text_add_printable(line, intern_format(" %s", problem->remedy));
+}

@@ -1,0 +1,118 @@
+/* Ranks the catalog's subjects, and chooses which get pages. */
+#include "pipeline/base/file.h"
+#include "pipeline/base/intern.h"
+#include "pipeline/image/a64.h"
+#include "stages/report/model/excerpt.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <xxhash.h>
+
+/* These keep the work in proportion to what a reader can use. Bare code is code without source. */
+enum {
+    MOST_BARE_PAGES = 200,
+    MOST_BARE_INSTRUCTIONS = 10000,
+    LONGEST_BARE_LISTING = 500,
+    LONGEST_LISTING = 6000,
+    BRIEF_LISTING = 32, /* of a function that has a page only for its points */
+    MOST_IDLE_FILE_PAGES = 300,
+    LONGEST_SLUG = 40,
+};
+
+/* Only letters and digits of the name are used; the hash of `identity` makes it unique. */
+static const char *page_name(const char *subfolder, const char *name, const char *identity) {
+    char slug[LONGEST_SLUG + 1];
+    size_t size = 0;
+    for (; *name && size < LONGEST_SLUG; name++)
+        if (isalnum((uint8_t)*name) || (size && slug[size - 1] != '_'))
+            slug[size++] = (char)(isalnum((uint8_t)*name) ? *name : '_');
+    slug[size] = '\0';
+    return intern_format("%s/%s-%012" PRIx64 ".html", subfolder, size ? slug : "unnamed",
+                         (uint64_t)XXH3_64bits(identity, strlen(identity)) >> 16);
+}
+
+/* Where nothing was seen, the largest comes first. */
+static int compare_subjects(const void *left_item, const void *right_item) {
+    const struct subject *left = *(struct subject *const *)left_item,
+                         *right = *(struct subject *const *)right_item;
+    if (left->weight != right->weight)
+        return left->weight > right->weight ? -1 : 1;
+    int order =
+        compare_u64(right->coverage->instructions_total, left->coverage->instructions_total);
+    return order ? order : strcmp(left->name, right->name);
+}
+
+static int compare_images(const void *left, const void *right) {
+    int order = compare_subjects(left, right);
+    return order ? order
+                 : strcmp((*(struct image_subject *const *)left)->record->image,
+                          (*(struct image_subject *const *)right)->record->image);
+}
+
+static int compare_functions(const void *left, const void *right) {
+    int order = compare_subjects(left, right);
+    return order ? order
+                 : compare_u64((uintptr_t)(*(struct function_subject *const *)left)->record,
+                               (uintptr_t)(*(struct function_subject *const *)right)->record);
+}
+
+static bool has_source(struct catalog *catalog, const struct function_subject *function) {
+    return *function->record->file && catalog_file(catalog, function->record->file)->text.size;
+}
+
+static void settle_functions(struct catalog *catalog) {
+    vec_each (image, &catalog->images)
+        for (struct function_subject *function = image->functions; function->record; function++)
+            if (function->is.weight > 0 || function->points.count ||
+                (function->is.coverage->in_scope && function->record->role != ROLE_STUB))
+                vec_push(&catalog->ranked_functions, &function->is);
+    vec_sort(&catalog->ranked_functions, compare_functions);
+    size_t bare_pages = 0, bare_instructions = 0;
+    vec_each (item, &catalog->ranked_functions) {
+        struct function_subject *function = (struct function_subject *)*item;
+        const struct function_record *record = function->record;
+        if (!record->code.size || (function->is.weight == 0 && !function->points.count))
+            continue;
+        if (has_source(catalog, function)) {
+            excerpt_choose(function, LONGEST_LISTING);
+        } else if (bare_pages < MOST_BARE_PAGES && bare_instructions < MOST_BARE_INSTRUCTIONS) {
+            bare_pages++;
+            bare_instructions += min_u64(record->code.size / A64_WIDTH, LONGEST_BARE_LISTING);
+            excerpt_choose(function, LONGEST_BARE_LISTING);
+        } else if (function->points.count) {
+            excerpt_choose(function, BRIEF_LISTING);
+        } else {
+            continue;
+        }
+        function->is.page = page_name("functions", function->is.name,
+                                      intern_format("%s %" PRIx64, record->image, record->address));
+    }
+}
+
+static void settle_files(struct catalog *catalog) {
+    for (struct table_entry *entry = NULL; (entry = table_next(&catalog->files_by_path, entry));) {
+        struct subject *file = entry->pointer;
+        if (file->weight > 0 || file->coverage->in_scope)
+            vec_push(&catalog->ranked_files, file);
+    }
+    vec_sort(&catalog->ranked_files, compare_subjects);
+    size_t idle_pages = 0;
+    vec_each (item, &catalog->ranked_files) {
+        struct subject *file = *item;
+        bool has_content = file->coverage->in_scope || ((struct file_subject *)file)->text.size;
+        if (has_content && (file->weight > 0 || idle_pages++ < MOST_IDLE_FILE_PAGES))
+            file->page = page_name("files", path_basename(file->name), file->name);
+    }
+}
+
+void catalog_settle(struct catalog *catalog) {
+    vec_each (image, &catalog->images) {
+        vec_push(&catalog->ranked_images, &image->is);
+        if (image->is.weight > 0 || image->is.coverage->in_scope)
+            image->is.page =
+                page_name("images", path_basename(image->is.name), image->record->image);
+    }
+    vec_sort(&catalog->ranked_images, compare_images);
+    settle_functions(catalog);
+    settle_files(catalog);
+}

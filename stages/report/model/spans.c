@@ -1,0 +1,51 @@
+#include "stages/report/model/spans.h"
+
+/* Where a range starts or ends. Only ranges of one width and alignment share instructions. */
+struct border {
+    uint64_t width, alignment, address;
+    uint64_t change; /* wraps around at an end */
+};
+
+static int compare_borders(const void *left_item, const void *right_item) {
+    const struct border *left = left_item, *right = right_item;
+    return left->width != right->width           ? compare_u64(left->width, right->width)
+           : left->alignment != right->alignment ? compare_u64(left->alignment, right->alignment)
+                                                 : compare_u64(left->address, right->address);
+}
+
+struct spans spans_of_image(const struct profile *profile, const char *image) {
+    struct range_slice ranges = profile_match(profile, range, 1, image);
+    VEC(struct border) borders = {0};
+    slice_each (range, ranges) {
+        uint64_t width = range->width;
+        if (!width || range->instructions > (UINT64_MAX - range->address) / width)
+            continue;
+        uint64_t alignment = range->address % width,
+                 end = range->address + range->instructions * width;
+        vec_push(&borders, (struct border){width, alignment, range->address, range->count});
+        vec_push(&borders, (struct border){width, alignment, end, -range->count});
+    }
+    vec_sort(&borders, compare_borders);
+    struct spans spans = {0};
+    uint64_t count = 0;
+    bool is_sorted = true;
+    for (size_t i = 0; i + 1 < borders.count; i++) {
+        const struct border *from = &borders.items[i], *to = from + 1;
+        count += from->change;
+        if (!count || from->address >= to->address)
+            continue;
+        is_sorted &= !spans.count || vec_last(&spans)->address < from->address;
+        vec_push(&spans, (struct span){from->address, to->address, from->width, count});
+    }
+    vec_free(&borders);
+    if (!is_sorted)
+        vec_sort(&spans, compare_leading_u64);
+    return spans;
+}
+
+uint64_t spans_count_at(const struct spans *spans, uint64_t address) {
+    size_t rank = vec_rank(spans, address, address);
+    const struct span *span = rank ? &spans->items[rank - 1] : NULL;
+    return span && address < span->end && (address - span->address) % span->width == 0 ? span->count
+                                                                                       : 0;
+}

@@ -1,0 +1,20 @@
+/* The tables of one event's call graph. Each adds to `parent`. */
+#ifndef TRACEMILL_REPORT_TOPICS_CALL_GRAPH_TABLES_H
+#define TRACEMILL_REPORT_TOPICS_CALL_GRAPH_TABLES_H
+
+#include "stages/report/html/flame.h"
+#include "stages/report/topics/call_graph/graph.h"
+
+/* {name, image, page, self, children, ...}, with its callers and callees if `most_neighbours`. */
+cJSON *tables_add_function(const struct graph *graph, const struct call_function_record *function,
+                           size_t most_neighbours, cJSON *parent);
+/* "functions", by children, and "threads". The view gets "by_self", "by_children" and "listed". */
+void tables_add_functions(const struct graph *graph, cJSON *parent);
+/* "stacks": the heaviest paths, each only as far as the thread's entry into the kernel. */
+void tables_add_stacks(const struct graph *graph, cJSON *parent);
+void tables_add_flame(const struct graph *graph, size_t most_nodes, cJSON *parent);
+
+/* "fields", "branches" and "unnamed_addresses", where there are any. */
+void details_add(const struct graph *graph, cJSON *parent);
+
+#endif

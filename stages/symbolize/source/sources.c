@@ -1,0 +1,147 @@
+#include "stages/symbolize/source/sources.h"
+
+#include "pipeline/analysis/scope.h"
+#include "pipeline/base/file.h"
+#include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
+
+/* libiberty has this, but installs no header for it. */
+void *md5_buffer(const char *buffer, size_t size, void *digest);
+
+enum { MAX_SOURCE_SIZE = 16 << 20 };
+
+/* NULL unless `path` is in the FROM of a FROM=TO. */
+static const char *apply_map(const char *map, const char *path) {
+    const char *to = strchr(map, '=') + 1;
+    const char *from = path_normalize(intern_format("%.*s", (int)(to - 1 - map), map));
+    size_t size = strlen(from);
+    if (string_equals(from, path[0] == '/' ? "/" : "."))
+        size = 0;
+    else if (!string_starts_with(path, from) || (path[size] && path[size] != '/'))
+        return NULL;
+    char *absolute = realpath(*to ? to : ".", NULL);
+    const char *mapped =
+        path_normalize(intern_format("%s/%s", absolute ? absolute : to, path + size));
+    free(absolute);
+    return mapped;
+}
+
+/* The first map that leads to a file, or else the first that applies. */
+static const char *map_path(const struct words *maps, const char *path) {
+    const char *first = NULL;
+    vec_each (map, maps) {
+        const char *mapped = apply_map(*map, path);
+        if (mapped && file_exists(mapped))
+            return mapped;
+        first = first ? first : mapped;
+    }
+    return first ? first : path;
+}
+
+struct source_file *sources_name(struct sources *sources, const char *name, const uint8_t *md5) {
+    static const uint8_t unset[MD5_SIZE];
+    struct table_entry *named = table_at(&sources->by_name, table_key(intern(name)), 0);
+    if (!named->pointer) {
+        const char *path = map_path(&sources->options->source_maps, path_normalize(name));
+        struct table_entry *known = table_at(&sources->by_path, table_key(path), 0);
+        if (!known->pointer) {
+            known->pointer = memory_copy(&(struct source_file){path}, sizeof(struct source_file));
+            vec_push(&sources->files, known->pointer);
+        }
+        named->pointer = known->pointer;
+    }
+    struct source_file *file = named->pointer;
+    if (md5 && !file->has_md5 && memcmp(md5, unset, MD5_SIZE) != 0) {
+        file->has_md5 = true;
+        memcpy(file->md5, md5, MD5_SIZE);
+    }
+    return file;
+}
+
+void sources_free(struct sources *sources) {
+    table_free(&sources->by_name);
+    table_free_pointers(&sources->by_path);
+    vec_free(&sources->files);
+}
+
+/* An image can name any path, and reports get passed around: so no key or password file may pass
+ * for source, even through a link. */
+static bool is_named_like_source(const char *path) {
+    static const char extensions[] = ".c.h.i.cc.hh.cpp.hpp.cxx.hxx.c++.h++.cp.tcc.ipp.tpp.txx.inc."
+                                     "inl.def.tbl.ixx.cppm.cu.cuh.m.mm"
+                                     ".s.sx.asm.rs.go.zig.d.swift.f.for.f77.f90.f95.f03.f08.adb."
+                                     "ads.pas.nim.y.yy.l.ll.rl.re.pyx.";
+    char *real = realpath(path, NULL);
+    if (!real)
+        return false;
+    const char *dot = strrchr(path_basename(real), '.');
+    bool is_source = dot ? strcasestr(extensions, intern_format("%s.", dot)) != NULL
+                         : strstr(real, "/include/") != NULL;
+    free(real);
+    return is_source;
+}
+
+static bool matches(const struct source_file *file, struct bytes text) {
+    if (file->has_md5) {
+        uint32_t digest[MD5_SIZE / sizeof(uint32_t)];
+        md5_buffer((const char *)text.data, text.size, digest);
+        return memcmp(digest, file->md5, MD5_SIZE) == 0;
+    }
+    uint64_t lines = text.data[text.size - 1] != '\n';
+    for (size_t i = 0; i < text.size; i++)
+        lines += text.data[i] == '\n';
+    return lines >= file->last_line;
+}
+
+enum outcome { TEXT_MISSING, TEXT_DIFFERS, TEXT_WRITTEN };
+
+static enum outcome try_path(const struct source_file *file, const char *path, struct writer *out) {
+    struct bytes text;
+    if (!is_named_like_source(path) || !file_map(path, &text))
+        return TEXT_MISSING;
+    enum outcome outcome = TEXT_MISSING;
+    if (text.size && text.size <= MAX_SOURCE_SIZE && !memchr(text.data, 0, text.size))
+        outcome = matches(file, text) ? TEXT_WRITTEN : TEXT_DIFFERS;
+    if (outcome == TEXT_WRITTEN)
+        writer_emit(out, source, file->path, text);
+    file_unmap(text);
+    return outcome;
+}
+
+static enum outcome write_text(const struct sources *sources, const struct source_file *file,
+                               struct writer *out) {
+    const struct words *roots = &sources->options->symfs;
+    enum outcome best = TEXT_MISSING;
+    for (size_t i = 0; i <= roots->count && best != TEXT_WRITTEN; i++) {
+        const char *path = i < roots->count ? path_below(roots->items[i], file->path) : file->path;
+        enum outcome outcome = try_path(file, path, out);
+        best = outcome > best ? outcome : best;
+    }
+    return best;
+}
+
+void sources_write(const struct sources *sources, const char *image_path, struct writer *out) {
+    const char *example[TEXT_WRITTEN + 1] = {0};
+    vec_each (each, &sources->files) {
+        const struct source_file *file = *each;
+        if (!file->last_line)
+            continue;
+        enum outcome outcome = write_text(sources, file, out);
+        if (!scope_is_system_source(file->path) &&
+            (!example[outcome] || strcmp(file->path, example[outcome]) < 0))
+            example[outcome] = file->path;
+    }
+    if (example[TEXT_MISSING] && !scope_is_system_image(image_path))
+        writer_emit(out, problem, SEVERITY_NOTE, "missing-source", image_path,
+                    intern_format("Some source files were not found, such as %s, so their lines "
+                                  "have counts but no text.",
+                                  example[TEXT_MISSING]),
+                    "Say where the sources are now with --source-map FROM=TO.");
+    if (example[TEXT_DIFFERS])
+        writer_emit(
+            out, problem, SEVERITY_NOTE, "wrong-source", image_path,
+            intern_format("Some source files differ from the ones that were compiled, such "
+                          "as %s, so their text is not shown.",
+                          example[TEXT_DIFFERS]),
+            "Check out the revision that was built, and name it with --source-map FROM=TO.");
+}

@@ -4,34 +4,38 @@
 #include "pipeline/image/a64.h"
 #include "stages/decode/calltree/follow.h"
 
-struct follower {
+/* A T32 instruction is two halfwords if its first is at least this (Arm DDI 0487). */
+enum { T32_HALFWORD = 2, T32_FIRST_WIDE_PREFIX = 0xe800 };
+
+struct threads {
     struct call_tracker tracker;
     VEC(struct call_stack *) stacks; /* in the order that they first ran */
-    struct table by_thread, by_cpu;  /* by_cpu: the one that ran last */
-    struct call_stack *latest;
+    struct table by_thread;          /* owns them; idle and unknown threads have one for each CPU */
+    struct table by_cpu;             /* the one that ran there last */
+    struct call_stack *latest; /* of the last event; the next two are valid unless it is NULL */
     uint32_t latest_cpu;
     const char *latest_comm;
     uint64_t losses;
 };
 
-static struct call_stack *stack_of(struct follower *follower, const struct dated_event *dated,
+static struct call_stack *stack_of(struct threads *threads, const struct dated_event *dated,
                                    uint32_t cpu) {
-    struct call_stack *stack = follower->latest;
-    if (stack && stack->who.tid == dated->tid && follower->latest_cpu == cpu &&
-        follower->latest_comm == dated->comm)
+    struct call_stack *stack = threads->latest;
+    if (stack && stack->who.tid == dated->tid && threads->latest_cpu == cpu &&
+        threads->latest_comm == dated->comm)
         return stack;
     uint32_t own_cpu = dated->tid && dated->tid != NO_ID ? NO_ID : cpu;
-    struct table_entry *entry = table_at(&follower->by_thread, dated->tid, own_cpu);
+    struct table_entry *entry = table_at(&threads->by_thread, dated->tid, own_cpu);
     if (!entry->pointer) {
-        entry->pointer = memory_copy(&(struct call_stack){&follower->tracker,
+        entry->pointer = memory_copy(&(struct call_stack){&threads->tracker,
                                                           {.cpu = own_cpu, dated->pid, dated->tid},
-                                                          .losses_seen = follower->losses},
+                                                          .losses_seen = threads->losses},
                                      sizeof *stack);
-        vec_push(&follower->stacks, entry->pointer);
+        vec_push(&threads->stacks, entry->pointer);
     }
-    stack = table_at(&follower->by_cpu, cpu, 0)->pointer = follower->latest = entry->pointer;
-    follower->latest_cpu = cpu;
-    follower->latest_comm = dated->comm;
+    stack = table_at(&threads->by_cpu, cpu, 0)->pointer = threads->latest = entry->pointer;
+    threads->latest_cpu = cpu;
+    threads->latest_comm = dated->comm;
     const char *comm = dated->comm && *dated->comm ? dated->comm : intern("[unknown thread]");
     if (stack->who.comm != comm)
         call_stack_rename(stack, comm);
@@ -43,8 +47,8 @@ static uint64_t instructions_in(const struct block *block) {
         return block->size / A64_WIDTH;
     struct bytes code = bytes_slice(module_code_at(block->module, block->address), 0, block->size);
     uint64_t count = 0;
-    for (size_t at = 0; at + 2 <= code.size; count++)
-        at += load_u16(code.data + at) >= 0xe800 ? 4 : 2;
+    for (size_t at = 0; at + T32_HALFWORD <= code.size; count++)
+        at += load_u16(code.data + at) >= T32_FIRST_WIDE_PREFIX ? 2 * T32_HALFWORD : T32_HALFWORD;
     return count;
 }
 
@@ -82,19 +86,19 @@ static void run_block(struct call_stack *stack, const struct flow_event *event) 
 }
 
 /* Any thread may have run in the lost trace, but for those that other CPUs were running. */
-static void note_loss(struct follower *follower, uint32_t cpu) {
-    for (const struct table_entry *entry = NULL; (entry = table_next(&follower->by_cpu, entry));) {
+static void note_loss(struct threads *threads, uint32_t cpu) {
+    for (const struct table_entry *entry = NULL; (entry = table_next(&threads->by_cpu, entry));) {
         struct call_stack *stack = entry->pointer;
-        if (entry->first != cpu && stack != follower->latest &&
-            stack->losses_seen == follower->losses)
+        if (entry->first != cpu && stack != threads->latest &&
+            stack->losses_seen == threads->losses)
             stack->losses_seen++;
     }
-    follower->losses++;
+    threads->losses++;
 }
 
-static void take_gap(struct follower *follower, struct call_stack *stack, enum gap_cause cause) {
+static void take_gap(struct threads *threads, struct call_stack *stack, enum gap_cause cause) {
     if (cause == GAP_LOST || cause == GAP_DAMAGED)
-        note_loss(follower, follower->latest_cpu);
+        note_loss(threads, threads->latest_cpu);
     else if (cause == GAP_CONTRADICTION)
         call_stack_restart(stack, &trace_lost);
     else
@@ -102,14 +106,14 @@ static void take_gap(struct follower *follower, struct call_stack *stack, enum g
 }
 
 static void take_event(void *owner, const struct dated_event *dated, uint32_t cpu, uint64_t time) {
-    struct follower *follower = owner;
+    struct threads *threads = owner;
     const struct flow_event *event = &dated->event;
     if (event->kind == EVENT_EDGE || event->kind == EVENT_TIME || event->kind == EVENT_BIAS)
         return;
-    struct call_stack *stack = stack_of(follower, dated, cpu);
-    if (stack->losses_seen != follower->losses)
+    struct call_stack *stack = stack_of(threads, dated, cpu);
+    if (stack->losses_seen != threads->losses)
         call_stack_restart(stack, &trace_lost);
-    stack->losses_seen = follower->losses;
+    stack->losses_seen = threads->losses;
     const struct block *block = event->block;
     if (event->kind == EVENT_RANGE && block->module->finding.image) {
         stack->who.time = max_u64(stack->who.time, time);
@@ -122,27 +126,27 @@ static void take_event(void *owner, const struct dated_event *dated, uint32_t cp
         follow_to_unreadable(stack,
                              (struct destination){{block->module, block->address}, block->address});
     } else if (event->kind == EVENT_GAP) {
-        take_gap(follower, stack, event->detail);
+        take_gap(threads, stack, event->detail);
     }
 }
 
 /* Leaves the paths to the caller. */
-static struct call_tracker follow(const struct replay *replay, struct writer *out) {
-    struct follower follower = {{{&replay->context->modules}, .out = out, intern(TRACE_EVENT)}};
-    replay_run(replay, take_event, &follower);
-    vec_each (stack, &follower.stacks) {
+static struct call_tracker track_calls(const struct replay *replay, struct writer *out) {
+    struct threads threads = {{{&replay->context->modules}, .out = out, intern(TRACE_EVENT)}};
+    replay_run(replay, take_event, &threads);
+    vec_each (stack, &threads.stacks) {
         call_stack_keep(*stack, 0);
         vec_free(&(*stack)->frames);
     }
-    vec_free(&follower.stacks);
-    table_free_pointers(&follower.by_thread);
-    table_free(&follower.by_cpu);
-    layouts_free(&follower.tracker.layouts);
-    return follower.tracker;
+    vec_free(&threads.stacks);
+    table_free_pointers(&threads.by_thread);
+    table_free(&threads.by_cpu);
+    layouts_free(&threads.tracker.layouts);
+    return threads.tracker;
 }
 
 void calls_sum(const struct replay *replay, struct profile *out) {
-    struct call_tracker tracker = follow(replay, NULL);
+    struct call_tracker tracker = track_calls(replay, NULL);
     if (tracker.instructions)
         profile_add(out, measure, tracker.event, MEASURE_TRACE, true, tracker.instructions,
                     tracker.instructions);
@@ -151,6 +155,6 @@ void calls_sum(const struct replay *replay, struct profile *out) {
 }
 
 void calls_write(const struct replay *replay, struct writer *out) {
-    struct call_tracker tracker = follow(replay, out);
+    struct call_tracker tracker = track_calls(replay, out);
     paths_free(&tracker.paths);
 }

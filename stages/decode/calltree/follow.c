@@ -4,7 +4,9 @@
 #include "pipeline/image/a64.h"
 
 /* A search for a frame gives up after this many, so that no trace takes quadratic time. */
-enum { LONGEST_SEARCH = 1 << 14, LONGEST_TAIL = 64 };
+enum { LONGEST_SEARCH = 1 << 14 };
+/* Past this many tail calls in a row, each replaces the last. */
+enum { LONGEST_TAIL = 64 };
 
 #define NO_FRAME SIZE_MAX
 
@@ -29,7 +31,7 @@ static size_t search_floor(const struct call_stack *stack) {
     return stack->frames.count - min_u64(stack->frames.count, LONGEST_SEARCH);
 }
 
-/* The frame that was entered by other means than a tail call, and so the next return ends. */
+/* The innermost frame that no tail call entered: the next return ends it and all above it. */
 static size_t tail_base(const struct call_stack *stack) {
     size_t index = stack->frames.count - 1;
     while (index && stack->frames.items[index].role == ENTERED_BY_JUMP)
@@ -136,8 +138,8 @@ static void follow_jump(struct call_stack *stack, struct destination at, bool is
         span.kind == SPAN_STUBS || span.kind == SPAN_UNKNOWN || at.location.address == span.start;
     if (span.kind == SPAN_PIECE)
         return;
-    bool is_launch = is_indirect && is_program_start(at);
-    if (!is_launch && (is_start || !is_indirect || top->is_stub)) {
+    bool is_new_program = is_indirect && is_program_start(at);
+    if (!is_new_program && (is_start || !is_indirect || top->is_stub)) {
         size_t holder = stack->frames.count - 1;
         while (holder > tail_base(stack) && !holds(&stack->frames.items[holder], at))
             holder--;
@@ -145,9 +147,9 @@ static void follow_jump(struct call_stack *stack, struct destination at, bool is
             call_stack_keep(stack, holder + 1);
         else
             make_tail_call(stack, at);
-    } else if (!is_launch && stack->frames.items[tail_base(stack)].return_to == at.address) {
+    } else if (!is_new_program && stack->frames.items[tail_base(stack)].return_to == at.address) {
         call_stack_keep(stack, tail_base(stack));
-    } else if (is_launch || !unwind_to_holder(stack, at)) {
+    } else if (is_new_program || !unwind_to_holder(stack, at)) {
         start_over(stack, at);
     }
 }
@@ -177,12 +179,12 @@ static void follow_barrier(struct call_stack *stack, struct destination at) {
          is_start = span_at(stack, at).start == at.location.address;
     bool is_handler = !is_untraced && !next->after_gap && !next->after_exception_return;
     /* After a gap, a frame of the right function may be an old one that the gap hid the end of. */
-    bool saw_all = next->unreadable || !next->after_gap;
+    bool is_trace_whole = next->unreadable || !next->after_gap;
     if (is_untraced && return_to_caller(stack, at.address))
         return;
     if (is_barrier(top_of(stack)) && !is_program_start(at) && (is_start || is_handler))
         enter(stack, at, ENTERED_BY_CALL, 0);
-    else if (is_program_start(at) || !saw_all || !unwind_to_holder(stack, at))
+    else if (is_program_start(at) || !is_trace_whole || !unwind_to_holder(stack, at))
         start_over(stack, at);
 }
 

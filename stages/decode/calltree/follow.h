@@ -4,6 +4,7 @@
 
 #include "stages/decode/calltree/call_stack.h"
 
+/* Where control arrives. */
 struct destination {
     struct location location;
     uint64_t address; /* at run time */
@@ -17,8 +18,11 @@ void follow_to_code(struct call_stack *stack, struct destination at);
 void follow_exception(struct call_stack *stack, const char *name, uint64_t address);
 void follow_to_unreadable(struct call_stack *stack, struct destination at);
 
+/* One of 64 bits, chosen by Fibonacci hashing. */
 static inline uint64_t call_site_bit(uint64_t return_address) {
-    return 1ULL << (return_address * 0x9e3779b97f4a7c15ULL >> 58);
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15ULL;
+    const unsigned index_bits = 6;
+    return 1ULL << (return_address * golden_ratio >> (64 - index_bits));
 }
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef TRACEMILL_ANALYSIS_SCOPE_H
 #define TRACEMILL_ANALYSIS_SCOPE_H
 
-#include "pipeline/cli/options.h"
+#include "pipeline/base/words.h"
 
 /* Whether a glob matches all of `path`, or all that follows one of its slashes. */
 bool scope_globs_match(const struct words *globs, const char *path);

@@ -3,7 +3,7 @@
 #define TRACEMILL_CLI_OPTIONS_H
 
 #include "pipeline/base/error.h"
-#include "pipeline/base/memory.h"
+#include "pipeline/base/words.h"
 #include "pipeline/stream/values.h"
 
 #include <stdio.h>
@@ -12,11 +12,6 @@
 
 /* Stands where a stage is expected for the driver, which takes the options of them all. */
 #define DRIVER STAGE_COUNT
-
-struct words {
-    const char **items;
-    size_t count, capacity;
-};
 
 struct id_range {
     uint64_t first, last;

@@ -2,7 +2,7 @@
 
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
-#include "pipeline/base/text.h"
+#include "pipeline/base/text_file.h"
 #include "pipeline/stream/values.h"
 
 enum { PAGE_SIZE = 4096 };
@@ -15,7 +15,7 @@ static bool parse_line(char *line, struct kernel_symbol *symbol) {
     char type = *at;
     if (!symbol->address || !type || (at[1] != ' ' && at[1] != '\t'))
         return false;
-    char *name = at + 1 + strspn(at + 1, " \t"), *end = name + strcspn(name, " \t\r");
+    char *name = at + 1 + strspn(at + 1, " \t"), *end = name + strcspn(name, " \t");
     const char *tag = strchr(end, '[');
     struct bytes module = {(const uint8_t *)(tag ? tag + 1 : end), tag ? strcspn(tag + 1, "]") : 0};
     if (strlen(symbol->module) != module.size ||
@@ -50,25 +50,28 @@ static void settle_sizes(struct kallsyms *kallsyms) {
     kallsyms->count = kept;
 }
 
-void kallsyms_parse(struct kallsyms *kallsyms, struct bytes text) {
-    *kallsyms = (struct kallsyms){.text = memory_zeroed(text.size + 1, 1)};
-    if (text.size)
-        memcpy(kallsyms->text, text.data, text.size);
+/* Takes `text` over: the names point into it. */
+static void parse_text(struct kallsyms *kallsyms, struct text *text) {
+    *kallsyms = (struct kallsyms){.text = (char *)text_string(text)};
     struct kernel_symbol symbol = {.module = intern("")};
-    char *rest = kallsyms->text + (bytes_start_with(text, "\xef\xbb\xbf", 3) ? 3 : 0);
-    for (char *line; (line = strsep(&rest, "\n"));)
+    for (char *rest = kallsyms->text, *line; (line = text_file_cut_line(&rest));)
         if (parse_line(line, &symbol))
             vec_push(kallsyms, symbol);
     vec_sort(kallsyms, compare_symbols);
     settle_sizes(kallsyms);
 }
 
+void kallsyms_parse(struct kallsyms *kallsyms, struct bytes content) {
+    struct text text = {0};
+    text_file_decode(&text, content);
+    parse_text(kallsyms, &text);
+}
+
 bool kallsyms_read(struct kallsyms *kallsyms, const char *path) {
-    struct bytes text;
-    if (!file_map(path, &text))
+    struct text text = {0};
+    if (!text_file_read_regular(&text, path))
         return false;
-    kallsyms_parse(kallsyms, text);
-    file_unmap(text);
+    parse_text(kallsyms, &text);
     return true;
 }
 

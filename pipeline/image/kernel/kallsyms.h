@@ -19,7 +19,7 @@ struct kallsyms {
 };
 
 /* The result is empty if the text is no such list, or its addresses were hidden. */
-void kallsyms_parse(struct kallsyms *kallsyms, struct bytes text);
+void kallsyms_parse(struct kallsyms *kallsyms, struct bytes content);
 bool kallsyms_read(struct kallsyms *kallsyms, const char *path);
 void kallsyms_free(struct kallsyms *kallsyms);
 

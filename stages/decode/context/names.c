@@ -1,13 +1,12 @@
 #include "stages/decode/context/names.h"
 
 #include "pipeline/base/intern.h"
-#include "pipeline/base/text.h"
+#include "pipeline/base/text_file.h"
 
 void names_add_jit_map(struct names *names, struct bytes text) {
     struct text copy = {0};
-    text_add_bytes(&copy, text.data, text.size);
-    char *rest = (char *)text_string(&copy) + (bytes_start_with(text, "\xef\xbb\xbf", 3) ? 3 : 0);
-    for (char *line; (line = strsep(&rest, "\r\n"));) {
+    text_file_decode(&copy, text);
+    for (char *rest = (char *)text_string(&copy), *line; (line = text_file_cut_line(&rest));) {
         struct name name = {.start = strtoull(line, &line, 16), .rank = names->count};
         name.size = strtoull(line, &line, 16);
         name.text = intern(line + strspn(line, " \t"));

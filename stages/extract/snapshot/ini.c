@@ -1,8 +1,7 @@
 #include "stages/extract/snapshot/ini.h"
 
-#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
-#include "pipeline/base/text.h"
+#include "pipeline/base/text_file.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -38,17 +37,13 @@ static size_t before_comment(const char *line) {
 }
 
 bool ini_read(struct ini *ini, const char *path) {
-    struct bytes content;
+    struct text text = {0};
     *ini = (struct ini){0};
-    if (!file_map(path, &content))
+    if (!text_file_read_regular(&text, path))
         return false;
-    struct text copy = {0};
-    text_add_bytes(&copy, content.data, content.size);
-    char *rest =
-        (char *)text_string(&copy) + (bytes_start_with(content, "\xef\xbb\xbf", 3) ? 3 : 0);
-    file_unmap(content);
+    char *rest = (char *)text_string(&text);
     const char *section = intern("");
-    for (char *line; ini->count <= MAX_ENTRIES && (line = strsep(&rest, "\r\n"));) {
+    for (char *line; ini->count <= MAX_ENTRIES && (line = text_file_cut_line(&rest));) {
         line[before_comment(line)] = 0;
         line += strspn(line, " \t");
         const char *equals = strchr(line, '=');
@@ -58,7 +53,7 @@ bool ini_read(struct ini *ini, const char *path) {
             vec_push(ini, (struct ini_entry){section, ini_fold(line, strcspn(line, "(=")),
                                              intern_bytes(trim(equals + 1, strlen(equals + 1)))});
     }
-    text_free(&copy);
+    text_free(&text);
     if (ini->count <= MAX_ENTRIES)
         return true;
     vec_free(ini);

@@ -1,17 +1,14 @@
 /* Reads the gates file. Every mistake is an error: a misspelt gate must not pass unseen. */
 #include "pipeline/base/intern.h"
-#include "pipeline/base/text.h"
-#include "pipeline/base/utf16.h"
+#include "pipeline/base/text_file.h"
 #include "stages/report/compare/gates/gates.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
-#include <unistd.h>
 
 #define PATCH_METRIC "diff_lines"
 
-enum { LARGEST_FILE = 4 << 20, CHUNK = 1 << 16 };
+enum { LARGEST_FILE = 4 << 20 };
 
 static const char *const bound_keys[BOUND_COUNT] = {
     "min", "max", "max_increase", "max_decrease", "max_increase_percent", "max_decrease_percent"};
@@ -230,24 +227,14 @@ static bool parse_gates(struct reader *reader, struct gates *gates) {
     return true;
 }
 
-/* Reads rather than maps, so that the file may be a pipe. */
 static bool read_text(const char *path, struct text *text, struct error *error) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = descriptor < 0 ? -1 : 1;
-    while (size > 0 && text->size <= LARGEST_FILE &&
-           (size = read(descriptor, text_reserve(text, CHUNK), CHUNK)) > 0)
-        text->size += (size_t)size;
-    if (size)
-        error_format(error, "%s: cannot read the gates: %s; check the path", path,
-                     size < 0 ? strerror(errno) : "the file is too large");
-    if (descriptor >= 0)
-        close(descriptor);
-    return !size;
+    return text_file_read(text, path, LARGEST_FILE) ||
+           fail(error, "%s: cannot read the gates: %s; check the path", path,
+                errno == EFBIG ? "the file is too large" : strerror(errno));
 }
 
 static bool parse_text(struct gates *gates, const char *path, struct text *text,
                        struct error *error) {
-    utf16_to_utf8(text);
     const char *json = text_string(text), *end = strchr(json, '\0');
     cJSON *root = end == json + text->size ? cJSON_ParseWithOpts(json, &end, true) : NULL;
     if (!root)

@@ -3,16 +3,15 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/table.h"
-#include "pipeline/base/utf16.h"
+#include "pipeline/base/text_file.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 
 #define REMEDY "make one with `git diff --no-color BASE` or `diff -u OLD NEW`"
 
-enum { READ_SIZE = 1 << 16, MOST_DIGITS = 10 };
+enum { MOST_DIGITS = 10 };
 
 struct parser {
     struct unified_diff *diff;
@@ -25,28 +24,6 @@ struct parser {
     struct table paths_seen;
 };
 
-/* It may be a pipe, as in --diff <(git diff main). */
-static bool read_content(struct text *content, const char *path, struct error *error) {
-    FILE *file = fopen(path, "rbe");
-    bool ok = file != NULL;
-    for (size_t size = READ_SIZE; ok && size == READ_SIZE; content->size += size) {
-        char *at = text_reserve(content, READ_SIZE);
-        size = fread(at, 1, READ_SIZE, file);
-        ok = !ferror(file);
-        if (!content->size && size > 1 && !at[0] && !at[1]) { /* binary, and perhaps without end */
-            content->size = size;
-            break;
-        }
-    }
-    if (!ok)
-        error_format(error, "%s: cannot read: %s; check the path given to --diff", path,
-                     strerror(errno));
-    if (file)
-        fclose(file);
-    utf16_to_utf8(content);
-    return ok;
-}
-
 static bool take(struct bytes *text, const char *prefix) {
     bool is_there = bytes_start_with(*text, prefix, strlen(prefix));
     if (is_there)
@@ -55,15 +32,8 @@ static bool take(struct bytes *text, const char *prefix) {
 }
 
 static bool next_line(struct parser *parser) {
-    if (!parser->rest.size)
+    if (!text_file_take_line(&parser->rest, &parser->line))
         return false;
-    const uint8_t *end = memchr(parser->rest.data, '\n', parser->rest.size);
-    struct bytes line = {parser->rest.data,
-                         end ? (size_t)(end - parser->rest.data) : parser->rest.size};
-    parser->rest = bytes_slice(parser->rest, line.size + 1, SIZE_MAX);
-    while (line.size && line.data[line.size - 1] == '\r')
-        line.size--;
-    parser->line = line;
     parser->line_number++;
     return true;
 }
@@ -195,10 +165,10 @@ static bool read_header(struct parser *parser) {
 }
 
 bool unified_diff_read(struct unified_diff *diff, const char *path, struct error *error) {
-    if (!read_content(&diff->content, path, error))
-        return false;
+    if (!text_file_read(&diff->content, path, SIZE_MAX))
+        return fail(error, "%s: cannot read: %s; check the path given to --diff", path,
+                    strerror(errno));
     struct parser parser = {diff, path, error, text_bytes(&diff->content)};
-    take(&parser.rest, "\xef\xbb\xbf");
     bool ok = true, is_blank = true;
     while (ok && next_line(&parser)) {
         is_blank &= !parser.line.size;

@@ -1,6 +1,5 @@
 /* Coverage of the files in scope, as Cobertura's XML. A folder is a package, and a file a class. */
 #include "pipeline/base/file.h"
-#include "pipeline/base/intern.h"
 #include "stages/report/exports/lcov.h"
 #include "stages/report/exports/needs_trace.h"
 #include "stages/report/render/template.h"
@@ -149,10 +148,7 @@ static bool write_document(struct exporting *exporting, struct error *error) {
         return fail(error, "no source line is in scope; build with -g, supply the images with "
                            "--symfs, and check --include and --exclude");
     struct templates templates = {0};
-    if (exporting->options->templates)
-        vec_push(&templates.folders, exporting->options->templates);
-    vec_push(&templates.folders,
-             intern_format("%s/../share/tracemill/templates", path_of_programs()));
+    templates_set_folders(&templates, exporting->options->templates);
     cJSON *document = describe_document(exporting->profile);
     bool ok = template_render(&templates, "cobertura/coverage.xml",
                               (const cJSON *[]){document, NULL}, &exporting->out->text, error);

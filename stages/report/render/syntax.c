@@ -1,7 +1,7 @@
 #include "stages/report/render/syntax.h"
 
-#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
 
 enum { MOST_NESTING = 32, MOST_WIDTH = 100000 };
 
@@ -15,36 +15,12 @@ struct parser {
 
 struct source {
     const char *path, *text;
+    size_t first_line;
     const char *next, *tag; /* `tag` is the latest one, for messages */
 };
 
-static void find_source(const struct templates *templates, const char *name,
-                        struct source *source) {
-    vec_each (folder, &templates->folders) {
-        const char *path = intern_format("%s/%s", *folder, name);
-        struct bytes content;
-        if (!file_map(path, &content))
-            continue;
-        const char *text = content.size ? intern_bytes(content) : "";
-        file_unmap(content);
-        *source = (struct source){path, text, text, text};
-        return;
-    }
-}
-
-/* Pages share most of their parts, and most topics leave a slot empty, so each is sought once. */
-static bool load(struct templates *templates, const char *name, struct source *source) {
-    struct table_entry *entry = table_at(&templates->sources, table_key(intern(name)), 0);
-    if (!entry->pointer) {
-        entry->pointer = memory_zeroed(1, sizeof *source);
-        find_source(templates, name, entry->pointer);
-    }
-    *source = *(struct source *)entry->pointer;
-    return source->text;
-}
-
 static bool mistake(const struct parser *parser, const struct source *source, const char *cause) {
-    size_t line = 1;
+    size_t line = source->first_line;
     for (const char *at = source->text; at < source->tag; at++)
         line += *at == '\n';
     return fail(parser->error, "%s:%zu: %s; correct the template", source->path, line, cause);
@@ -82,8 +58,9 @@ static bool parse_filter(struct step *step, const char *word) {
 static bool add_step(struct parser *parser, const struct source *source, enum step_kind kind,
                      const char *words) {
     size_t size = strcspn(words, "|");
-    struct step step = {kind, slice(words, size), .from_root = *words == '$'};
-    for (const char *at = step.text + step.from_root; *at; at += *at == '.') {
+    enum origin origin = *words == '$' ? ORIGIN_ROOT : *words == '@' ? ORIGIN_CELL : ORIGIN_ITEM;
+    struct step step = {kind, slice(words, size), .origin = origin};
+    for (const char *at = step.text + (origin != ORIGIN_ITEM); *at; at += *at == '.') {
         size_t length = strcspn(at, ".");
         if (step.key_count == MOST_KEYS)
             return mistake(parser, source, "the name has too many dots");
@@ -103,7 +80,7 @@ static bool add_step(struct parser *parser, const struct source *source, enum st
 
 static bool parse_until(struct parser *parser, struct source *source, const char *section);
 
-/* A file of one line is a piece of a line, unless its tag stands alone. */
+/* A template of one line is a piece of a line, unless its tag stands alone. */
 static void drop_line_end(struct source *source) {
     const char *end = strchr(source->text, '\n');
     if (end && !end[1])
@@ -111,16 +88,24 @@ static void drop_line_end(struct source *source) {
             slice(source->text, (size_t)(end - source->text));
 }
 
-static bool parse_file(struct parser *parser, const char *name, bool is_optional) {
-    struct source source;
-    if (!load(parser->templates, name, &source))
-        return is_optional ||
-               fail(parser->error,
-                    "%s/%s: the template is missing; build or install Tracemill again",
-                    *vec_last(&parser->templates->folders), name);
+/* `user` is the template whose tag names this one, if any. */
+static bool parse_file(struct parser *parser, const struct source *user, const char *name,
+                       bool is_optional) {
+    struct template_text found;
+    if (!templates_find(parser->templates, name, &found, parser->error))
+        return false;
+    if (!found.text && is_optional)
+        return true;
+    if (!found.text && user)
+        return mistake(parser, user, intern_format("there is no template '%s'", name));
+    if (!found.text)
+        return fail(parser->error,
+                    "%s: the template '%s' is missing; build or install Tracemill again",
+                    found.path ? found.path : *vec_last(&parser->templates->folders), name);
+    struct source source = {found.path, found.text, found.first_line, found.text, found.text};
     if (parser->is_inside_line)
         drop_line_end(&source);
-    if (!string_ends_with(name, ".css") && !string_ends_with(name, ".js"))
+    if (!template_is_asset(name))
         return parse_until(parser, &source, NULL);
     add_text(parser, source.text, strchr(source.text, '\0'));
     return true;
@@ -140,7 +125,7 @@ static bool parse_slot(struct parser *parser, const char *name) {
     bool is_inside_line = parser->is_inside_line;
     vec_each (topic, &parser->templates->topics) {
         parser->is_inside_line = is_inside_line;
-        if (!parse_file(parser, intern_format("%s/%s", *topic, name), true))
+        if (!parse_file(parser, NULL, intern_format("%s/%s", *topic, name), true))
             return false;
     }
     return true;
@@ -157,9 +142,11 @@ static bool parse_tag(struct parser *parser, struct source *source, const char *
     case '^':
         return parse_section(parser, source, STEP_UNLESS, tag + 1);
     case '>':
-        return parse_file(parser, tag + 1, false);
+        return parse_file(parser, source, tag + 1, false);
     case '*':
         return parse_slot(parser, tag + 1);
+    case '=':
+        return mistake(parser, source, "a heading belongs at the start of a line in a .tmpl file");
     case '&':
         return add_step(parser, source, STEP_MARKUP, tag + 1);
     default:
@@ -212,5 +199,5 @@ static bool parse_until(struct parser *parser, struct source *source, const char
 
 bool syntax_parse(struct templates *templates, const char *name, struct steps *steps,
                   struct error *error) {
-    return parse_file(&(struct parser){templates, steps, error}, name, false);
+    return parse_file(&(struct parser){templates, steps, error}, NULL, name, false);
 }

@@ -2,7 +2,7 @@
 #ifndef TRACEMILL_REPORT_RENDER_SYNTAX_H
 #define TRACEMILL_REPORT_RENDER_SYNTAX_H
 
-#include "stages/report/render/template.h"
+#include "stages/report/render/template_files.h"
 
 enum step_kind { STEP_TEXT, STEP_VALUE, STEP_MARKUP, STEP_EACH, STEP_IF, STEP_UNLESS };
 
@@ -15,6 +15,9 @@ enum filter {
     FILTER_PLURAL
 };
 
+/* Where a name starts: at the current item, at the roots ($), or at a column's cell (@). */
+enum origin { ORIGIN_ITEM, ORIGIN_ROOT, ORIGIN_CELL };
+
 enum { MOST_KEYS = 4 };
 
 struct step {
@@ -23,7 +26,7 @@ struct step {
     size_t size;
     const char *keys[MOST_KEYS]; /* the name, split at its dots; none for "." */
     size_t key_count;
-    bool from_root;
+    enum origin origin;
     enum filter filter;
     long number; /* a value's width, negative to align it left; the most items of a loop */
     size_t end;  /* of a section: the first step after it */

@@ -8,6 +8,9 @@
 
 #include <ctype.h>
 
+#define MARKUP_SIGNS "&<>\"'"
+#define MARKDOWN_SIGNS "\\`*_[]|~$@"
+
 typedef void escaper(struct text *out, const char *string);
 
 struct rendering {
@@ -18,16 +21,40 @@ struct rendering {
     struct text value;
 };
 
+/* The item of a # section, and those of the sections around it. */
+struct scope {
+    const cJSON *item; /* NULL outside all sections */
+    struct scope *outer;
+    const cJSON *cell; /* what @ gives here; valid if `has_cell` */
+    bool has_cell;
+};
+
+static void add_entity(struct text *out, char character) {
+    text_add(out, "&#");
+    text_add_decimal(out, (uint8_t)character);
+    text_add_char(out, ';');
+}
+
 void markup_add_text(struct text *out, const char *string) {
     for (;;) {
-        size_t size = strcspn(string, "&<>\"'");
+        size_t size = strcspn(string, MARKUP_SIGNS);
         text_add_bytes(out, string, size);
         if (!string[size])
             return;
-        text_add(out, "&#");
-        text_add_decimal(out, (uint8_t)string[size]);
-        text_add_char(out, ';');
+        add_entity(out, string[size]);
         string += size + 1;
+    }
+}
+
+/* Markdown may hold HTML, so it needs the escapes of both. */
+static void markdown_add_text(struct text *out, const char *string) {
+    for (; *string; string++) {
+        if (strchr(MARKDOWN_SIGNS, *string))
+            text_add_char(out, '\\');
+        if (strchr(MARKUP_SIGNS, *string))
+            add_entity(out, *string);
+        else
+            text_add_char(out, *string);
     }
 }
 
@@ -38,18 +65,50 @@ static void script_add_word(struct text *out, const char *string) {
                        1);
 }
 
+/* Follows a dotted path in place, since this runs for each cell of a table. */
+static const cJSON *follow_path(const cJSON *node, const char *path) {
+    while (node && *path) {
+        size_t size = (size_t)(strchrnul(path, '.') - path);
+        for (node = node->child; node; node = node->next)
+            if (node->string && *node->string == *path && strncmp(node->string, path, size) == 0 &&
+                !node->string[size])
+                break;
+        path += size + (path[size] == '.');
+    }
+    return node;
+}
+
+/* A column is the innermost item that has a "key", and its row is the item around it. */
+static const cJSON *cell_of(const struct rendering *rendering, struct scope *scope) {
+    if (scope->has_cell || !scope->item)
+        return scope->cell;
+    scope->has_cell = true;
+    const cJSON *key = view_member(scope->item, "key");
+    if (!cJSON_IsString(key))
+        scope->cell = cell_of(rendering, scope->outer);
+    else if (scope->outer->item)
+        scope->cell = follow_path(scope->outer->item, key->valuestring);
+    else
+        for (const cJSON *const *root = rendering->roots; *root && !scope->cell; root++)
+            scope->cell = follow_path(*root, key->valuestring);
+    return scope->cell;
+}
+
 static const cJSON *look_up(const struct rendering *rendering, const struct step *step,
-                            const cJSON *scope) {
+                            struct scope *scope) {
+    const cJSON *node = scope->item;
     size_t key = 0;
-    if (step->key_count && (step->from_root || !scope)) {
-        scope = NULL;
-        for (const cJSON *const *root = rendering->roots; *root && !scope; root++)
-            scope = view_member(*root, step->keys[0]);
+    if (step->origin == ORIGIN_CELL) {
+        node = cell_of(rendering, scope);
+    } else if (step->key_count && (step->origin == ORIGIN_ROOT || !node)) {
+        node = NULL;
+        for (const cJSON *const *root = rendering->roots; *root && !node; root++)
+            node = view_member(*root, step->keys[0]);
         key++;
     }
     for (; key < step->key_count; key++)
-        scope = view_member(scope, step->keys[key]);
-    return scope;
+        node = view_member(node, step->keys[key]);
+    return node;
 }
 
 static bool is_true(const cJSON *node) {
@@ -121,21 +180,22 @@ static void add_value(struct rendering *rendering, const struct step *step, cons
     pad(rendering->out, string, -step->number);
 }
 
-static void run(struct rendering *rendering, size_t first, size_t end, const cJSON *scope);
+static void run(struct rendering *rendering, size_t first, size_t end, struct scope *scope);
 
-static void run_each(struct rendering *rendering, size_t index, const cJSON *node) {
+static void run_each(struct rendering *rendering, size_t index, const cJSON *node,
+                     struct scope *outer) {
     const struct step *step = &rendering->steps[index];
     if (!cJSON_IsArray(node)) {
-        run(rendering, index + 1, step->end, node);
+        run(rendering, index + 1, step->end, &(struct scope){node, outer});
         return;
     }
     long done = 0;
     for (const cJSON *item = node->child; item && (!step->number || done++ < step->number);
          item = item->next)
-        run(rendering, index + 1, step->end, item);
+        run(rendering, index + 1, step->end, &(struct scope){item, outer});
 }
 
-static void run(struct rendering *rendering, size_t first, size_t end, const cJSON *scope) {
+static void run(struct rendering *rendering, size_t first, size_t end, struct scope *scope) {
     for (size_t index = first; index < end;) {
         const struct step *step = &rendering->steps[index];
         const cJSON *node = step->kind == STEP_TEXT ? NULL : look_up(rendering, step, scope);
@@ -152,7 +212,7 @@ static void run(struct rendering *rendering, size_t first, size_t end, const cJS
             break;
         case STEP_EACH:
             if (is_true(node))
-                run_each(rendering, index, node);
+                run_each(rendering, index, node, scope);
             next = step->end;
             break;
         case STEP_IF:
@@ -185,9 +245,10 @@ bool template_render(struct templates *templates, const char *name, const cJSON 
         return false;
     escaper *escape = string_ends_with(name, ".gp")    ? script_add_word
                       : string_ends_with(name, ".txt") ? text_add
+                      : string_ends_with(name, ".md")  ? markdown_add_text
                                                        : markup_add_text;
     struct rendering rendering = {steps->items, roots, escape, out};
-    run(&rendering, 0, steps->count, NULL);
+    run(&rendering, 0, steps->count, &(struct scope){0});
     text_free(&rendering.value);
     return true;
 }
@@ -198,6 +259,7 @@ void templates_free(struct templates *templates) {
             vec_free((struct steps *)entry->pointer);
     table_free_pointers(&templates->parsed);
     table_free_pointers(&templates->sources);
+    table_free_pointers(&templates->blocks);
     vec_free(&templates->folders);
     vec_free(&templates->topics);
 }

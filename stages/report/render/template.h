@@ -2,18 +2,10 @@
 #ifndef TRACEMILL_REPORT_RENDER_TEMPLATE_H
 #define TRACEMILL_REPORT_RENDER_TEMPLATE_H
 
-#include "pipeline/base/error.h"
-#include "pipeline/base/table.h"
 #include "pipeline/base/text.h"
-#include "pipeline/cli/options.h"
+#include "stages/report/render/template_files.h"
 
 #include <cjson/cJSON.h>
-
-struct templates {
-    struct words folders;         /* searched in order for each file */
-    struct words topics;          /* the subfolders that fill {{*slot}} tags, in order */
-    struct table sources, parsed; /* by name */
-};
 
 /* Appends the template `name`, escaping values as its extension demands. `roots` ends in NULL, and
  * is searched in order for top-level names. */

@@ -66,44 +66,9 @@ static bool describe(struct report *report) {
     return true;
 }
 
-/* Templates escape for HTML, which Markdown needs too. This adds the rest. */
-static void copy_for_markdown(const cJSON *node, cJSON *parent, const char *key,
-                              struct text *scratch) {
-    if (cJSON_IsString(node)) {
-        scratch->size = 0;
-        for (const char *at = node->valuestring; *at; at++) {
-            if (strchr("\\`*_[]|~$@", *at))
-                text_add_char(scratch, '\\');
-            text_add_char(scratch, *at);
-        }
-        view_text(parent, key, text_string(scratch));
-    } else if (node->child) {
-        cJSON *copy = cJSON_IsArray(node) ? view_array(parent, key) : view_object(parent, key);
-        for (const cJSON *child = node->child; child; child = child->next)
-            copy_for_markdown(child, copy, child->string, scratch);
-    } else {
-        view_alias(parent, key, node);
-    }
-}
-
-static bool write_markdown(struct report *report) {
-    static const char *const keys[] = {"report_title", "label",    "trust",   "gating",
-                                       "comparison",   "compared", "history", "trends"};
-    cJSON *page = view_object(NULL, NULL);
-    struct text scratch = {0};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const cJSON *node = view_member(report->view, keys[i]);
-        node = node ? node : view_member(report->summary, keys[i]);
-        if (node)
-            copy_for_markdown(node, page, keys[i], &scratch);
-    }
-    text_free(&scratch);
-    return report_write_page(report, "gates/summary.md", "summary.md", page);
-}
-
 static bool write_results(struct report *report) {
     return !report->nightly ||
-           (write_markdown(report) &&
+           (report_write_page(report, "gates/summary.md", "summary.md", view_object(NULL, NULL)) &&
             (!report->nightly->gates.count ||
              report_write_page(report, "gates/junit.xml", "junit.xml", view_object(NULL, NULL))));
 }

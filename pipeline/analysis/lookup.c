@@ -7,11 +7,35 @@
 
 #include <inttypes.h>
 
-const struct function_record *lookup_function_before(const struct profile *profile,
-                                                     const char *image, uint64_t address) {
-    struct function_slice functions = profile_match(profile, function, 1, image);
+struct image_code lookup_code(const struct profile *profile, const char *image) {
+    return (struct image_code){profile_match(profile, function, 1, image),
+                               profile_match(profile, row, 1, image),
+                               profile_match(profile, inlined, 1, image)};
+}
+
+uint64_t lookup_function_end(struct function_slice functions,
+                             const struct function_record *function) {
+    bool is_last = function == vec_last(&functions);
+    return min_u64(span_end(function->address, max_u64(function->size, 1)),
+                   is_last ? UINT64_MAX : function[1].address);
+}
+
+const struct function_record *lookup_function_in(struct function_slice functions,
+                                                 uint64_t address) {
     size_t rank = vec_rank(&functions, address, address);
-    return rank ? &functions.items[rank - 1] : NULL;
+    const struct function_record *function = rank ? &functions.items[rank - 1] : NULL;
+    return function && address < lookup_function_end(functions, function) ? function : NULL;
+}
+
+const struct function_record *lookup_function(const struct profile *profile, const char *image,
+                                              uint64_t address) {
+    return lookup_function_in(profile_match(profile, function, 1, image), address);
+}
+
+const struct row_record *lookup_row_in(struct row_slice rows, uint64_t address) {
+    size_t rank = vec_rank(&rows, address, address);
+    const struct row_record *row = rank ? &rows.items[rank - 1] : NULL;
+    return row && row->line && address - row->address < row->size ? row : NULL;
 }
 
 struct inlining lookup_inlining(struct inlined_slice copies, const struct function_record *function,

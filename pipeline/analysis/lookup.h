@@ -4,9 +4,30 @@
 
 #include "pipeline/stream/profile.h"
 
-/* The last function that starts at or before `address`, or NULL. */
-const struct function_record *lookup_function_before(const struct profile *profile,
-                                                     const char *image, uint64_t address);
+/* The records that describe one image's code. */
+struct image_code {
+    struct function_slice functions;
+    struct row_slice rows;
+    struct inlined_slice inlined;
+};
+
+struct image_code lookup_code(const struct profile *profile, const char *image);
+
+/* A function ends where the next starts, if a profile with more symbols cuts it short. One with no
+ * size still holds its own address. */
+uint64_t lookup_function_end(struct function_slice functions,
+                             const struct function_record *function);
+/* These give the one that holds `address`, or NULL. */
+const struct function_record *lookup_function_in(struct function_slice functions, uint64_t address);
+const struct function_record *lookup_function(const struct profile *profile, const char *image,
+                                              uint64_t address);
+const struct row_record *lookup_row_in(struct row_slice rows, uint64_t address);
+
+/* Whether the word at `address` is data or padding. */
+static inline bool lookup_is_filler(const struct function_record *function, uint64_t address) {
+    uint64_t word = (address - function->address) / sizeof(uint32_t);
+    return word / 8 < function->filler.size && function->filler.data[word / 8] >> word % 8 & 1;
+}
 
 /* Steps through the inlined copies that hold one address. */
 struct inlining {

@@ -54,11 +54,10 @@ static void add_frame(struct call_names *names, const struct frame_record *frame
         return;
     }
     const struct function_record *function =
-        frame->kind == FRAME_CODE
-            ? lookup_function_before(names->profile, frame->name, frame->address)
-            : NULL;
+        frame->kind == FRAME_CODE ? lookup_function(names->profile, frame->name, frame->address)
+                                  : NULL;
     const char *image = image_path(names->profile, frame->name);
-    if (!function || frame->address - function->address >= max_u64(function->size, 1)) {
+    if (!function) {
         add_function(names,
                      (struct call_function_record){
                          .kind = FRAME_UNNAMED, lookup_image_label(image), frame->name},

@@ -1,27 +1,29 @@
 /* Counts one image, function by function, by the rules in docs/coverage.md. */
-#include "pipeline/analysis/execution.h"
+#include "pipeline/analysis/lookup.h"
 #include "pipeline/base/address_set.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/image/a64.h"
 #include "stages/aggregate/coverage/source_tally.h"
+#include "stages/aggregate/coverage/stretches.h"
 
 /* The walk goes up through the addresses, and each slice shrinks to what is still ahead. */
 struct walk {
     struct derivation *derivation;
     const struct image_record *image;
-    struct execution execution;
+    struct spans all_ran;
     struct address_set traced;
     struct source_tally sources;
     struct row_slice statements, rows;
     struct inlined_slice inlined;
     struct branch_slice branches;
     struct edge_slice edges;
-    struct line_tally *line; /* of the last row passed that has a size */
-    uint64_t line_end;
+    const struct row_record *row; /* the last one passed that has a size */
     struct coverage_record by_scope[2];
 
     const struct function_record *function;
     uint64_t end;
+    struct spans ran; /* borrowed from `all_ran` */
+    struct stretches stretches;
     struct coverage_record figures;
     /* The function's last statement so far, and its last that ran: out of scope, and in it. */
     struct line_tally *last_statement[2], *last_hit[2];
@@ -32,17 +34,20 @@ struct walk {
     ((slice)->count && (slice)->items->address < (limit) ? ((slice)->count--, (slice)->items++)    \
                                                          : NULL)
 
-static struct line_tally *line_at(struct walk *walk, uint64_t address) {
+/* The line of the last row that starts at or before `address`. */
+static struct line_tally *line_before(struct walk *walk, uint64_t address) {
     for (const struct row_record *row; (row = take_below(&walk->rows, address + 1));)
-        if (row->size) {
-            walk->line = source_tally_line(&walk->sources, row->file, row->line);
-            walk->line_end = span_end(row->address, row->size);
-        }
-    return address < walk->line_end ? walk->line : NULL;
+        walk->row = row->size ? row : walk->row;
+    return walk->row ? source_tally_line(&walk->sources, walk->row->file, walk->row->line) : NULL;
+}
+
+static struct line_tally *line_at(struct walk *walk, uint64_t address) {
+    struct line_tally *line = line_before(walk, address);
+    return line && address - walk->row->address < walk->row->size ? line : NULL;
 }
 
 static void credit_line(struct walk *walk, const char *file, uint64_t number, uint64_t address) {
-    uint64_t count = execution_count_at(&walk->execution, address);
+    uint64_t count = spans_count_at(&walk->all_ran, address);
     if (!*file || !number || !(count || address_set_has(&walk->traced, address)))
         return;
     struct line_tally *line = source_tally_line(&walk->sources, file, number);
@@ -71,7 +76,7 @@ static void credit_statements_below(struct walk *walk, uint64_t limit) {
 static void count_branch(struct walk *walk, uint64_t address, struct line_tally *line,
                          struct coverage_record *figures) {
     /* Code of no line goes with the line before it, as far as comments are concerned. */
-    const struct line_tally *commented = line ? line : walk->line;
+    const struct line_tally *commented = line ? line : line_before(walk, address);
     if (commented && commented->has_branches_excluded &&
         (line || commented->counted_in == walk->function))
         return;
@@ -89,41 +94,55 @@ static void count_branch(struct walk *walk, uint64_t address, struct line_tally 
                                     last[line ? line->in_scope : walk->figures.in_scope]});
 }
 
-/* A word that ran is traced code, whatever the filter and the symbols say. */
-static void count_words(struct walk *walk, struct coverage_record *by_scope) {
-    const struct function_record *function = walk->function;
-    bool all_traced = address_set_covers(&walk->traced, function->address, walk->end);
-    size_t words = min_u64(function->code.size, walk->end - function->address) / A64_WIDTH;
-    for (size_t i = 0; i < words; i++) {
-        uint64_t address = function->address + i * A64_WIDTH;
-        uint64_t count = execution_count_at(&walk->execution, address);
-        if (!count && i / 8 < function->filler.size && function->filler.data[i / 8] >> i % 8 & 1)
+static void count_instructions(struct walk *walk, struct coverage_record *by_scope) {
+    struct groups lines =
+        group_by(walk->derivation->profile, stretches_as_facts(&walk->stretches), BY_LINE);
+    vec_each (group, &lines) {
+        const struct stretch *sum = group->sum;
+        struct line_tally *line =
+            group->place.line
+                ? source_tally_line(&walk->sources, group->place.file, group->place.line)
+                : NULL;
+        struct stretch counted = line && line->is_excluded ? (struct stretch){0} : *sum;
+        coverage_add(
+            &by_scope[line ? line->in_scope : walk->figures.in_scope],
+            &(struct coverage_record){
+                .executed = sum->executed, counted.hit, counted.total, counted.not_traced});
+        if (!line)
             continue;
-        bool is_traced = count || all_traced || address_set_has(&walk->traced, address);
-        struct line_tally *line = line_at(walk, address);
-        bool in_scope = line ? line->in_scope : walk->figures.in_scope;
-        struct coverage_record *figures = &by_scope[in_scope];
-        figures->executed += count;
-        if (line && count) {
-            line->line.executed += count;
-            line->ran_at = address;
-        }
-        if (line && line->is_excluded)
-            continue;
-        if (count && in_scope)
-            run_tally_word(&walk->derivation->runs, address);
-        figures->instructions_hit += count > 0;
-        figures->instructions_total += is_traced;
-        figures->instructions_not_traced += !is_traced;
-        if (line) {
-            line->line.instructions_hit += count > 0;
-            line->line.instructions_total += is_traced;
-            line->line.instructions_not_traced += !is_traced;
-        }
-        uint32_t word = load_u32(function->code.data + i * A64_WIDTH);
-        if (is_traced && a64_may_branch(word) && a64_classify(word).is_conditional)
-            count_branch(walk, address, line, figures);
+        line->line.executed += sum->executed;
+        line->line.instructions_hit += counted.hit;
+        line->line.instructions_total += counted.total;
+        line->line.instructions_not_traced += counted.not_traced;
     }
+    groups_free(&lines);
+}
+
+/* For the words that count one by one: those that ran, and conditional branches. */
+static void count_word(struct walk *walk, uint64_t address, bool ran,
+                       struct coverage_record *by_scope) {
+    uint32_t word = load_u32(walk->function->code.data + (address - walk->function->address));
+    bool is_branch = a64_may_branch(word) && a64_classify(word).is_conditional;
+    if (!ran && !is_branch)
+        return;
+    struct line_tally *line = line_at(walk, address);
+    if (line && ran)
+        line->ran_at = address;
+    if (line && line->is_excluded)
+        return;
+    bool in_scope = line ? line->in_scope : walk->figures.in_scope;
+    if (ran && in_scope)
+        run_tally_word(&walk->derivation->runs, address);
+    if (is_branch)
+        count_branch(walk, address, line, &by_scope[in_scope]);
+}
+
+static void count_words(struct walk *walk, struct coverage_record *by_scope) {
+    stretches_find(&walk->stretches, walk->function, walk->end, &walk->ran, &walk->traced);
+    count_instructions(walk, by_scope);
+    vec_each (stretch, &walk->stretches)
+        for (uint64_t i = 0; stretch->total && i < stretch->instructions; i++)
+            count_word(walk, stretch->address + i * A64_WIDTH, stretch->hit, by_scope);
 }
 
 /* A function without its code did not run, or is not A64. If a profile that had more symbols cuts
@@ -138,7 +157,7 @@ static void count_whole(struct walk *walk, struct function_slice later,
         instructions -= min_u64(instructions, max_u64(inner->instructions, 1));
         branches -= min_u64(branches, inner->branches);
     }
-    figures->executed += execution_between(&walk->execution, function->address, walk->end);
+    figures->executed += spans_executed(&walk->ran, function->address, walk->end);
     if (address_set_meets(&walk->traced, function->address, walk->end)) {
         figures->instructions_total += instructions;
         figures->branches_total += 2 * branches;
@@ -149,9 +168,9 @@ static void count_whole(struct walk *walk, struct function_slice later,
 
 static void count_inlined(struct walk *walk, const struct inlined_record *copy) {
     uint64_t end = span_end(copy->address, copy->size), entries = 0;
-    uint64_t executed = execution_between(&walk->execution, copy->address, end);
+    uint64_t executed = spans_executed(&walk->all_ran, copy->address, end);
     if (copy->entry) {
-        entries = execution_count_at(&walk->execution, copy->entry);
+        entries = spans_count_at(&walk->all_ran, copy->entry);
         credit_line(walk, copy->call_file, copy->call_line, copy->entry);
     }
     bool ran = executed || entries;
@@ -165,7 +184,7 @@ static void count_inlined(struct walk *walk, const struct inlined_record *copy) 
 
 /* A loop may start at the first instruction, and going round it is no new entry. */
 static uint64_t count_entries(struct walk *walk) {
-    uint64_t start = walk->function->address, entries = execution_count_at(&walk->execution, start);
+    uint64_t start = walk->function->address, entries = spans_count_at(&walk->ran, start);
     for (const struct edge_record *edge; (edge = take_below(&walk->edges, walk->end));)
         if (edge->kind == EDGE_JUMP && edge->target == start && edge->address >= start &&
             edge->target_image == edge->image)
@@ -197,11 +216,12 @@ static void count_as_function(struct walk *walk) {
     walk->by_scope[figures->in_scope].functions_total += figures->functions_total;
 }
 
-static void count_function(struct walk *walk, const struct function_record *function,
-                           struct function_slice later) {
-    walk->function = function;
-    walk->end = min_u64(span_end(function->address, function->size),
-                        later.count ? later.items->address : UINT64_MAX);
+/* Counts the first of `left`. */
+static void count_function(struct walk *walk, struct function_slice left) {
+    const struct function_record *function = walk->function = left.items;
+    struct function_slice later = {left.items + 1, left.count - 1};
+    walk->end = lookup_function_end(left, function);
+    walk->ran = spans_within(&walk->all_ran, function->address, walk->end);
     walk->figures = (struct coverage_record){
         LEVEL_FUNCTION, function->image, function->address, intern(""),
         source_tally_counts(&walk->sources, function->file, function->line)};
@@ -230,7 +250,7 @@ static void write_image(struct walk *walk) {
     image.in_scope = inside->instructions_total || inside->instructions_not_traced ||
                      inside->lines_total || inside->functions_total;
     coverage_add(&image, image.in_scope ? inside : outside);
-    image.executed = execution_between(&walk->execution, 0, UINT64_MAX);
+    image.executed = spans_executed(&walk->all_ran, 0, UINT64_MAX);
     profile_put(walk->derivation->profile, RECORD_COVERAGE, &image);
 }
 
@@ -246,22 +266,20 @@ void derive_image(struct derivation *derivation, const struct image_record *imag
         .edges = profile_match(profile, edge, 1, image->image),
     };
     walk.statements = walk.rows;
-    execution_sum(&walk.execution, profile_match(profile, range, 1, image->image));
+    walk.all_ran = spans_of_image(profile, image->image);
     struct traced_slice traced = profile_match(profile, traced, 1, image->image);
     slice_each (span, traced)
         address_set_add(&walk.traced, span->address, span->end);
 
-    for (struct function_slice left = profile_match(profile, function, 1, image->image);
-         left.count;) {
-        const struct function_record *function = left.items++;
-        left.count--;
-        count_function(&walk, function, left);
-    }
+    for (struct function_slice left = profile_match(profile, function, 1, image->image); left.count;
+         left.items++, left.count--)
+        count_function(&walk, left);
     /* Lines and source functions join across images first, and reach the total by their files. */
     coverage_add(&derivation->total, &walk.by_scope[true]);
     source_tally_finish(&walk.sources, walk.by_scope);
     run_tally_end_image(&derivation->runs, image->image);
     write_image(&walk);
-    execution_free(&walk.execution);
+    vec_free(&walk.all_ran);
+    vec_free(&walk.stretches);
     vec_free(&walk.traced);
 }

@@ -1,7 +1,7 @@
 /* The exports with a row for each address: instructions and branches. */
+#include "pipeline/analysis/spans.h"
 #include "stages/report/exports/exports.h"
 #include "stages/report/model/facts.h"
-#include "stages/report/model/spans.h"
 
 typedef void image_writer(struct exporting *exporting, const char *image, const char *path_cell);
 

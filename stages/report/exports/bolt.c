@@ -63,7 +63,7 @@ static bool write_profile(struct exporting *exporting, struct error *error) {
     struct range_slice ranges = profile_match(profile, range, 1, image->image);
     slice_each (range, ranges) {
         const struct function_record *function =
-            lookup_function_before(profile, range->image, range->address);
+            lookup_function(profile, range->image, range->address);
         if (function && function->role == ROLE_STUB) /* BOLT would count it as a mismatch */
             continue;
         uint64_t returns = count_returns(profile, range, &arrivals);

@@ -79,8 +79,7 @@ const struct image_record *one_image_choose(const struct exporting *exporting,
 
 enum branch_form one_image_branch_form(const struct profile *profile,
                                        const struct edge_record *edge) {
-    const struct function_record *function =
-        lookup_function_before(profile, edge->image, edge->address);
+    const struct function_record *function = lookup_function(profile, edge->image, edge->address);
     struct bytes code =
         function && function->instruction_set == SET_A64
             ? bytes_slice(function->code, edge->address - function->address, A64_WIDTH)

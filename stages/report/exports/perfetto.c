@@ -37,8 +37,7 @@ static void add_string(struct text *out, const char *string) {
 static const char *function_name(const struct profile *profile, const struct call_record *call,
                                  const char *image) {
     const struct function_record *function =
-        call->kind == FRAME_CODE ? lookup_function_before(profile, call->name, call->address)
-                                 : NULL;
+        call->kind == FRAME_CODE ? lookup_function(profile, call->name, call->address) : NULL;
     if (!function)
         return lookup_image_label(image);
     return *function->name ? function->name : lookup_bare_name(image, function->address);

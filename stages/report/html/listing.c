@@ -65,18 +65,13 @@ static void add_target(const struct listing *listing, uint64_t target, cJSON *ro
         view_address(place, "anchor", target);
 }
 
-static bool is_filler(const struct function_record *record, uint64_t offset) {
-    uint64_t word = offset / WORD;
-    return word / 8 < record->filler.size && record->filler.data[word / 8] >> word % 8 & 1;
-}
-
 /* Returns the instruction's size. */
 static size_t add_instruction(struct listing *listing, uint64_t address) {
     const struct function_record *record = listing->function->record;
     uint64_t offset = address - record->address;
     struct bytes code = bytes_slice(record->code, offset, WORD);
-    bool is_data =
-        is_filler(record, offset) && !spans_count_at(&listing->function->image->spans, address);
+    bool is_data = lookup_is_filler(record, address) &&
+                   !spans_count_at(&listing->function->image->spans, address);
     struct disassembly instruction =
         is_data ? disassemble_data(code, WORD - offset % WORD)
                 : disassemble((enum instruction_set)record->instruction_set, code, address);

@@ -55,14 +55,10 @@ struct image_subject *catalog_image(const struct catalog *catalog, const char *i
     return entry ? entry->pointer : NULL;
 }
 
-#define slice_rank(slice, key) vec_rank(&(slice), address, key)
-
 struct function_subject *catalog_function_at(const struct image_subject *image, uint64_t address) {
-    size_t rank = image ? slice_rank(image->records, address) : 0;
-    struct function_subject *function = rank ? &image->functions[rank - 1] : NULL;
-    return function && address - function->record->address < max_u64(function->record->size, 1)
-               ? function
-               : NULL;
+    const struct function_record *record =
+        image ? lookup_function_in(image->records, address) : NULL;
+    return record ? &image->functions[record - image->records.items] : NULL;
 }
 
 struct file_subject *catalog_file(struct catalog *catalog, const char *path) {
@@ -79,14 +75,12 @@ struct file_subject *catalog_file(struct catalog *catalog, const char *path) {
 }
 
 const struct row_record *catalog_row_at(const struct image_subject *image, uint64_t address) {
-    size_t rank = image ? slice_rank(image->rows, address) : 0;
-    const struct row_record *row = rank ? &image->rows.items[rank - 1] : NULL;
-    return row && row->line && address - row->address < row->size ? row : NULL;
+    return image ? lookup_row_in(image->rows, address) : NULL;
 }
 
 void catalog_mark(struct image_subject *image, struct mark mark) {
     image->is.weight += mark.weight;
-    for (size_t i = max_u64(slice_rank(image->records, mark.address), 1) - 1;
+    for (size_t i = max_u64(vec_rank(&image->records, address, mark.address), 1) - 1;
          i < image->records.count && image->records.items[i].address < mark.end; i++) {
         struct function_subject *function = &image->functions[i];
         struct mark part = {

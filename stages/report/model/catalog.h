@@ -3,8 +3,8 @@
 #define TRACEMILL_REPORT_MODEL_CATALOG_H
 
 #include "pipeline/analysis/lookup.h"
+#include "pipeline/analysis/spans.h"
 #include "pipeline/base/table.h"
-#include "stages/report/model/spans.h"
 #include "stages/report/render/view.h"
 
 /* What the three kinds have in common. */

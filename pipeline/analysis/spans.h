@@ -1,6 +1,6 @@
 /* An image's RANGE records, which may overlap, as runs of instructions that each have one count. */
-#ifndef TRACEMILL_REPORT_MODEL_SPANS_H
-#define TRACEMILL_REPORT_MODEL_SPANS_H
+#ifndef TRACEMILL_ANALYSIS_SPANS_H
+#define TRACEMILL_ANALYSIS_SPANS_H
 
 #include "pipeline/base/memory.h"
 #include "pipeline/stream/profile.h"
@@ -19,5 +19,15 @@ struct spans {
 struct spans spans_of_image(const struct profile *profile, const char *image);
 /* How often the instruction that starts at `address` ran. */
 uint64_t spans_count_at(const struct spans *spans, uint64_t address);
+
+/* Borrows those that meet [start, end). */
+struct spans spans_within(const struct spans *spans, uint64_t start, uint64_t end);
+/* The instructions that start in [start, end), each time they ran. */
+uint64_t spans_executed(const struct spans *spans, uint64_t start, uint64_t end);
+
+/* How many instructions of that width, from `address` on, start below `limit`. */
+static inline uint64_t instructions_below(uint64_t address, uint64_t width, uint64_t limit) {
+    return limit > address ? (limit - address - 1) / width + 1 : 0;
+}
 
 #endif

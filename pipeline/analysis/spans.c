@@ -1,4 +1,4 @@
-#include "stages/report/model/spans.h"
+#include "pipeline/analysis/spans.h"
 
 /* Where a range starts or ends. Only ranges of one width and alignment share instructions. */
 struct border {
@@ -48,4 +48,22 @@ uint64_t spans_count_at(const struct spans *spans, uint64_t address) {
     const struct span *span = rank ? &spans->items[rank - 1] : NULL;
     return span && address < span->end && (address - span->address) % span->width == 0 ? span->count
                                                                                        : 0;
+}
+
+struct spans spans_within(const struct spans *spans, uint64_t start, uint64_t end) {
+    size_t first = vec_rank(spans, address, start),
+           last = end ? vec_rank(spans, address, end - 1) : 0;
+    while (first && spans->items[first - 1].end > start)
+        first--;
+    return first < last ? (struct spans){spans->items + first, last - first} : (struct spans){0};
+}
+
+uint64_t spans_executed(const struct spans *spans, uint64_t start, uint64_t end) {
+    struct spans within = spans_within(spans, start, end);
+    uint64_t executed = 0;
+    vec_each (span, &within)
+        executed +=
+            span->count * (instructions_below(span->address, span->width, min_u64(end, span->end)) -
+                           instructions_below(span->address, span->width, start));
+    return executed;
 }

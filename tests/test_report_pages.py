@@ -193,12 +193,38 @@ def test_templates_are_overridden_file_by_file(tmp_path):
 @pytest.mark.parametrize("text, cause", [
     ("\n{{#a}}", "index.html:2: section 'a' is not closed"), ("{{a", "not closed"),
     ("{{#a}}{{/b}}", "not the open section"), ("{{a|loud}}", "unknown filter 'loud'"),
-    ("{{>index.html}}", "nest too deeply"), ("{{>absent.html}}", "absent.html")])
+    ("{{>index.html}}", "nest too deeply"), ("{{=index.html}}", "index.html:1: a heading"),
+    ("\n{{>absent.html}}", "index.html:2: there is no template 'absent.html'")])
 def test_a_mistake_in_a_template_is_named(tmp_path, text, cause):
     (tmp_path / "index.html").write_text(text)
     done = report_stage(profile(small_program()), "-o", tmp_path / "r", "--templates", tmp_path,
                         expect=1)
     assert cause in done.stderr and not (tmp_path / "r").exists()
+
+
+def test_a_file_goes_before_a_block_and_the_users_block_before_the_installed_one(tmp_path):
+    (tmp_path / "summary.txt").write_text("{{>trust/a.txt}}|{{>trust/summary.txt}}|{{>trust/b.txt}}\n"
+                                          "{{>trust/c.txt}}\n")
+    (tmp_path / "trust.tmpl").write_text("Not shown.\n{{=trust/a.txt}}\nblock\n\n{{=trust/b.txt}}\n"
+                                         "{{=trust/summary.txt}}\n{{verdict}}\n{{=trust/c.txt}}\n1\n\n2\n")
+    (tmp_path / "trust").mkdir()
+    (tmp_path / "trust/a.txt").write_text("file\n")
+    summary_of(small_program(), tmp_path / "r", "--templates", tmp_path)
+    assert (tmp_path / "r/summary.txt").read_text() == "file|complete|\n1\n\n2\n"
+    assert "Can I trust this?" in Page(tmp_path / "r/index.html").text
+
+
+@pytest.mark.parametrize("text, cause", [
+    ("{{=trust/badge.html}}\nfine\n\n{{=trust/verdict.html}}\n\n{{a|loud}}\n", "6: unknown filter"),
+    ("\n{{=trust/badge.html}}\n{{#a}}\n{{=trust/x.html}}\n{{/a}}\n", "3: section 'a' is not closed"),
+    ("{{=trust/a.html}}\n\n{{=trust/a.html}}\n", "3: there is a block 'trust/a.html' already"),
+    ("\n{{=badge.html}}\n", "2: a heading here is a line {{=trust/NAME}}"),
+    ("{{=trust/badge.html}} text\n", "1: a heading here")])
+def test_a_mistake_in_a_block_is_named_by_its_file_and_line(tmp_path, text, cause):
+    (tmp_path / "trust.tmpl").write_text(text)
+    done = report_stage(profile(small_program()), "-o", tmp_path / "r", "--templates", tmp_path,
+                        expect=1)
+    assert f"{tmp_path}/trust.tmpl:{cause}" in done.stderr
 
 
 def test_code_without_a_symbol_in_a_memory_dump_is_named_by_one_address(tmp_path):

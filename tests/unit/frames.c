@@ -1,4 +1,4 @@
-/* The quick copy of whole frames against the byte-by-byte demux of any frame. */
+/* The quick copy of whole frames against the byte-by-byte split of any frame. */
 #include "stages/decode/etm/demux/frames.h"
 
 #include <setjmp.h>

@@ -8,41 +8,42 @@ struct stretch {
     unsigned id;
 };
 
-struct track {
+/* One CPU's trace through all fragments. */
+struct cpu_trace {
     VEC(struct stretch) stretches;
-    size_t opened;
-    struct demux demux;
-    const struct dated_event *next;
-    uint64_t ticks; /* never falls, so that trace with no time keeps its place */
+    size_t opened;                  /* this many stretches have been started */
+    struct demux demux;             /* of the last of those */
+    const struct dated_event *next; /* NULL at the end */
+    uint64_t ticks;                 /* never falls, so that trace with no time keeps its place */
 };
 
-static struct trace_source *source_of(const struct track *track) {
-    return track->demux.sources[track->demux.only_id];
+static struct trace_source *source_of(const struct cpu_trace *trace) {
+    return trace->demux.sources[trace->demux.only_id];
 }
 
 /* Sets `next`, which is NULL at the end of the CPU's trace. */
-static void find_next(const struct replay *replay, struct track *track) {
+static void find_next(const struct replay *replay, struct cpu_trace *trace) {
     for (;;) {
-        struct trace_source *source = source_of(track);
-        track->next = source ? timeline_peek(&source->timeline) : NULL;
-        if (track->next) {
-            track->ticks = max_u64(track->ticks, track->next->ticks);
+        struct trace_source *source = source_of(trace);
+        trace->next = source ? timeline_peek(&source->timeline) : NULL;
+        if (trace->next) {
+            trace->ticks = max_u64(trace->ticks, trace->next->ticks);
             return;
         }
-        if (track->opened && demux_advance(&track->demux))
+        if (trace->opened && demux_advance(&trace->demux))
             continue;
-        demux_free(&track->demux);
-        if (track->opened == track->stretches.count)
+        demux_free(&trace->demux);
+        if (trace->opened == trace->stretches.count)
             return;
-        struct stretch stretch = track->stretches.items[track->opened++];
-        track->demux =
+        struct stretch stretch = trace->stretches.items[trace->opened++];
+        trace->demux =
             (struct demux){replay->context, replay->worker, replay->pieces[stretch.piece],
                            .keeps_order = true, .only_id = stretch.id};
-        demux_start(&track->demux);
+        demux_start(&trace->demux);
     }
 }
 
-static bool comes_before(const struct track *left, const struct track *right) {
+static bool comes_before(const struct cpu_trace *left, const struct cpu_trace *right) {
     if (left->ticks != right->ticks)
         return left->ticks < right->ticks;
     struct stretch a = left->stretches.items[left->opened - 1],
@@ -53,65 +54,65 @@ static bool comes_before(const struct track *left, const struct track *right) {
                                                      : a.id < b.id;
 }
 
-static void hand_over(const struct track *track, replay_handler *handle, void *owner) {
-    const struct flow_event *event = &track->next->event;
-    const struct trace_source *source = source_of(track);
-    uint64_t time = demux_time_of(&track->demux, source, track->next->ticks);
+static void deliver(const struct cpu_trace *trace, replay_handler *handle, void *owner) {
+    const struct flow_event *event = &trace->next->event;
+    const struct trace_source *source = source_of(trace);
+    uint64_t time = demux_time_of(&trace->demux, source, trace->next->ticks);
     bool is_withdrawn = event->kind <= EVENT_EDGE && event->block->module->is_withdrawn;
-    if (!is_withdrawn && id_ranges_choose(&track->demux.context->options->times, time))
-        handle(owner, track->next, source->cpu, time);
+    if (!is_withdrawn && id_ranges_choose(&trace->demux.context->options->times, time))
+        handle(owner, trace->next, source->cpu, time);
 }
 
-static void gather_tracks(const struct replay *replay, struct table *tracks) {
+static void gather_traces(const struct replay *replay, struct table *traces) {
     for (size_t i = 0; i < replay->count; i++) {
         const struct piece *piece = replay->pieces[i];
-        for (unsigned id = 1; id < TRACE_ID_LIMIT; id++) {
+        for (unsigned id = TRACE_ID_NULL + 1; id < TRACE_ID_LIMIT; id++) {
             if (!(piece->trace_ids[id / 64] >> id % 64 & 1))
                 continue;
             struct table_entry *entry = table_at(
-                tracks, decode_context_unit_of(replay->context, &piece->fragment, id)->cpu, 0);
+                traces, decode_context_unit_of(replay->context, &piece->fragment, id)->cpu, 0);
             if (!entry->pointer)
-                entry->pointer = memory_zeroed(1, sizeof(struct track));
-            vec_push(&((struct track *)entry->pointer)->stretches, (struct stretch){i, id});
+                entry->pointer = memory_zeroed(1, sizeof(struct cpu_trace));
+            vec_push(&((struct cpu_trace *)entry->pointer)->stretches, (struct stretch){i, id});
         }
     }
 }
 
 /* Restores the order of a binary heap whose item at `at` may be too late for its place. */
-static void sift_down(struct track **heap, size_t count, size_t at) {
+static void sift_down(struct cpu_trace **heap, size_t count, size_t at) {
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
         child += child + 1 < count && comes_before(heap[child + 1], heap[child]);
         if (!comes_before(heap[child], heap[at]))
             return;
-        struct track *parent = heap[at];
+        struct cpu_trace *parent = heap[at];
         heap[at] = heap[child];
         heap[child] = parent;
     }
 }
 
 void replay_run(const struct replay *replay, replay_handler *handle, void *owner) {
-    struct table tracks = {0};
-    gather_tracks(replay, &tracks);
-    VEC(struct track *) heap = {0};
-    for (struct table_entry *entry = NULL; (entry = table_next(&tracks, entry));) {
-        struct track *track = entry->pointer;
-        find_next(replay, track);
-        if (track->next)
-            vec_push(&heap, track);
+    struct table traces = {0};
+    gather_traces(replay, &traces);
+    VEC(struct cpu_trace *) heap = {0};
+    for (struct table_entry *entry = NULL; (entry = table_next(&traces, entry));) {
+        struct cpu_trace *trace = entry->pointer;
+        find_next(replay, trace);
+        if (trace->next)
+            vec_push(&heap, trace);
     }
     for (size_t i = heap.count / 2; i-- > 0;)
         sift_down(heap.items, heap.count, i);
     while (heap.count) {
-        struct track *track = heap.items[0];
-        hand_over(track, handle, owner);
-        timeline_pop(&source_of(track)->timeline);
-        find_next(replay, track);
-        if (!track->next)
+        struct cpu_trace *trace = heap.items[0];
+        deliver(trace, handle, owner);
+        timeline_pop(&source_of(trace)->timeline);
+        find_next(replay, trace);
+        if (!trace->next)
             heap.items[0] = heap.items[--heap.count];
         sift_down(heap.items, heap.count, 0);
     }
     vec_free(&heap);
-    for (struct table_entry *entry = NULL; (entry = table_next(&tracks, entry));)
-        vec_free(&((struct track *)entry->pointer)->stretches);
-    table_free_pointers(&tracks);
+    for (struct table_entry *entry = NULL; (entry = table_next(&traces, entry));)
+        vec_free(&((struct cpu_trace *)entry->pointer)->stretches);
+    table_free_pointers(&traces);
 }

@@ -3,7 +3,9 @@
 #include "stages/decode/etm/protocol/unit.h"
 
 /* Leaves room for what frames_copy_own() writes past its bytes. */
-enum { CHUNK_SIZE = TRACE_SOURCE_CHUNK - 2 * FRAME_SIZE };
+enum { CHUNK_SIZE = ENGINE_CHUNK - 2 * FRAME_SIZE };
+/* Trace with no frames has no ID, so its one source takes this. */
+enum { RAW_ID = 1 };
 
 static void count(struct demux *demux, enum figure figure, uint64_t amount) {
     if (!demux->is_past_piece)
@@ -14,7 +16,7 @@ void demux_start(struct demux *demux) {
     const struct piece *piece = demux->piece;
     demux->offset = piece->start;
     demux->id = piece->start ? piece->first_id : TRACE_ID_UNKNOWN;
-    demux->excuses_start =
+    demux->may_start_unsynchronized =
         piece->start || piece->fragment.flags & (FRAGMENT_SNAPSHOT | FRAGMENT_LOST_BEFORE);
 }
 
@@ -26,20 +28,23 @@ static struct trace_source *new_source(struct demux *demux, const struct trace_u
     struct trace_source *source = memory_resize(NULL, 1, sizeof *source);
     memset(source, 0, offsetof(struct trace_source, bytes));
     source->cpu = cpu;
-    source->skips_freely = demux->excuses_start;
+    source->skipping_is_expected = demux->may_start_unsynchronized;
     source->handover =
         (struct handover){demux->weight, UINT64_MAX, .is_waiting = piece->start != 0};
     source->fast = (struct fast_engine){&source->flow, &source->handover, &worker->runs};
     source->flow = (struct flow){
         .view = {demux->context, &worker->tally.blocks, &worker->landings, .since = fragment->since,
                  .place = fragment->place, .never_guess = piece->never_guess},
-        .tally = &worker->tally,
-        .timeline = demux->keeps_order ? &source->timeline : NULL,
+        .publisher =
+            {
+                .tally = &worker->tally,
+                .timeline = demux->keeps_order ? &source->timeline : NULL,
+                .weight = piece->start ? 0 : demux->weight,
+                .is_in_gap = !(fragment->flags & FRAGMENT_FOLLOWS),
+                .has_deferred_gap = fragment->flags & FRAGMENT_FOLLOWS,
+                .deferred_cause = fragment->flags & FRAGMENT_LOST_BEFORE ? GAP_LOST : GAP_TRACE_ON,
+            },
         .unit = unit,
-        .weight = piece->start ? 0 : demux->weight,
-        .is_in_gap = !(fragment->flags & FRAGMENT_FOLLOWS),
-        .gap_is_owed = fragment->flags & FRAGMENT_FOLLOWS,
-        .owed_cause = fragment->flags & FRAGMENT_LOST_BEFORE ? GAP_LOST : GAP_TRACE_ON,
     };
     flow_start(&source->flow, (uint32_t)fragment->tid);
     if (piece->uses_opencsd || !fast_engine_takes(unit)) {
@@ -54,9 +59,9 @@ static struct trace_source *new_source(struct demux *demux, const struct trace_u
 static struct trace_source *source_for(struct demux *demux, unsigned id, size_t size) {
     if (id < TRACE_ID_LIMIT && demux->sources[id])
         return demux->sources[id];
-    if (id == TRACE_ID_UNKNOWN && !demux->excuses_start)
+    if (id == TRACE_ID_UNKNOWN && !demux->may_start_unsynchronized)
         count(demux, FIGURE_UNSYNCHRONIZED_BYTES, size);
-    if (!id || id >= TRACE_ID_LIMIT || demux->is_past_piece ||
+    if (id == TRACE_ID_NULL || id >= TRACE_ID_LIMIT || demux->is_past_piece ||
         (demux->only_id && id != demux->only_id))
         return NULL;
     const struct fragment_record *fragment = &demux->piece->fragment;
@@ -73,14 +78,15 @@ static struct trace_source *source_for(struct demux *demux, unsigned id, size_t 
 static void break_sources(struct demux *demux, enum gap_cause cause) {
     for (unsigned i = 0; i < demux->source_count; i++)
         trace_source_break(demux->sources[demux->source_ids[i]], cause);
-    demux->excuses_start = true;
+    demux->may_start_unsynchronized = true;
 }
 
-/* Returns how many bytes to skip. A frame full of synchronization words is a barrier. */
-static size_t take_sync_words(struct demux *demux, size_t size) {
+/* Returns how many bytes to skip. A frame full of FSYNC is a barrier: Linux's mark of lost trace.
+ */
+static size_t take_fsyncs(struct demux *demux, size_t size) {
     const struct fragment_record *fragment = &demux->piece->fragment;
     if (size == FRAME_SIZE) {
-        bool is_known = demux->offset == 0 && demux->excuses_start;
+        bool is_known = demux->offset == 0 && demux->may_start_unsynchronized;
         count(demux, FIGURE_BARRIERS, !is_known);
         break_sources(demux, GAP_LOST);
         demux->id = TRACE_ID_UNKNOWN;
@@ -92,15 +98,15 @@ static size_t take_sync_words(struct demux *demux, size_t size) {
     return were_inserted ? size : FRAME_SIZE;
 }
 
-/* Returns how many bytes of `frames` it dealt out. */
-static size_t deal_frames(struct demux *demux, struct bytes frames) {
+/* Returns how many bytes of `frames` it took. */
+static size_t distribute_frames(struct demux *demux, struct bytes frames) {
     struct trace_source *source = demux->id < TRACE_ID_LIMIT ? demux->sources[demux->id] : NULL;
     size_t copied = source ? frames_copy_own(frames, demux->id, source->bytes, &source->size) : 0;
     if (copied)
         return copied * FRAME_SIZE;
-    unsigned sync_words = frame_sync_words(frames);
-    if (sync_words)
-        return take_sync_words(demux, (size_t)sync_words * SYNC_WORD_SIZE);
+    unsigned fsyncs = frame_fsync_count(frames);
+    if (fsyncs)
+        return take_fsyncs(demux, (size_t)fsyncs * FSYNC_SIZE);
     struct frame_byte bytes[FRAME_PAYLOAD];
     size_t size = frame_split(frames.data, &demux->id, bytes);
     for (size_t i = 0; i < size; i++) {
@@ -112,7 +118,7 @@ static size_t deal_frames(struct demux *demux, struct bytes frames) {
     return FRAME_SIZE;
 }
 
-static void deal_chunk(struct demux *demux, size_t limit) {
+static void distribute_chunk(struct demux *demux, size_t limit) {
     const struct fragment_record *fragment = &demux->piece->fragment;
     size_t end = min_u64(limit, demux->offset + CHUNK_SIZE);
     if (fragment->format == FRAGMENT_RAW) {
@@ -127,15 +133,15 @@ static void deal_chunk(struct demux *demux, size_t limit) {
     }
     while (end - demux->offset >= FRAME_SIZE) {
         bool was_own = demux->only_id && demux->id == demux->only_id;
-        demux->offset +=
-            deal_frames(demux, bytes_slice(fragment->data, demux->offset, end - demux->offset));
+        demux->offset += distribute_frames(
+            demux, bytes_slice(fragment->data, demux->offset, end - demux->offset));
         /* With no timestamps, only the offset puts the turns of several CPUs in order. */
         if (was_own && demux->id != demux->only_id)
             return;
     }
     if (end < limit)
         return;
-    if (frame_sync_words(bytes_slice(fragment->data, demux->offset, limit - demux->offset))) {
+    if (frame_fsync_count(bytes_slice(fragment->data, demux->offset, limit - demux->offset))) {
         count(demux, FIGURE_BAD_FRAMES, 1);
         demux->offset = limit;
     }
@@ -157,7 +163,7 @@ bool demux_advance(struct demux *demux) {
     const struct piece *piece = demux->piece;
     if (demux->has_ended)
         return false;
-    deal_chunk(demux, demux->is_past_piece ? piece->fragment.data.size : piece->end);
+    distribute_chunk(demux, demux->is_past_piece ? piece->fragment.data.size : piece->end);
     bool is_wanted = false, is_unsupported = false;
     for (unsigned i = 0; i < demux->source_count; i++) {
         struct trace_source *source = demux->sources[demux->source_ids[i]];
@@ -183,8 +189,7 @@ void demux_free(struct demux *demux) {
 
 uint64_t demux_time_of(const struct demux *demux, const struct trace_source *source,
                        uint64_t ticks) {
-    uint64_t time = ticks && source->flow.unit->on_perf_clock && demux->context->clock.multiplier
-                        ? decode_context_nanoseconds(demux->context, ticks)
-                        : 0;
+    uint64_t time = 0;
+    flow_nanoseconds(&source->flow, ticks, &time);
     return time ? time : demux->piece->fragment.time;
 }

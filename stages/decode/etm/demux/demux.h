@@ -1,5 +1,5 @@
-/* One pass over a piece of a fragment: deals its bytes to a source for each CPU, a chunk at a time.
- */
+/* One pass over a piece of a fragment. It sorts the bytes by trace source, and decodes them a chunk
+ * at a time. */
 #ifndef TRACEMILL_DECODE_ETM_DEMUX_DEMUX_H
 #define TRACEMILL_DECODE_ETM_DEMUX_DEMUX_H
 
@@ -10,27 +10,28 @@
 /* What one worker keeps from piece to piece. */
 struct etm_worker {
     struct tally tally;
-    struct landings landings;
+    struct address_cache landings;
     struct runs runs;
 };
-
-enum { EVERY_ID = 0, RAW_ID = 1 };
 
 struct demux {
     /* Set by the owner. */
     struct decode_context *context;
     struct etm_worker *worker;
     const struct piece *piece;
-    uint64_t weight;
+    uint64_t weight;  /* of each addition to the tally */
     bool keeps_order; /* events wait in each source's timeline */
-    unsigned only_id;
+    unsigned only_id; /* the one source to decode; 0 for all */
 
-    size_t offset;
-    unsigned id;
-    bool excuses_start; /* a CPU's trace may start anywhere, and that is no further loss */
-    bool is_past_piece, has_ended;
-    struct trace_source *sources[TRACE_ID_LIMIT];
-    uint8_t source_ids[TRACE_ID_LIMIT];
+    /* Valid after demux_start(). */
+    size_t offset; /* of the next byte in the fragment */
+    unsigned id;   /* in force at `offset`; TRACE_ID_UNKNOWN until a frame names one */
+    bool may_start_unsynchronized; /* a source may start between A-syncs, and that is no further
+                                      loss */
+    bool is_past_piece;            /* it reads on only until each source has reached its handover */
+    bool has_ended;
+    struct trace_source *sources[TRACE_ID_LIMIT]; /* by ID; NULL before the ID's first byte */
+    uint8_t source_ids[TRACE_ID_LIMIT]; /* the first `source_count`, in order of appearance */
     unsigned source_count;
 };
 

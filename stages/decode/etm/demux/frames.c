@@ -1,12 +1,17 @@
 #include "stages/decode/etm/demux/frames.h"
 
-enum { SYNC_WORD = 0x7fffffff };
+enum { FSYNC = 0x7fffffff };
 
 /* Bit 0 of each even byte is set in an ID. For data, that bit is kept in the frame's last byte. */
 #define ID_FLAGS 0x0001000100010001ULL
 
+/* The last byte has four such bits for each half of the frame. */
+enum { HALF_FRAME = FRAME_SIZE / 2, BITS_PER_HALF = 4, LAST_BYTE_SHIFT = 56 };
+
+/* Moves bit n to bit 16 * n, where its byte lacks it. */
 static uint64_t spread_low_bits(uint64_t four_bits) {
-    return (four_bits * 0x0000200040008001ULL) & ID_FLAGS;
+    const uint64_t copies = 1 | 1ULL << 15 | 1ULL << 30 | 1ULL << 45;
+    return (four_bits * copies) & ID_FLAGS;
 }
 
 static void store_u64(uint8_t *at, uint64_t value) {
@@ -17,8 +22,8 @@ static void store_u64(uint8_t *at, uint64_t value) {
 /* Formatters repeat the ID now and then. Returns how many bytes of `copy` are left without it,
  * or 0 if the frame has any other ID, or more than one. */
 static size_t drop_repeated_id(const uint8_t *frame, unsigned id, uint8_t *copy) {
-    uint64_t flags = (load_u64(frame) & ID_FLAGS) | (load_u64(frame + 8) & ID_FLAGS) << 1;
-    unsigned bit = (unsigned)__builtin_ctzll(flags), at = bit / 8 + bit % 2 * 8;
+    uint64_t flags = (load_u64(frame) & ID_FLAGS) | (load_u64(frame + HALF_FRAME) & ID_FLAGS) << 1;
+    unsigned bit = (unsigned)__builtin_ctzll(flags), at = bit / 8 + bit % 2 * HALF_FRAME;
     if (flags & (flags - 1) || frame[at] >> 1 != id)
         return 0;
     memmove(copy + at, copy + at + 1, FRAME_SIZE);
@@ -30,9 +35,10 @@ size_t frames_copy_own(struct bytes frames, unsigned id, uint8_t *out, size_t *s
     size_t count = 0;
     for (; count < frames.size / FRAME_SIZE; count++) {
         const uint8_t *frame = frames.data + count * FRAME_SIZE;
-        uint64_t low = load_u64(frame), high = load_u64(frame + 8), low_bits = high >> 56;
-        store_u64(to, low | spread_low_bits(low_bits & 15));
-        store_u64(to + 8, high | spread_low_bits(low_bits >> 4));
+        uint64_t low = load_u64(frame), high = load_u64(frame + HALF_FRAME),
+                 low_bits = high >> LAST_BYTE_SHIFT;
+        store_u64(to, low | spread_low_bits(low_bits % (1 << BITS_PER_HALF)));
+        store_u64(to + HALF_FRAME, high | spread_low_bits(low_bits >> BITS_PER_HALF));
         size_t kept = (low | high) & ID_FLAGS ? drop_repeated_id(frame, id, to) : FRAME_PAYLOAD;
         if (!kept)
             break;
@@ -60,10 +66,10 @@ size_t frame_split(const uint8_t *frame, unsigned *id, struct frame_byte out[FRA
     return count;
 }
 
-unsigned frame_sync_words(struct bytes bytes) {
+unsigned frame_fsync_count(struct bytes bytes) {
     struct cursor frame = cursor_over(bytes_slice(bytes, 0, FRAME_SIZE));
     unsigned count = 0;
-    while (cursor_u32(&frame) == SYNC_WORD)
+    while (cursor_u32(&frame) == FSYNC)
         count++;
     return count;
 }
@@ -71,9 +77,9 @@ unsigned frame_sync_words(struct bytes bytes) {
 unsigned frames_last_id(struct bytes frames, unsigned id) {
     for (size_t at = frames.size / FRAME_SIZE * FRAME_SIZE; at > 0; at -= FRAME_SIZE) {
         const uint8_t *frame = frames.data + at - FRAME_SIZE;
-        if (frame_sync_words((struct bytes){frame, FRAME_SIZE}) == FRAME_SIZE / SYNC_WORD_SIZE)
+        if (frame_fsync_count((struct bytes){frame, FRAME_SIZE}) == FRAME_SIZE / FSYNC_SIZE)
             return TRACE_ID_UNKNOWN;
-        if ((load_u64(frame) | load_u64(frame + 8)) & ID_FLAGS) {
+        if ((load_u64(frame) | load_u64(frame + HALF_FRAME)) & ID_FLAGS) {
             struct frame_byte unused[FRAME_PAYLOAD];
             frame_split(frame, &id, unused);
             break;

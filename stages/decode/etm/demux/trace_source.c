@@ -5,22 +5,21 @@
 
 static void count_skipped(struct trace_source *source, const uint8_t *bytes, size_t size) {
     uint64_t meaningful = 0;
-    for (size_t i = 0; i < size && !source->skips_freely; i++)
+    for (size_t i = 0; i < size && !source->skipping_is_expected; i++)
         meaningful += bytes[i] != 0 && bytes[i] != HEADER_IGNORE;
     flow_count(&source->flow, FIGURE_UNSYNCHRONIZED_BYTES, meaningful);
 }
 
 /* Returns how many bytes to skip. OpenCSD finds the synchronization of other protocols itself. */
 static size_t synchronize(struct trace_source *source, struct bytes bytes) {
-    static const uint8_t async[ASYNC_SIZE] = {[ASYNC_SIZE - 1] = ASYNC_LAST_BYTE};
     const uint8_t *found = unit_is_etm4_or_ete(source->flow.unit)
-                               ? memmem(bytes.data, bytes.size, async, sizeof async)
+                               ? memmem(bytes.data, bytes.size, async_packet, ASYNC_SIZE)
                                : bytes.data;
     size_t skipped =
         found ? (size_t)(found - bytes.data) : bytes.size - min_u64(bytes.size, ASYNC_SIZE - 1);
     count_skipped(source, bytes.data, skipped);
     source->is_synchronized = found;
-    source->skips_freely &= !found;
+    source->skipping_is_expected &= !found;
     return skipped;
 }
 
@@ -29,7 +28,8 @@ static void reset_engine(struct trace_source *source) {
         opencsd_engine_reset(source->opencsd);
     else
         fast_engine_reset(&source->fast);
-    source->is_synchronized = source->flow.has_info = false;
+    source->is_synchronized = false;
+    flow_lose_synchronization(&source->flow);
 }
 
 static void recover(struct trace_source *source, enum engine_stop stop) {
@@ -41,7 +41,7 @@ static void recover(struct trace_source *source, enum engine_stop stop) {
                                          : FIGURE_OPENCSD_FAULTS,
                1);
     flow_gap(&source->flow, overflowed ? GAP_LOST : GAP_DAMAGED);
-    source->skips_freely = overflowed;
+    source->skipping_is_expected = overflowed;
 }
 
 void trace_source_decode(struct trace_source *source) {
@@ -85,7 +85,7 @@ void trace_source_break(struct trace_source *source, enum gap_cause cause) {
     drain(source);
     flow_end(&source->flow);
     flow_gap(&source->flow, cause);
-    source->skips_freely = true;
+    source->skipping_is_expected = true;
 }
 
 void trace_source_end(struct trace_source *source) {

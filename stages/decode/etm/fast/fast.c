@@ -1,20 +1,23 @@
+/* Packets and their fields are named as in Arm IHI 0064 and Arm DDI 0608. */
 #include "stages/decode/etm/fast/fast.h"
 
 #include "stages/decode/etm/fast/fast_runs.h"
 #include "stages/decode/etm/fast/run_sizes.h"
-#include "stages/decode/etm/protocol/packets.h"
+#include "stages/decode/etm/protocol/exceptions.h"
 #include "stages/decode/etm/protocol/unit.h"
 
-/* Data trace, conditional instruction trace and Q elements. */
-enum { CONFIG_UNUSUAL_PACKETS = 0x36706 };
-enum { INSTRUMENTATION_SIZE = 10, MAX_CYCLES_SIZE = 3, MAX_COMMIT_SIZE = 5 };
+/* Each brings packets that this engine does not read. */
+enum {
+    CONFIG_UNUSUAL_PACKETS =
+        TRCCONFIGR_INSTP0 | TRCCONFIGR_COND | TRCCONFIGR_QE | TRCCONFIGR_DA | TRCCONFIGR_DV
+};
 
 /* The packet being read. Its handler acts only if all of it lies before `end`. */
 struct packet {
     const uint8_t *at, *end;
-    uint64_t position;
-    const uint8_t *next;
-    enum engine_stop stop;
+    uint64_t position;     /* of `at`, among all of the CPU's bytes */
+    const uint8_t *next;   /* valid if the handler returns true */
+    enum engine_stop stop; /* valid if it returns false */
 };
 
 bool fast_engine_takes(const struct trace_unit_record *unit) {
@@ -40,17 +43,14 @@ static bool ends_at(struct packet *packet, const uint8_t *next) {
 static bool read_context(const struct trace_unit_record *unit, struct packet *packet,
                          const uint8_t *at, uint32_t *tid) {
     uint8_t flags = *at++;
-    uint32_t value;
-    *tid = NO_ID;
-    if (flags & CONTEXT_HAS_VMID) {
-        at = read_little_endian(at, unit_vmid_size(unit), &value);
-        *tid = unit_has_thread_in_vmid(unit) ? value : *tid;
-    }
-    if (flags & CONTEXT_HAS_ID) {
-        at = read_little_endian(at, unit_context_id_size(unit), &value);
-        *tid = unit_has_thread_in_context_id(unit) ? value : *tid;
-    }
-    return ends_at(packet, at) && (flags & CONTEXT_64_BIT || stop_for(packet, STOP_UNSUPPORTED));
+    uint32_t vmid = 0, context_id = 0;
+    if (flags & CONTEXT_V)
+        at = read_little_endian(at, unit_vmid_size(unit), &vmid);
+    if (flags & CONTEXT_C)
+        at = read_little_endian(at, unit_context_id_size(unit), &context_id);
+    *tid = unit_thread_in(unit, flags & CONTEXT_V ? &vmid : NULL,
+                          flags & CONTEXT_C ? &context_id : NULL);
+    return ends_at(packet, at) && (flags & CONTEXT_SF || stop_for(packet, STOP_UNSUPPORTED));
 }
 
 /* `tid` is NULL if the packet has no context. */
@@ -72,15 +72,15 @@ static void take_address(struct fast_engine *engine, const struct packet *packet
         flow_context(flow, *tid);
     if (is_return_address)
         flow_exception(flow, engine->exception_type, address, engine->exception_is_at_target);
-    handover_at_packet(engine->handover, flow, !is_return_address, tid);
+    handover_at_packet(engine->handover, &flow->publisher, !is_return_address, tid);
 }
 
 static bool take_address_with_context(struct fast_engine *engine, struct packet *packet) {
     uint64_t address;
     unsigned like =
         *packet->at == HEADER_ADDRESS_32_CONTEXT ? HEADER_ADDRESS_32 : HEADER_ADDRESS_64;
-    const uint8_t *context =
-        read_address(address_forms[like & 15], packet->at, engine->addresses, &address);
+    const uint8_t *context = read_address(address_forms[like & ADDRESS_FORM_MASK], packet->at,
+                                          engine->addresses, &address);
     uint32_t tid;
     if (!read_context(engine->flow->unit, packet, context, &tid))
         return false;
@@ -93,23 +93,22 @@ static bool take_context(struct fast_engine *engine, struct packet *packet) {
     if (!read_context(engine->flow->unit, packet, packet->at + 1, &tid))
         return false;
     flow_context(engine->flow, tid);
-    handover_at_packet(engine->handover, engine->flow, engine->after_address == packet->position,
-                       true);
+    handover_at_packet(engine->handover, &engine->flow->publisher,
+                       engine->after_address == packet->position, true);
     return true;
 }
 
 static bool take_extension(struct fast_engine *engine, struct packet *packet) {
-    static const uint8_t async[ASYNC_SIZE] = {[ASYNC_SIZE - 1] = ASYNC_LAST_BYTE};
     if (!ends_at(packet, packet->at + 2))
         return false;
     if (packet->at[1] == EXTENSION_OVERFLOW || packet->at[1] == EXTENSION_DISCARD)
         return stop_for(packet, STOP_OVERFLOW);
     size_t present = min_u64(ASYNC_SIZE, (uint64_t)(packet->end - packet->at));
-    if (memcmp(packet->at, async, present) != 0)
+    if (memcmp(packet->at, async_packet, present) != 0)
         return stop_for(packet, STOP_BAD_PACKET);
     if (!ends_at(packet, packet->at + ASYNC_SIZE))
         return false;
-    handover_at_sync(engine->handover, packet->position);
+    handover_at_async(engine->handover, packet->position);
     return true;
 }
 
@@ -118,15 +117,16 @@ static bool take_trace_info(struct fast_engine *engine, struct packet *packet) {
         return false;
     memset(engine->addresses, 0, sizeof engine->addresses);
     engine->ticks_are_known = false;
-    flow_synchronize(engine->flow);
+    flow_trace_info(engine->flow);
     return true;
 }
 
 static bool take_timestamp(struct fast_engine *engine, struct packet *packet) {
     uint64_t ticks = engine->ticks_are_known ? engine->ticks : 0;
     const uint8_t *next = read_timestamp(packet->at + 1, &ticks);
-    if (!ends_at(packet, *packet->at == HEADER_TIMESTAMP_CYCLES ? skip_number(next, MAX_CYCLES_SIZE)
-                                                                : next))
+    if (!ends_at(packet, *packet->at == HEADER_TIMESTAMP_CYCLES
+                             ? skip_number(next, MAX_CYCLE_COUNT_SIZE)
+                             : next))
         return false;
     engine->ticks = ticks;
     engine->ticks_are_known = true;
@@ -136,43 +136,47 @@ static bool take_timestamp(struct fast_engine *engine, struct packet *packet) {
 
 static bool take_exception(struct fast_engine *engine, struct packet *packet) {
     uint8_t first = packet->at[1];
-    if (!ends_at(packet, packet->at + 2 + (first >> 7)))
+    bool has_second = first & CONTINUATION;
+    if (!ends_at(packet, packet->at + 2 + has_second))
         return false;
-    unsigned type = (first >> 1 & 31U) | (first & 0x80 ? (packet->at[2] & 31U) << 5 : 0);
+    unsigned type = field_of(first, EXCEPTION_TYPE_LOW);
+    if (has_second)
+        type |= field_of(packet->at[2], EXCEPTION_TYPE_HIGH) << EXCEPTION_TYPE_LOW_BITS;
+    /* In ETE, no address follows these two. */
     if (engine->flow->unit->protocol == PROTOCOL_ETE &&
-        (type == EXCEPTION_RESET || type == EXCEPTION_TRANSACTION_FAILED))
+        (type == EXCEPTION_PE_RESET || type == EXCEPTION_TRANSACTION_FAILURE))
         return stop_for(packet, STOP_UNSUPPORTED);
     engine->exception_type = type;
-    engine->exception_is_at_target = (first & 0x41) == 0x40;
+    engine->exception_is_at_target = (first & (EXCEPTION_E1 | EXCEPTION_E0)) == EXCEPTION_E1;
     engine->awaits_return_address = true;
     return true;
 }
 
 static const uint8_t *skip_cycle_count(const struct trace_unit_record *unit, const uint8_t *at) {
     uint8_t header = *at++;
-    if (header >= 0x10)
+    if (header >= HEADER_CYCLE_COUNT_F3)
         return at;
-    if (header < 0x0e)
+    if (header < HEADER_CYCLE_COUNT_F1)
         return at + 1;
     if (!unit_counts_cycles_without_commits(unit))
         at = skip_number(at, MAX_COMMIT_SIZE);
-    return header == 0x0e ? skip_number(at, MAX_CYCLES_SIZE) : at;
+    return header == HEADER_CYCLE_COUNT_F1_UNKNOWN ? at : skip_number(at, MAX_CYCLE_COUNT_SIZE);
 }
 
-/* Thumb addresses, speculation, Q elements, and ETE's transactions and source addresses. */
+/* T32 addresses, speculation, Q elements, and ETE's transactions and source addresses. */
 static bool is_for_opencsd(uint8_t header, bool is_ete) {
     switch (header) {
-    case 0x83:
-    case 0x86:
-    case 0x96:
-    case 0x9b:
-    case 0x9e:
-    case 0x2d ... 0x3f:
-    case 0xa0 ... 0xaf:
+    case HEADER_ADDRESS_32_CONTEXT_IS1:
+    case HEADER_ADDRESS_64_CONTEXT_IS1:
+    case HEADER_ADDRESS_SHORT_IS1:
+    case HEADER_ADDRESS_32_IS1:
+    case HEADER_ADDRESS_64_IS1:
+    case HEADER_COMMIT ... HEADER_CANCEL_F3_LAST:
+    case HEADER_Q ... HEADER_Q_LAST:
         return true;
-    case 0x0a:
-    case 0x0b:
-    case 0xb0 ... 0xb9:
+    case HEADER_TRANSACTION_START:
+    case HEADER_TRANSACTION_COMMIT:
+    case HEADER_SOURCE_ADDRESS ... HEADER_SOURCE_ADDRESS_LAST:
         return is_ete;
     default:
         return false;
@@ -183,13 +187,13 @@ static bool is_for_opencsd(uint8_t header, bool is_ete) {
 static bool take_other(const struct trace_unit_record *unit, struct packet *packet) {
     uint8_t header = *packet->at;
     bool is_ete = unit->protocol == PROTOCOL_ETE;
-    if (header >= 0x0c && header <= 0x1f)
+    if (header >= HEADER_CYCLE_COUNT_F2 && header <= HEADER_CYCLE_COUNT_F3_LAST)
         return ends_at(packet, skip_cycle_count(unit, packet->at));
-    if ((header > HEADER_IGNORE && header <= HEADER_SAME_CONTEXT) ||
-        (header == HEADER_IGNORE && unit_version(unit) >= 0x43) ||
-        (header == HEADER_TIMESTAMP_MARKER && unit_version(unit) >= 0x46))
+    if ((header >= HEADER_EVENT && header <= HEADER_EVENT_LAST) || header == HEADER_SAME_CONTEXT ||
+        (header == HEADER_IGNORE && unit_version(unit) >= VERSION_ETM4_3) ||
+        (header == HEADER_TIMESTAMP_MARKER && unit_version(unit) >= VERSION_ETM4_6))
         return true;
-    if (header == HEADER_INSTRUMENTATION && unit_version(unit) >= 0x53)
+    if (header == HEADER_INSTRUMENTATION && unit_version(unit) >= VERSION_ETE_1_3)
         return ends_at(packet, packet->at + INSTRUMENTATION_SIZE);
     return stop_for(packet, is_for_opencsd(header, is_ete) ? STOP_UNSUPPORTED : STOP_BAD_PACKET);
 }
@@ -244,7 +248,8 @@ struct engine_result fast_engine_decode(struct fast_engine *engine, struct bytes
         /* A limit of `at` leaves every address to take_packet(). */
         bool sees_addresses = engine->handover->is_watching || !engine->flow->has_context;
         if (!engine->awaits_return_address)
-            at = fast_take_runs(engine, at, sees_addresses ? at : end, sizes + (at - bytes.data));
+            at = fast_take_runs(engine->runs, engine->flow, engine->addresses, at,
+                                sees_addresses ? at : end, sizes + (at - bytes.data));
         size_t used = (size_t)(at - bytes.data);
         struct packet packet = {at, end, position + used, at + 1, STOP_NEEDS_MORE};
         if (at == end || !take_packet(engine, &packet))

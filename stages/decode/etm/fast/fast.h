@@ -4,18 +4,23 @@
 
 #include "stages/decode/etm/fast/runs.h"
 #include "stages/decode/etm/flow/engine.h"
+#include "stages/decode/etm/protocol/packets.h"
 
 struct fast_engine {
     struct flow *flow;
     struct handover *handover;
     struct runs *runs;
 
-    uint64_t addresses[3]; /* the newest first */
-    uint64_t ticks;
-    bool ticks_are_known;
-    bool awaits_return_address, exception_is_at_target;
-    unsigned exception_type;
+    /* What the packets since the last reset said. */
+    uint64_t addresses[ADDRESS_HISTORY]; /* the newest first; Trace Info zeroes them */
+    uint64_t ticks;                      /* valid if `ticks_are_known` */
+    bool ticks_are_known;                /* a timestamp has come since the last Trace Info */
     uint64_t after_address; /* the position at which a context completes the last address */
+
+    /* From an Exception packet to its address. The other two are valid only then. */
+    bool awaits_return_address;
+    bool exception_is_at_target;
+    unsigned exception_type;
 };
 
 bool fast_engine_takes(const struct trace_unit_record *unit);

@@ -1,27 +1,26 @@
 /* Which packet comes next cannot be predicted, so almost nothing here branches on it. */
 #include "stages/decode/etm/fast/fast_runs.h"
 
-#include "stages/decode/etm/protocol/packets.h"
-
 #define HIGH_BITS 0x8080808080808080ULL
 
 /* Packets are read this many runs ahead of the flow, so that the table's cache misses overlap. */
 enum { BATCH_SIZE = 128 };
 
-/* The atom packets among the next eight bytes: those before the first that lacks a top bit. */
+/* The atom packets among the next eight bytes: those before the first that lacks one of the two
+ * top bits of HEADER_FIRST_ATOMS. */
 static inline uint64_t leading_atoms(const uint8_t *at, size_t *size) {
     uint64_t word = load_u64(at), others = ~(word & word << 1) & HIGH_BITS;
     *size = others ? (unsigned)__builtin_ctzll(others) / 8 : STRIDE_SIZE;
     return word & (((others & -others) >> 7) - 1);
 }
 
-const uint8_t *fast_take_runs(struct fast_engine *engine, const uint8_t *at, const uint8_t *end,
-                              const uint8_t *sizes) {
+const uint8_t *fast_take_runs(struct runs *runs, struct flow *flow,
+                              uint64_t addresses[ADDRESS_HISTORY], const uint8_t *at,
+                              const uint8_t *end, const uint8_t *sizes) {
     struct traced_run batch[BATCH_SIZE];
     size_t count = 0;
     /* A copy, which can stay in registers. */
-    uint64_t history[ADDRESS_HISTORY] = {engine->addresses[0], engine->addresses[1],
-                                         engine->addresses[2]};
+    uint64_t history[ADDRESS_HISTORY] = {addresses[0], addresses[1], addresses[2]};
     for (;;) {
         const uint8_t *ending = at;
         size_t size;
@@ -32,19 +31,19 @@ const uint8_t *fast_take_runs(struct fast_engine *engine, const uint8_t *at, con
             packets = leading_atoms(ending += STRIDE_SIZE, &size);
         const uint8_t *next = read_plain_address(ending + size, history, &to);
         if (!next || next > end) {
-            runs_take(engine->runs, engine->flow, batch, count);
-            memcpy(engine->addresses, history, sizeof history);
-            runs_take_atoms(engine->flow, (struct bytes){at, (size_t)(ending - at) + size});
+            runs_take(runs, flow, batch, count);
+            memcpy(addresses, history, sizeof history);
+            runs_take_atoms(flow, (struct bytes){at, (size_t)(ending - at) + size});
             return ending + size;
         }
-        struct run *set = runs_set(engine->runs, history[0], packets, to);
+        struct run *set = runs_set(runs, history[0], packets, to);
         __builtin_prefetch(set);
         batch[count++] = (struct traced_run){at, ending, packets, to, set};
         push_address(history, to);
         at = ending + *sizes; /* which is `next`, but known far sooner */
         sizes += *sizes;
         if (count == BATCH_SIZE) {
-            runs_take(engine->runs, engine->flow, batch, count);
+            runs_take(runs, flow, batch, count);
             count = 0;
         }
     }

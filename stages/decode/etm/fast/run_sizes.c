@@ -6,19 +6,18 @@
 
 enum { ATOM = 0x80, MOST_ATOMS = 8 };
 
-/* By the low half of the header. A short address may have one byte more. */
-static const uint8_t address_sizes[16] = {1,
-                                          1,
-                                          1,
-                                          [HEADER_ADDRESS_SHORT & 15] = 2,
-                                          [HEADER_ADDRESS_32 & 15] = 5,
-                                          [HEADER_ADDRESS_64 & 15] = 9};
+/* `address_sizes` is by the header's ADDRESS_FORM_MASK bits. A short address has one byte more if
+ * the C bit after its header is set. */
+typedef void size_finder(const uint8_t *address_sizes, const uint8_t *bytes, size_t count,
+                         uint8_t *sizes);
 
-static void find_portably(const uint8_t *bytes, size_t count, uint8_t *sizes) {
+static void find_portably(const uint8_t *address_sizes, const uint8_t *bytes, size_t count,
+                          uint8_t *sizes) {
     unsigned size = 0;
     for (size_t i = count + MOST_ATOMS; i-- > 0;) {
-        unsigned own = address_sizes[bytes[i] & 15] +
-                       (bytes[i] == HEADER_ADDRESS_SHORT ? bytes[i + 1] / 128U : 0);
+        unsigned own =
+            address_sizes[bytes[i] & ADDRESS_FORM_MASK] +
+            (bytes[i] == HEADER_ADDRESS_SHORT ? (unsigned)bytes[i + 1] >> CONTINUED_BITS : 0);
         size = bytes[i] >= HEADER_FIRST_ATOMS ? size + 1 : own;
         sizes[i] = (uint8_t)size;
     }
@@ -30,14 +29,15 @@ static void find_portably(const uint8_t *bytes, size_t count, uint8_t *sizes) {
 #define LOAD(at) _mm256_loadu_si256((const __m256i *)(at))
 #define EACH(byte) _mm256_set1_epi8((char)(byte))
 
-__attribute__((target("avx2"))) static void find_with_avx2(const uint8_t *bytes, size_t count,
-                                                           uint8_t *sizes) {
+__attribute__((target("avx2"))) static void
+find_with_avx2(const uint8_t *address_sizes, const uint8_t *bytes, size_t count, uint8_t *sizes) {
     __m256i table = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)address_sizes));
     for (size_t i = 0; i < count + MOST_ATOMS; i += sizeof table) {
         __m256i header = LOAD(bytes + i);
         __m256i is_longer = _mm256_cmpeq_epi8(header, EACH(HEADER_ADDRESS_SHORT)) &
                             _mm256_cmpgt_epi8(EACH(0), LOAD(bytes + i + 1));
-        __m256i size = _mm256_sub_epi8(_mm256_shuffle_epi8(table, header & EACH(15)), is_longer);
+        __m256i size = _mm256_sub_epi8(_mm256_shuffle_epi8(table, header & EACH(ADDRESS_FORM_MASK)),
+                                       is_longer);
         _mm256_storeu_si256((__m256i *)(sizes + i),
                             size | (header & _mm256_add_epi8(header, header) & EACH(ATOM)));
     }
@@ -55,14 +55,15 @@ __attribute__((target("avx2"))) static void find_with_avx2(const uint8_t *bytes,
 #ifdef __aarch64__
 #include <arm_neon.h>
 
-static void find_with_neon(const uint8_t *bytes, size_t count, uint8_t *sizes) {
+static void find_with_neon(const uint8_t *address_sizes, const uint8_t *bytes, size_t count,
+                           uint8_t *sizes) {
     uint8x16_t table = vld1q_u8(address_sizes);
     for (size_t i = 0; i < count + MOST_ATOMS; i += sizeof table) {
         uint8x16_t header = vld1q_u8(bytes + i);
-        uint8x16_t longer =
-            vceqq_u8(header, vdupq_n_u8(HEADER_ADDRESS_SHORT)) & vld1q_u8(bytes + i + 1) >> 7;
-        vst1q_u8(sizes + i,
-                 (vqtbl1q_u8(table, header & 15) + longer) | (header & header << 1 & ATOM));
+        uint8x16_t longer = vceqq_u8(header, vdupq_n_u8(HEADER_ADDRESS_SHORT)) &
+                            vshrq_n_u8(vld1q_u8(bytes + i + 1), CONTINUED_BITS);
+        vst1q_u8(sizes + i, (vqtbl1q_u8(table, header & vdupq_n_u8(ADDRESS_FORM_MASK)) + longer) |
+                                (header & header << 1 & ATOM));
     }
     for (size_t i = 0; i < count; i += sizeof table) {
         uint8x16_t size = vld1q_u8(sizes + i + MOST_ATOMS);
@@ -93,7 +94,7 @@ enum vector_form vector_form_best(void) {
 }
 
 void run_sizes_find(enum vector_form form, const uint8_t *bytes, size_t count, uint8_t *sizes) {
-    static void (*const forms[FORM_COUNT])(const uint8_t *, size_t, uint8_t *) = {
+    static size_finder *const forms[FORM_COUNT] = {
         [FORM_PORTABLE] = find_portably,
 #if defined(__x86_64__)
         [FORM_AVX2] = find_with_avx2,
@@ -101,5 +102,8 @@ void run_sizes_find(enum vector_form form, const uint8_t *bytes, size_t count, u
         [FORM_NEON] = find_with_neon,
 #endif
     };
-    forms[form](bytes, count, sizes);
+    uint8_t address_sizes[ADDRESS_FORMS];
+    for (size_t i = 0; i < ADDRESS_FORMS; i++)
+        address_sizes[i] = address_forms[i][0].size;
+    forms[form](address_sizes, bytes, count, sizes);
 }

@@ -2,6 +2,7 @@
 
 #include "stages/decode/etm/protocol/packets.h"
 
+/* A longer run is walked each time. */
 enum { MAX_STRIDES = 512 };
 
 static uint32_t atoms_of(uint64_t packets) {
@@ -42,7 +43,7 @@ static void remember(struct run set[RUN_WAYS], struct run run, struct tally *tal
 
 /* Returns how many of the atoms were not simply links, or more if anything else happened. */
 static uint64_t walk(struct flow *flow, uint64_t packets) {
-    uint64_t unlinked = flow->unlinked_atoms, steps = flow->steps.count;
+    uint64_t unlinked = flow->unlinked_atoms, steps = flow->pending.steps.count;
     while (packets) {
         uint64_t atoms = 0;
         unsigned count = 0;
@@ -53,22 +54,24 @@ static uint64_t walk(struct flow *flow, uint64_t packets) {
         flow_atoms(flow, atoms, count);
         steps += count;
     }
-    return flow->steps.count == steps ? flow->unlinked_atoms - unlinked : UINT64_MAX;
+    return flow->pending.steps.count == steps ? flow->unlinked_atoms - unlinked : UINT64_MAX;
 }
 
 /* Whether nothing but counting is left to do for a run that is remembered. */
 static bool may_recall(const struct flow *flow) {
-    return flow->block && !flow->steps.count && !flow->timeline && flow->is_chosen &&
-           flow->has_context && !flow->is_in_gap && !flow->gap_is_owed && !flow->view.is_guessing &&
+    return flow->block && !flow->pending.steps.count && !flow->publisher.timeline &&
+           flow->publisher.is_chosen && flow->has_context && !flow->publisher.is_in_gap &&
+           !flow->publisher.has_deferred_gap && !flow->view.is_guessing &&
            !(flow->view.variant & VARIANT_RETURN_STACK);
 }
 
 static struct run *strides_of(struct runs *runs, const struct block *first, uint64_t packets) {
-    return runs->strides[runs_hash(table_key(first), packets) >> (64 - STRIDE_BITS)];
+    return runs->strides[runs_index(table_key(first), packets, STRIDE_BITS)];
 }
 
+/* A user tag stands for the kernel's maps too, so it serves a run that crosses the halves. */
 static uint64_t tag_between(const struct flow *flow, uint64_t from, uint64_t to) {
-    return flow->view.tags[(from & to) >> 63];
+    return flow->view.tags[address_half(from & to)];
 }
 
 static void walk_and_remember(struct runs *runs, struct flow *flow,
@@ -79,18 +82,18 @@ static void walk_and_remember(struct runs *runs, struct flow *flow,
         bool is_plain = walk(flow, stride.packets) == 0;
         stride.next = flow->block;
         if (may_remember && is_plain)
-            remember(strides_of(runs, stride.first, stride.packets), stride, flow->tally);
+            remember(strides_of(runs, stride.first, stride.packets), stride, flow->publisher.tally);
     }
     struct block *first = flow->block;
     uint64_t from = first ? first->address + flow->bias : 0, to = traced->to;
-    bool is_plain = walk(flow, traced->packets) == 1 && first && flow->source &&
-                    !flow->source->is_exception_return && !flow->view.is_guessing;
+    bool is_plain = walk(flow, traced->packets) == 1 && first && flow->open_branch &&
+                    !flow->open_branch->is_exception_return && !flow->view.is_guessing;
     flow_address(flow, to);
     if (may_remember && is_plain && !flow->view.is_guessing)
         remember(runs_set(runs, from, traced->packets, to),
                  (struct run){traced->packets, 0, first, flow->block, from, to,
                               tag_between(flow, from, to), flow->bias},
-                 flow->tally);
+                 flow->publisher.tally);
 }
 
 /* Finds an ending by its blocks, whatever view it was last seen in. NULL if there is none. */
@@ -101,10 +104,8 @@ static struct run *find_ending(struct runs *runs, struct flow *flow, const struc
     for (struct run *run = set; run < set + RUN_WAYS; run++) {
         if (run->first != first || run->packets != traced->packets)
             continue;
-        struct landing landing = view_land(&flow->view, to);
-        bool is_certain = !flow->view.is_guessing;
-        flow->view.is_guessing = false;
-        if (landing.block == run->next && is_certain) {
+        struct resolved_address resolved;
+        if (view_resolve_surely(&flow->view, to, &resolved) && resolved.block == run->next) {
             *run = (struct run){run->packets,
                                 run->count,
                                 run->first,
@@ -112,7 +113,7 @@ static struct run *find_ending(struct runs *runs, struct flow *flow, const struc
                                 from,
                                 to,
                                 tag_between(flow, from, to),
-                                landing.bias};
+                                resolved.bias};
             return run;
         }
     }
@@ -135,11 +136,10 @@ static bool recall(struct runs *runs, struct flow *flow, const struct traced_run
     struct run *ending = find_ending(runs, flow, block, traced);
     if (!ending)
         return false;
-    ending->count += flow->weight;
+    ending->count += flow->publisher.weight;
     while (count)
-        strides[--count]->count += flow->weight;
-    flow->block = ending->next;
-    flow->bias = ending->bias;
+        strides[--count]->count += flow->publisher.weight;
+    flow_skip_to(flow, ending->next, ending->bias);
     return true;
 }
 
@@ -153,7 +153,7 @@ static inline bool was_seen(const struct run *run, uint64_t from, uint64_t tag,
 static const struct traced_run *recall_seen(struct flow *flow, const struct traced_run *traced,
                                             const struct traced_run *end) {
     const struct run *last = NULL;
-    for (uint64_t from = flow->block->address + flow->bias, weight = flow->weight;
+    for (uint64_t from = flow->block->address + flow->bias, weight = flow->publisher.weight;
          traced < end && traced->strides == traced->ending; from = traced++->to) {
         uint64_t tag = tag_between(flow, from, traced->to);
         struct run *run = traced->set;
@@ -162,10 +162,8 @@ static const struct traced_run *recall_seen(struct flow *flow, const struct trac
         run->count += weight;
         last = run;
     }
-    if (last) {
-        flow->block = last->next;
-        flow->bias = last->bias;
-    }
+    if (last)
+        flow_skip_to(flow, last->next, last->bias);
     return traced;
 }
 

@@ -2,11 +2,13 @@
 
 #include "pipeline/image/a64.h"
 
-enum { CHUNK_BLOCKS = 1024, CACHE_LINE = 64 };
+enum { CHUNK_BLOCKS = 1024 };
 /* No compiler emits a million instructions without a branch, so a longer walk is in data. */
 enum { MAX_BLOCK_SIZE = 4 << 20 };
 /* Keys keep a module's address in the low bits of a word, and the block's kind above them. */
 enum { KIND_SHIFT = 56 };
+/* UDF, the permanently undefined instruction, is zero but for its immediate (Arm DDI 0487). */
+enum { UDF_IMMEDIATE_BITS = 16 };
 
 struct block *blocks_get(const struct blocks *blocks, size_t number) {
     return &blocks->chunks.items[number / CHUNK_BLOCKS][number % CHUNK_BLOCKS];
@@ -40,11 +42,11 @@ static void read_block(struct block *block, unsigned variant) {
     for (; block->size + A64_WIDTH <= code.size; block->size += A64_WIDTH) {
         if (doubtful->count && !(variant & VARIANT_UNCHECKED) &&
             address_set_has(doubtful, block_end(block))) {
-            block->exit = EXIT_DOUBT;
+            block->exit = EXIT_PATCHABLE;
             return;
         }
         uint32_t word = load_u32(code.data + block->size);
-        bool is_undefined = word >> 16 == 0 && !(variant & VARIANT_UNCHECKED);
+        bool is_undefined = word >> UDF_IMMEDIATE_BITS == 0 && !(variant & VARIANT_UNCHECKED);
         if (is_undefined || block->size >= MAX_BLOCK_SIZE) {
             block->exit = EXIT_DATA;
             return;
@@ -53,7 +55,7 @@ static void read_block(struct block *block, unsigned variant) {
             continue;
         struct a64_instruction instruction = a64_classify(word);
         if (instruction.flow != A64_STRAIGHT &&
-            (instruction.flow != A64_WAIT || variant & VARIANT_WAITS_BRANCH)) {
+            (instruction.flow != A64_WAIT || variant & VARIANT_WFX_IS_P0)) {
             end_with(block, instruction);
             return;
         }

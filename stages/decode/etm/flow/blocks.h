@@ -4,31 +4,34 @@
 
 #include "stages/decode/context/modules.h"
 
+enum { CACHE_LINE = 64 };
+
 enum block_exit {
     EXIT_NEAR, /* a direct branch to `target`, in the same span of code */
     EXIT_FAR,  /* a direct branch out of the span */
     EXIT_INDIRECT,
-    EXIT_ONWARD, /* takes an atom, but is no branch: ISB, and on some units WFI */
-    EXIT_CUT,    /* takes no atom: an exception or the end of the span came first */
-    EXIT_DATA,   /* the next word is no instruction */
-    EXIT_DOUBT,  /* the next word may have been patched */
-    EXIT_ABSENT, /* there is no code here to read */
+    EXIT_ONWARD,    /* takes an atom, but is no branch: ISB, and on some units WFI */
+    EXIT_CUT,       /* takes no atom: an exception or the end of the span came first */
+    EXIT_DATA,      /* the next word is no instruction */
+    EXIT_PATCHABLE, /* the next word may have been patched */
+    EXIT_ABSENT,    /* there is no code here to read */
 };
 
 /* What changes how code splits into blocks, or which of them may be linked. */
 enum block_variant {
-    VARIANT_WAITS_BRANCH = 1,
+    VARIANT_WFX_IS_P0 = 1, /* WFI and WFE take an atom */
     VARIANT_RETURN_STACK = 2,
     VARIANT_UNCHECKED = 4,
     VARIANT_LIMIT = 8,
 };
 
 struct block {
-    struct block
-        *next[2]; /* by outcome, 1 being taken; NULL where there is more to do than count */
+    /* Both are by outcome, 1 being taken. */
+    struct block *next[2]; /* NULL until first taken, and where there is more to do than count */
     uint64_t count[2];
     struct module *module;
-    uint64_t address, target;
+    uint64_t address;  /* in the module */
+    uint64_t target;   /* the same; valid for EXIT_NEAR and EXIT_FAR */
     uint32_t size;     /* in bytes */
     uint8_t last_size; /* of the last instruction */
     uint8_t exit;      /* enum block_exit */

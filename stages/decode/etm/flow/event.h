@@ -8,12 +8,12 @@
 enum event_kind {
     EVENT_RANGE,     /* `block` ran; `detail` is its outcome */
     EVENT_EDGE,      /* from `block` to `target`, where the code does not say so itself */
-    EVENT_EXCEPTION, /* `detail` is its ETMv4 type; `block` is where it will return to */
+    EVENT_EXCEPTION, /* `detail` is an enum exception_type; `block` is where it will return to */
     EVENT_EXCEPTION_RETURN,
     EVENT_GAP,           /* `detail` is an enum gap_cause */
     EVENT_CONTRADICTION, /* `detail` is an enum contradiction; `value` counts what was dropped */
     EVENT_UNREADABLE,    /* code ran at `block`, which is absent */
-    EVENT_PATCHABLE,     /* the flow came to the end of `block`, where the code is in doubt */
+    EVENT_PATCHABLE,     /* the flow came to the end of `block`, whose next word may be patched */
     EVENT_TIME,          /* a timestamp of `value` ticks */
     EVENT_BIAS,          /* the flow moved to a map whose run-time addresses are `value` higher */
 };

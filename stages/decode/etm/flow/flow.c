@@ -1,99 +1,98 @@
 #include "stages/decode/etm/flow/flow.h"
 
 #include "pipeline/image/a64.h"
-#include "stages/decode/etm/flow/pending.h"
 #include "stages/decode/etm/protocol/unit.h"
 
 /* Bounds the memory that trace with no addresses needs. */
 enum { MAX_PENDING_STEPS = 1 << 20 };
 
-static bool is_checked(const struct flow *flow) {
-    return !(flow->view.variant & VARIANT_UNCHECKED);
+static void confirm(struct flow *flow) {
+    pending_confirm(&flow->pending, &flow->publisher, flow->bias);
 }
 
-static void become(struct flow *flow, uint32_t tid) {
+static void switch_thread(struct flow *flow, uint32_t tid) {
     const struct decode_context *context = flow->view.context;
-    flow->thread = tasks_thread_at(&context->tasks, tid, flow->view.place);
-    flow->is_chosen = decode_context_chooses(context, &flow->thread);
-    view_enter(&flow->view, flow->thread.space);
-    if (flow->is_chosen && flow->thread.space)
-        tally_note_space(flow->tally, flow->thread.space, flow->view.place);
+    struct thread thread = tasks_thread_at(&context->tasks, tid, flow->view.place);
+    bool is_chosen = decode_context_chooses(context, &thread);
+    publisher_set_thread(&flow->publisher, thread, is_chosen);
+    view_enter(&flow->view, thread.space);
+    if (is_chosen && thread.space)
+        tally_note_space(flow->publisher.tally, thread.space, flow->view.place);
 }
 
 void flow_start(struct flow *flow, uint32_t tid) {
-    flow->view.variant = (unit_traces_waits(flow->unit) ? VARIANT_WAITS_BRANCH : 0) |
+    flow->view.variant = (unit_has_wfx_as_p0(flow->unit) ? VARIANT_WFX_IS_P0 : 0) |
                          (unit_has_return_stack(flow->unit) ? VARIANT_RETURN_STACK : 0) |
                          (flow->view.context->options->no_checks ? VARIANT_UNCHECKED : 0);
-    become(flow, tid);
+    switch_thread(flow, tid);
 }
 
 void flow_free(struct flow *flow) {
-    vec_free(&flow->steps);
-    vec_free(&flow->marks);
+    pending_free(&flow->pending);
 }
 
 static void add_edge(struct flow *flow, struct block *target) {
-    if (flow->source && !flow->source->is_exception_return)
-        pending_add_mark(flow,
-                         (struct flow_event){EVENT_EDGE, .block = flow->source, .target = target});
-    flow->source = NULL;
+    if (flow->open_branch && !flow->open_branch->is_exception_return)
+        pending_add_event(
+            &flow->pending,
+            (struct flow_event){EVENT_EDGE, .block = flow->open_branch, .target = target});
+    flow->open_branch = NULL;
 }
 
 void flow_jump(struct flow *flow, uint64_t address) {
-    struct landing landing = view_land(&flow->view, address);
-    add_edge(flow, landing.block);
-    if (landing.bias != flow->bias && flow->timeline)
-        pending_add_mark(flow, (struct flow_event){EVENT_BIAS, .value = landing.bias});
-    flow->block = landing.block;
-    flow->bias = landing.bias;
+    struct resolved_address resolved = view_resolve(&flow->view, address);
+    add_edge(flow, resolved.block);
+    if (resolved.bias != flow->bias && flow->publisher.timeline)
+        pending_add_event(&flow->pending, (struct flow_event){EVENT_BIAS, .value = resolved.bias});
+    flow->block = resolved.block;
+    flow->bias = resolved.bias;
 }
 
-/* Calls go unseen while the place is unknown, so the returns that are stacked would be wrong. */
-static void lose_place(struct flow *flow, enum gap_cause cause) {
-    flow->block = flow->source = NULL;
-    flow->returns_are_incomplete = true;
-    if (is_checked(flow))
-        flow->return_depth = 0;
-    pending_publish_gap(flow, cause);
+/* Calls go unseen while the PC is unknown, so the returns that are stacked would be wrong. */
+static void lose_pc(struct flow *flow, enum gap_cause cause) {
+    flow->block = flow->open_branch = NULL;
+    flow->returns.is_incomplete = true;
+    if (flow_is_checked(flow))
+        flow->returns.depth = 0;
+    publisher_open_gap(&flow->publisher, cause);
 }
 
 static void contradict(struct flow *flow, struct block *block, enum contradiction contradiction) {
-    uint64_t dropped = pending_drop(flow);
+    uint64_t dropped = pending_drop(&flow->pending, &flow->publisher, flow->bias);
     flow->guess_failed |= flow->view.is_guessing;
-    pending_publish(
-        flow, (struct flow_event){EVENT_CONTRADICTION, contradiction, block, .value = dropped});
-    lose_place(flow, GAP_CONTRADICTION);
+    publisher_put(&flow->publisher,
+                  (struct flow_event){EVENT_CONTRADICTION, contradiction, block, .value = dropped});
+    lose_pc(flow, GAP_CONTRADICTION);
 }
 
-static void enter_absent_code(struct flow *flow) {
-    pending_confirm(flow);
-    pending_publish(flow, (struct flow_event){EVENT_UNREADABLE, .block = flow->block});
-    lose_place(flow, GAP_UNREADABLE);
+void flow_enter_absent_code(struct flow *flow) {
+    confirm(flow);
+    publisher_put(&flow->publisher, (struct flow_event){EVENT_UNREADABLE, .block = flow->block});
+    lose_pc(flow, GAP_UNREADABLE);
 }
 
 /* What ran up to the word is certain. Whether the word is a branch is not. */
-static void stop_at_doubt(struct flow *flow) {
+static void stop_at_patchable_word(struct flow *flow) {
     if (flow->block->size)
-        pending_add_step(flow, flow->block, false);
-    pending_confirm(flow);
-    pending_publish(flow, (struct flow_event){EVENT_PATCHABLE, .block = flow->block});
-    lose_place(flow, GAP_CONTRADICTION);
+        pending_add_step(&flow->pending, flow->block, false);
+    confirm(flow);
+    publisher_put(&flow->publisher, (struct flow_event){EVENT_PATCHABLE, .block = flow->block});
+    lose_pc(flow, GAP_CONTRADICTION);
 }
 
-bool flow_is_placed(struct flow *flow) {
+bool flow_knows_pc(struct flow *flow) {
     if (!flow->has_context)
-        flow->block = flow->source = NULL;
-    if (flow->block || !flow->source)
+        flow->block = flow->open_branch = NULL;
+    if (flow->block || !flow->open_branch)
         return flow->block;
-    if (flow->return_depth) {
-        flow->return_depth--;
-        flow_jump(flow, flow->returns[--flow->return_top % RETURN_STACK_SIZE]);
-    } else if (!is_checked(flow) ||
-               (flow->returns_are_incomplete && flow->view.variant & VARIANT_RETURN_STACK)) {
-        pending_confirm(flow);
-        lose_place(flow, GAP_UNREADABLE);
+    if (flow->returns.depth) {
+        flow_jump(flow, return_stack_pop(&flow->returns));
+    } else if (!flow_is_checked(flow) ||
+               (flow->returns.is_incomplete && flow->view.variant & VARIANT_RETURN_STACK)) {
+        confirm(flow);
+        lose_pc(flow, GAP_UNREADABLE);
     } else {
-        contradict(flow, flow->source, CONTRADICTION_NO_TARGET);
+        contradict(flow, flow->open_branch, CONTRADICTION_NO_TARGET);
     }
     return flow->block;
 }
@@ -112,20 +111,18 @@ static void move_within(struct flow *flow, struct block *block, bool taken, uint
 }
 
 static void take_branch(struct flow *flow, struct block *block) {
-    if (block->is_call && flow->view.variant & VARIANT_RETURN_STACK) {
-        flow->returns[flow->return_top++ % RETURN_STACK_SIZE] = block_end(block) + flow->bias;
-        flow->return_depth += flow->return_depth < RETURN_STACK_SIZE;
-    }
+    if (block->is_call && flow->view.variant & VARIANT_RETURN_STACK)
+        return_stack_push(&flow->returns, block_end(block) + flow->bias);
     if (block->exit == EXIT_NEAR) {
         move_within(flow, block, true, block->target);
         return;
     }
-    flow->source = block;
+    flow->open_branch = block;
     flow->block = NULL;
     if (block->exit == EXIT_FAR)
         flow_jump(flow, block->target + flow->bias);
     else if (block->is_exception_return && flow->unit->protocol == PROTOCOL_ETE)
-        pending_add_mark(flow, (struct flow_event){EVENT_EXCEPTION_RETURN});
+        pending_add_event(&flow->pending, (struct flow_event){EVENT_EXCEPTION_RETURN});
 }
 
 /* Some cores trace a branch to the very next instruction as not taken. */
@@ -138,32 +135,32 @@ static bool may_fall_through(const struct block *block) {
 static bool cross_spans(struct flow *flow, uint64_t limit) {
     while (flow->block->exit == EXIT_CUT && block_end(flow->block) + flow->bias < limit) {
         struct block *block = flow->block;
-        pending_add_step(flow, block, false);
+        pending_add_step(&flow->pending, block, false);
         move_within(flow, block, false, block_end(block));
     }
     if (flow->block->exit == EXIT_ABSENT)
-        enter_absent_code(flow);
-    else if (flow->block->exit == EXIT_DOUBT &&
+        flow_enter_absent_code(flow);
+    else if (flow->block->exit == EXIT_PATCHABLE &&
              limit - flow->bias - flow->block->address > flow->block->size)
-        stop_at_doubt(flow);
+        stop_at_patchable_word(flow);
     return flow->block;
 }
 
-/* False if the place is not known, and so the atoms that follow are of no use. */
+/* False if the PC is not known, and so the atoms that follow are of no use. */
 static bool take_atom(struct flow *flow, bool taken) {
     flow->unlinked_atoms++;
-    if (!flow_is_placed(flow) || !cross_spans(flow, UINT64_MAX))
+    if (!flow_knows_pc(flow) || !cross_spans(flow, UINT64_MAX))
         return false;
     struct block *block = flow->block;
     if (!block_takes_atom(block)) {
         contradict(flow, block, CONTRADICTION_DATA);
         return false;
     }
-    if (!taken && !may_fall_through(block) && is_checked(flow)) {
+    if (!taken && !may_fall_through(block) && flow_is_checked(flow)) {
         contradict(flow, block, CONTRADICTION_NOT_TAKEN);
         return false;
     }
-    pending_add_step(flow, block, taken);
+    pending_add_step(&flow->pending, block, taken);
     if (taken && block->exit != EXIT_ONWARD)
         take_branch(flow, block);
     else
@@ -171,27 +168,12 @@ static bool take_atom(struct flow *flow, bool taken) {
     return true;
 }
 
-/* Takes atoms for as long as blocks are linked, and returns how many. */
-static unsigned follow_links(struct flow *flow, uint64_t atoms, unsigned count) {
-    vec_reserve(&flow->steps, flow->steps.count + count);
-    struct step *steps = flow->steps.items + flow->steps.count;
-    struct block *block = flow->block;
-    unsigned done = 0;
-    for (; done < count && block->next[atoms & 1]; done++, atoms >>= 1) {
-        steps[done] = (struct step){block, atoms & 1};
-        block = block->next[atoms & 1];
-    }
-    flow->block = block;
-    flow->steps.count += done;
-    return done;
-}
-
 void flow_atoms(struct flow *flow, uint64_t atoms, unsigned count) {
-    if (flow->steps.count > MAX_PENDING_STEPS)
-        pending_confirm(flow);
+    if (flow->pending.steps.count > MAX_PENDING_STEPS)
+        confirm(flow);
     for (unsigned done = 0; done < count; done++) {
         if (flow->block && flow->has_context)
-            done += follow_links(flow, atoms >> done, count - done);
+            done += pending_follow_links(&flow->pending, &flow->block, atoms >> done, count - done);
         if (done == count || !take_atom(flow, atoms >> done & 1))
             return;
     }
@@ -204,34 +186,35 @@ static bool reaches(const struct flow *flow, uint64_t address) {
 }
 
 void flow_address(struct flow *flow, uint64_t address) {
-    if (flow->block && flow->steps.count && is_checked(flow) && !reaches(flow, address)) {
+    if (flow->block && flow->pending.steps.count && flow_is_checked(flow) &&
+        !reaches(flow, address)) {
         if (flow->block->exit == EXIT_ABSENT)
-            enter_absent_code(flow);
+            flow_enter_absent_code(flow);
         else
             contradict(flow, flow->block, CONTRADICTION_ADDRESS);
     }
     flow_jump(flow, address);
-    pending_confirm(flow);
+    confirm(flow);
 }
 
 void flow_context(struct flow *flow, uint32_t tid) {
-    flow->has_context = flow->has_info;
-    if (tid == NO_ID || tid == flow->thread.tid)
+    flow->has_context = flow->has_trace_info;
+    if (tid == NO_ID || tid == flow->publisher.thread.tid)
         return;
-    pending_confirm(flow);
-    become(flow, tid);
+    confirm(flow);
+    switch_thread(flow, tid);
     if (flow->block)
         flow_jump(flow, flow->block->address + flow->bias);
 }
 
-/* Counts the code from the current place up to where an exception came. */
+/* Counts the code from the PC up to where an exception came. */
 static void run_until(struct flow *flow, uint64_t address) {
     if (address == flow->block->address + flow->bias || !cross_spans(flow, address))
         return;
     struct block *block = flow->block;
     uint64_t size = address - flow->bias - block->address;
     bool fits =
-        is_checked(flow)
+        flow_is_checked(flow)
             ? reaches(flow, address)
             : size <= min_u64(module_code_at(block->module, block->address).size, UINT32_MAX);
     if (fits && size >= A64_WIDTH) {
@@ -239,19 +222,19 @@ static void run_until(struct flow *flow, uint64_t address) {
                              .address = block->address,
                              .size = (uint32_t)size,
                              .exit = EXIT_CUT};
-        pending_add_step(flow, blocks_like(flow->view.blocks, &part), false);
-    } else if (!fits && is_checked(flow)) {
+        pending_add_step(&flow->pending, blocks_like(flow->view.blocks, &part), false);
+    } else if (!fits && flow_is_checked(flow)) {
         contradict(flow, block, CONTRADICTION_EXCEPTION);
     }
 }
 
-void flow_given_exception(struct flow *flow, unsigned type, uint64_t address) {
-    pending_confirm(flow);
-    pending_resume(flow);
-    struct landing landing = view_land(&flow->view, address);
-    pending_publish(
-        flow, (struct flow_event){EVENT_EXCEPTION, type, landing.block, .value = landing.bias});
-    flow->block = flow->source = NULL;
+void flow_interrupt(struct flow *flow, unsigned type, uint64_t address) {
+    confirm(flow);
+    publisher_resume(&flow->publisher);
+    struct resolved_address resolved = view_resolve(&flow->view, address);
+    publisher_put(&flow->publisher, (struct flow_event){EVENT_EXCEPTION, type, resolved.block,
+                                                        .value = resolved.bias});
+    flow->block = flow->open_branch = NULL;
 }
 
 void flow_exception(struct flow *flow, unsigned type, uint64_t address, bool at_target) {
@@ -259,85 +242,72 @@ void flow_exception(struct flow *flow, unsigned type, uint64_t address, bool at_
         return;
     if (at_target)
         flow_address(flow, address);
-    else if (flow_is_placed(flow))
+    else if (flow_knows_pc(flow))
         run_until(flow, address);
-    flow_given_exception(flow, type, address);
+    flow_interrupt(flow, type, address);
 }
 
 void flow_exception_return(struct flow *flow) {
-    if (flow->block && flow->steps.count && is_checked(flow) && flow->block->exit != EXIT_ABSENT)
+    if (flow->block && flow->pending.steps.count && flow_is_checked(flow) &&
+        flow->block->exit != EXIT_ABSENT)
         contradict(flow, flow->block, CONTRADICTION_ADDRESS);
-    pending_confirm(flow);
-    pending_publish(flow, (struct flow_event){EVENT_EXCEPTION_RETURN});
+    confirm(flow);
+    publisher_put(&flow->publisher, (struct flow_event){EVENT_EXCEPTION_RETURN});
+}
+
+bool flow_nanoseconds(const struct flow *flow, uint64_t ticks, uint64_t *time) {
+    if (!ticks || !flow->unit->on_perf_clock || !flow->view.context->clock.multiplier)
+        return false;
+    *time = decode_context_nanoseconds(flow->view.context, ticks);
+    return true;
 }
 
 void flow_timestamp(struct flow *flow, uint64_t ticks) {
-    if (flow->unit->on_perf_clock && flow->view.context->clock.multiplier && ticks)
-        flow->view.time = decode_context_nanoseconds(flow->view.context, ticks);
-    if (!flow->timeline)
+    flow_nanoseconds(flow, ticks, &flow->view.time);
+    if (!flow->publisher.timeline)
         return;
     struct flow_event event = {EVENT_TIME, .value = ticks};
     /* What ran before a gap is older than any timestamp after it. */
-    if (flow->gap_is_owed && flow->timeline->ticks)
-        timeline_settle(flow->timeline);
-    pending_add_mark(flow, event);
+    if (flow->publisher.has_deferred_gap && flow->publisher.timeline->ticks)
+        timeline_settle(flow->publisher.timeline);
+    pending_add_event(&flow->pending, event);
 }
 
-static void empty_return_stack(struct flow *flow) {
-    flow->return_depth = 0;
-    flow->returns_are_incomplete = false;
-}
-
-void flow_synchronize(struct flow *flow) {
-    if (!flow->has_info)
+void flow_trace_info(struct flow *flow) {
+    if (!flow->has_trace_info)
         flow->block = NULL;
-    flow->has_info = true;
-    empty_return_stack(flow);
+    flow->has_trace_info = true;
+    return_stack_empty(&flow->returns);
+}
+
+void flow_lose_synchronization(struct flow *flow) {
+    flow->has_trace_info = false;
 }
 
 void flow_end(struct flow *flow) {
-    pending_confirm(flow);
-    flow->block = flow->source = NULL;
-    empty_return_stack(flow);
+    confirm(flow);
+    flow->block = flow->open_branch = NULL;
+    return_stack_empty(&flow->returns);
 }
 
 void flow_gap(struct flow *flow, enum gap_cause cause) {
     if (cause == GAP_DAMAGED)
-        pending_drop(flow);
+        pending_drop(&flow->pending, &flow->publisher, flow->bias);
     flow_end(flow);
     if (cause != GAP_TRACE_ON) {
         flow->has_context = false;
-        flow->is_in_gap = false;
-        pending_publish_gap(flow, cause);
-    } else if (!flow->gap_is_owed) {
-        flow->gap_is_owed = true;
-        flow->owed_cause = cause;
+        publisher_put_gap(&flow->publisher, cause);
+    } else {
+        publisher_defer_gap(&flow->publisher, cause);
     }
 }
 
-void flow_given_range(struct flow *flow, uint64_t start, struct block model, bool taken) {
-    flow_jump(flow, start);
-    struct block *block = flow->block;
-    bool passes_branch = model.set == SET_A64 && model.exit != EXIT_CUT &&
-                         block->exit < EXIT_ONWARD && block->size < model.size;
-    flow_count(flow, FIGURE_OPENCSD_FAULTS, passes_branch);
-    if (model.set != SET_A64 || model.exit == EXIT_CUT || block->size != model.size ||
-        !block_takes_atom(block)) {
-        model.module = block->module;
-        model.address = block->address;
-        block = blocks_like(flow->view.blocks, &model);
-    }
-    taken &= block_takes_atom(block);
-    pending_add_step(flow, block, taken);
+void flow_run_block(struct flow *flow, struct block *block, bool taken) {
+    pending_add_step(&flow->pending, block, taken);
     flow->block = NULL;
     if (taken && (block->exit == EXIT_FAR || block->exit == EXIT_INDIRECT))
-        flow->source = block;
+        flow->open_branch = block;
     if (taken && block->is_exception_return && flow->unit->protocol == PROTOCOL_ETE)
-        pending_add_mark(flow, (struct flow_event){EVENT_EXCEPTION_RETURN});
-    pending_confirm(flow);
-}
-
-void flow_given_unreadable(struct flow *flow, uint64_t address) {
-    flow_jump(flow, address);
-    enter_absent_code(flow);
+        pending_add_event(&flow->pending, (struct flow_event){EVENT_EXCEPTION_RETURN});
+    confirm(flow);
 }

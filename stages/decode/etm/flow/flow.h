@@ -1,55 +1,37 @@
 /* Follows one CPU through the code, for either engine, and checks the trace against it.
  *
  * What ran since the trace last stated an address is pending. The next address that fits confirms
- * it; a contradiction drops it, and the flow resumes at the next address. */
+ * it; a contradiction drops it, and the flow resumes at the next address.
+ *
+ * Once it has started, a flow changes only through the functions here. Packets and elements are
+ * named as in Arm IHI 0064. */
 #ifndef TRACEMILL_DECODE_ETM_FLOW_FLOW_H
 #define TRACEMILL_DECODE_ETM_FLOW_FLOW_H
 
-#include "stages/decode/etm/flow/tally.h"
-#include "stages/decode/etm/flow/timeline.h"
+#include "stages/decode/etm/flow/pending.h"
+#include "stages/decode/etm/flow/return_stack.h"
 #include "stages/decode/etm/flow/view.h"
-
-enum { RETURN_STACK_SIZE = 16 };
-
-struct step {
-    struct block *block;
-    uint64_t taken;
-};
-
-/* An event that is pending, and comes before the step of that number. */
-struct mark {
-    size_t step;
-    struct flow_event event;
-};
 
 struct flow {
     /* Set by the owner. */
     struct view view;
-    struct tally *tally;
-    struct timeline *timeline; /* takes the events instead of the tally, if not NULL */
+    struct publisher publisher;
     const struct trace_unit_record *unit;
-    uint64_t weight;
-    bool guess_failed; /* the trace contradicted a map that was only the likelier of two */
 
-    struct thread thread;
-    bool is_chosen;
-    bool has_info, has_context; /* after a break, nothing counts until both have come, in order */
+    /* After a break, nothing counts until a Trace Info and then a context have come. */
+    bool has_trace_info, has_context;
 
-    struct block *block; /* runs next; NULL if that is not known */
-    uint64_t bias;
-    struct block *source; /* a taken branch whose target is still to come */
+    /* At most one of the two is not NULL. With neither, atoms are ignored until an address comes.
+     */
+    struct block *block;       /* runs next */
+    struct block *open_branch; /* was taken, and its target is still to come */
+    uint64_t bias;             /* run-time address less the block's own; valid with `block` */
+
+    struct pending pending;
+    struct return_stack returns; /* empty unless the unit has one */
 
     uint64_t unlinked_atoms; /* so far: those that took more than following a link */
-    VEC(struct step) steps;
-    VEC(struct mark) marks;
-    uint64_t first_bias; /* of the first pending step */
-
-    uint64_t returns[RETURN_STACK_SIZE]; /* a ring */
-    unsigned return_top, return_depth;
-    bool returns_are_incomplete;
-
-    bool is_in_gap, gap_is_owed;
-    enum gap_cause owed_cause;
+    bool guess_failed;       /* the trace contradicted a map that was only the likelier of two */
 };
 
 /* Call after filling in the owner's fields. `tid` holds until the trace names a thread. */
@@ -65,23 +47,40 @@ void flow_context(struct flow *flow, uint32_t tid);
 void flow_exception(struct flow *flow, unsigned type, uint64_t address, bool at_target);
 void flow_exception_return(struct flow *flow);
 void flow_timestamp(struct flow *flow, uint64_t ticks);
-void flow_synchronize(struct flow *flow);
+void flow_trace_info(struct flow *flow);
+/* The engine looks for an A-sync again. */
+void flow_lose_synchronization(struct flow *flow);
 /* Tracing stopped and starts again. After GAP_DAMAGED, what was pending is dropped. */
 void flow_gap(struct flow *flow, enum gap_cause cause);
+/* Confirms what is pending, and forgets where the flow is. */
 void flow_end(struct flow *flow);
 
 /* Whether the next atom's block is known, taking it from the return stack if need be. */
-bool flow_is_placed(struct flow *flow);
-/* Moves the flow without a check. */
-void flow_jump(struct flow *flow, uint64_t address);
+bool flow_knows_pc(struct flow *flow);
+/* False, leaving `*time` as it is, unless `ticks` is a time on perf's clock. */
+bool flow_nanoseconds(const struct flow *flow, uint64_t ticks, uint64_t *time);
 
-/* For trace that OpenCSD alone can follow, and that is taken as it comes. `model` is at `start`. */
-void flow_given_range(struct flow *flow, uint64_t start, struct block model, bool taken);
-void flow_given_exception(struct flow *flow, unsigned type, uint64_t address);
-void flow_given_unreadable(struct flow *flow, uint64_t address);
+/* These take the caller's word, with no check against the code. */
+void flow_jump(struct flow *flow, uint64_t address);
+/* The block ran. Where the flow goes on is not known. */
+void flow_run_block(struct flow *flow, struct block *block, bool taken);
+/* An exception came, with nothing more run before it. */
+void flow_interrupt(struct flow *flow, unsigned type, uint64_t address);
+/* There is no code to read at the next block. */
+void flow_enter_absent_code(struct flow *flow);
+
+/* For a caller that has itself counted all that ran up to `block`. Nothing may be pending. */
+static inline void flow_skip_to(struct flow *flow, struct block *block, uint64_t bias) {
+    flow->block = block;
+    flow->bias = bias;
+}
+
+static inline bool flow_is_checked(const struct flow *flow) {
+    return !(flow->view.variant & VARIANT_UNCHECKED);
+}
 
 static inline void flow_count(struct flow *flow, enum figure figure, uint64_t amount) {
-    flow->tally->figures[figure] += amount * flow->weight;
+    publisher_count(&flow->publisher, figure, amount);
 }
 
 #endif

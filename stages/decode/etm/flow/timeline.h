@@ -13,8 +13,9 @@ struct dated_event {
 
 struct timeline {
     VEC(struct dated_event) events;
-    size_t taken, dated;
-    uint64_t ticks; /* of the latest timestamp */
+    size_t taken;   /* this many events were popped */
+    size_t dated;   /* this many, never fewer, have valid `ticks` */
+    uint64_t ticks; /* of the latest timestamp; 0 before the first */
 };
 
 void timeline_add(struct timeline *timeline, const struct flow_event *event,

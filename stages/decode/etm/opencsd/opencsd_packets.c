@@ -1,77 +1,85 @@
-#include "stages/decode/etm/opencsd/opencsd_state.h"
+#include "stages/decode/etm/opencsd/opencsd_packets.h"
+
 #include "stages/decode/etm/protocol/unit.h"
 
-void opencsd_give_up(struct opencsd_engine *engine) {
-    flow_count(engine->flow, FIGURE_OPENCSD_FAULTS, 1);
-    flow_gap(engine->flow, GAP_LOST);
-    flow_context(engine->flow, NO_ID);
+struct opencsd_packets opencsd_packets_start(struct flow *flow, struct handover *handover) {
+    return (struct opencsd_packets){flow, handover,
+                                    .drive_flow = unit_is_etm4_or_ete(flow->unit) &&
+                                                  !unit_speculates(flow->unit),
+                                    .is_64_bit = true};
 }
 
-void opencsd_settle_atoms(struct opencsd_engine *engine) {
-    struct flow *flow = engine->flow;
-    if (engine->atom_count && opencsd_is_checked(engine) && flow_is_placed(flow)) {
+void opencsd_give_up(struct flow *flow) {
+    flow_count(flow, FIGURE_OPENCSD_FAULTS, 1);
+    flow_gap(flow, GAP_LOST);
+    flow_context(flow, NO_ID);
+}
+
+void opencsd_settle_atoms(struct opencsd_packets *packets) {
+    struct flow *flow = packets->flow;
+    if (packets->atom_count && opencsd_is_checked(packets) && flow_knows_pc(flow)) {
         if (block_takes_atom(flow->block))
-            opencsd_give_up(engine);
+            opencsd_give_up(flow);
         else
-            flow_atoms(flow, engine->atoms, 1);
+            flow_atoms(flow, packets->atoms, 1);
     }
-    engine->atom_count = 0;
+    packets->atom_count = 0;
 }
 
-static void see_context(struct opencsd_engine *engine, const etmv4_context_t *context) {
-    const struct trace_unit_record *unit = engine->flow->unit;
-    engine->is_64_bit = context->SF;
-    flow_context(engine->flow, context->updated_v && unit_has_thread_in_vmid(unit) ? context->VMID
-                               : context->updated_c && unit_has_thread_in_context_id(unit)
-                                   ? context->ctxtID
-                                   : NO_ID);
+static void see_context(struct opencsd_packets *packets, const etmv4_context_t *context) {
+    const struct trace_unit_record *unit = packets->flow->unit;
+    packets->is_64_bit = context->SF;
+    flow_context(packets->flow, unit_thread_in(unit, context->updated_v ? &context->VMID : NULL,
+                                               context->updated_c ? &context->ctxtID : NULL));
 }
 
-static void see_address(struct opencsd_engine *engine, const ocsd_etmv4_i_pkt *packet,
+static void see_address(struct opencsd_packets *packets, const ocsd_etmv4_i_pkt *packet,
                         bool has_context) {
-    engine->is_in_exception = engine->awaits_return_address;
-    engine->awaits_return_address = false;
-    engine->follows_address = !engine->is_in_exception;
+    packets->is_in_exception = packets->awaits_return_address;
+    packets->awaits_return_address = false;
+    packets->follows_address = !packets->is_in_exception;
     if (has_context)
-        engine->is_64_bit = packet->context.SF;
-    if (engine->follows_address && opencsd_is_checked(engine))
-        flow_address(engine->flow, packet->v_addr.val);
+        packets->is_64_bit = packet->context.SF;
+    if (packets->follows_address && opencsd_is_checked(packets))
+        flow_address(packets->flow, packet->v_addr.val);
     if (has_context)
-        see_context(engine, &packet->context);
-    handover_at_packet(engine->handover, engine->flow, engine->follows_address, has_context);
+        see_context(packets, &packet->context);
+    handover_at_packet(packets->handover, &packets->flow->publisher, packets->follows_address,
+                       has_context);
 }
 
-static void stop_at(struct opencsd_engine *engine, enum engine_stop stop, uint64_t position) {
-    engine->stop = stop;
-    engine->stop_position = position;
+static void stop_at(struct opencsd_packets *packets, enum engine_stop stop, uint64_t position) {
+    packets->stop = stop;
+    packets->stop_position = position;
 }
 
-static void see(struct opencsd_engine *engine, const ocsd_etmv4_i_pkt *packet, uint64_t position) {
-    struct flow *flow = engine->flow;
-    bool follows_address = engine->follows_address;
-    engine->is_in_exception = engine->follows_address = false;
+static void see(struct opencsd_packets *packets, const ocsd_etmv4_i_pkt *packet,
+                uint64_t position) {
+    struct flow *flow = packets->flow;
+    bool follows_address = packets->follows_address;
+    packets->is_in_exception = packets->follows_address = false;
     switch ((unsigned)packet->type) {
     case ETM4_PKT_I_ATOM_F6 ... ETM4_PKT_I_ATOM_F3:
-        engine->atoms = packet->atom.En_bits;
-        engine->atom_count = packet->atom.num;
+        packets->atoms = packet->atom.En_bits;
+        packets->atom_count = packet->atom.num;
         break;
     case ETM4_PKT_I_ADDR_MATCH ... ETM4_PKT_I_ADDR_L_64IS1:
-        see_address(engine, packet, false);
+        see_address(packets, packet, false);
         break;
     case ETM4_PKT_I_ADDR_CTXT_L_32IS0 ... ETM4_PKT_I_ADDR_CTXT_L_64IS1:
-        see_address(engine, packet, true);
+        see_address(packets, packet, true);
         break;
     case ETM4_PKT_I_CTXT:
         if (packet->context.updated) {
-            see_context(engine, &packet->context);
-            handover_at_packet(engine->handover, flow, follows_address, true);
+            see_context(packets, &packet->context);
+            handover_at_packet(packets->handover, &flow->publisher, follows_address, true);
         }
         break;
     case ETM4_PKT_I_ASYNC:
-        handover_at_sync(engine->handover, position);
+        handover_at_async(packets->handover, position);
         break;
     case ETM4_PKT_I_TRACE_INFO:
-        flow_synchronize(flow);
+        flow_trace_info(flow);
         break;
     case ETM4_PKT_I_TIMESTAMP:
         flow_timestamp(flow, packet->ts.timestamp);
@@ -80,7 +88,7 @@ static void see(struct opencsd_engine *engine, const ocsd_etmv4_i_pkt *packet, u
         flow_gap(flow, GAP_TRACE_ON);
         break;
     case ETM4_PKT_I_EXCEPT:
-        engine->awaits_return_address = true;
+        packets->awaits_return_address = true;
         break;
     case ETM4_PKT_I_EXCEPT_RTN:
         flow_exception_return(flow);
@@ -90,15 +98,15 @@ static void see(struct opencsd_engine *engine, const ocsd_etmv4_i_pkt *packet, u
         flow_end(flow);
         break;
     case ETM4_PKT_I_Q:
-        engine->has_pathless = true;
+        packets->has_q_elements = true;
         break;
     case ETM4_PKT_I_DISCARD:
     case ETM4_PKT_I_OVERFLOW:
-        stop_at(engine, STOP_OVERFLOW, position);
+        stop_at(packets, STOP_OVERFLOW, position);
         break;
     case ETM4_PKT_I_COMMIT ... ETM4_PKT_I_CANCEL_F3:
     case ETM4_PKT_I_BAD_SEQUENCE ... ETM4_PKT_I_RESERVED_CFG:
-        stop_at(engine, STOP_BAD_PACKET, position);
+        stop_at(packets, STOP_BAD_PACKET, position);
         break;
     default:
         break;
@@ -110,7 +118,7 @@ static uint64_t shifted(uint64_t bits, uint64_t places, bool to_older) {
 }
 
 /* Before 1.4.1, OpenCSD uses freed memory when it mispredicts an atom that an address follows. */
-static void guard_speculation(struct opencsd_engine *engine, const ocsd_etmv4_i_pkt *packet,
+static void guard_speculation(struct opencsd_packets *packets, const ocsd_etmv4_i_pkt *packet,
                               uint64_t position) {
     enum { OPENCSD_1_4_1 = 0x010401 };
     unsigned type = packet->type;
@@ -118,24 +126,24 @@ static void guard_speculation(struct opencsd_engine *engine, const ocsd_etmv4_i_
                       type != ETE_PKT_I_TS_MARKER;
     bool resolves = type >= ETM4_PKT_I_CANCEL_F1 && type <= ETM4_PKT_I_CANCEL_F3;
     if (resolves || (type >= ETM4_PKT_I_ATOM_F6 && type <= ETM4_PKT_I_ATOM_F3))
-        engine->addressed = shifted(engine->addressed, packet->atom.num, true);
+        packets->addressed = shifted(packets->addressed, packet->atom.num, true);
     if (resolves)
-        engine->addressed = shifted(engine->addressed, packet->cancel_elements, false);
+        packets->addressed = shifted(packets->addressed, packet->cancel_elements, false);
     /* Cancelling any other element may uncover an address too, so such elements add no bit. */
-    engine->addressed |= is_address;
-    if (resolves && type != ETM4_PKT_I_CANCEL_F1 && engine->addressed & 1 &&
+    packets->addressed |= is_address;
+    if (resolves && type != ETM4_PKT_I_CANCEL_F1 && packets->addressed & 1 &&
         ocsd_get_version() < OPENCSD_1_4_1)
-        stop_at(engine, STOP_UNSUPPORTED, position);
+        stop_at(packets, STOP_UNSUPPORTED, position);
 }
 
 /* OpenCSD crashes if an exception or a Q element is committed before its address has come. */
-static bool is_out_of_sequence(struct opencsd_engine *engine, const ocsd_etmv4_i_pkt *packet) {
+static bool is_out_of_sequence(struct opencsd_packets *packets, const ocsd_etmv4_i_pkt *packet) {
     unsigned type = packet->type;
-    bool needed_address = engine->needs_address;
-    engine->needs_address = type == ETM4_PKT_I_EXCEPT ||
-                            (type == ETM4_PKT_I_Q && !packet->Q_pkt.addr_present) ||
-                            (needed_address && type == ETM4_PKT_I_CTXT);
-    if (type == ETM4_PKT_I_TRACE_INFO && packet->curr_spec_depth > engine->flow->unit->idr8)
+    bool needed_address = packets->needs_address;
+    packets->needs_address = type == ETM4_PKT_I_EXCEPT ||
+                             (type == ETM4_PKT_I_Q && !packet->Q_pkt.addr_present) ||
+                             (needed_address && type == ETM4_PKT_I_CTXT);
+    if (type == ETM4_PKT_I_TRACE_INFO && packet->curr_spec_depth > packets->flow->unit->idr8)
         return true;
     return needed_address && (type < ETM4_PKT_I_CTXT || type > ETM4_PKT_I_ADDR_L_64IS1);
 }
@@ -144,20 +152,20 @@ void opencsd_see_packet(const void *context, ocsd_datapath_op_t operation, ocsd_
                         const void *packet, uint32_t size, const uint8_t *data) {
     (void)size;
     (void)data;
-    struct opencsd_engine *engine = (struct opencsd_engine *)context;
+    struct opencsd_packets *packets = (struct opencsd_packets *)context;
     if (operation != OCSD_OP_DATA)
         return;
     /* The index is the position's low 32 bits, and may lie a little before these bytes. */
-    uint64_t position = engine->position +
-                        (uint64_t)(int64_t)(int32_t)((uint32_t)index - (uint32_t)engine->position);
-    if (engine->stop == STOP_NEEDS_MORE) {
-        opencsd_settle_atoms(engine);
-        if (is_out_of_sequence(engine, packet))
-            stop_at(engine, STOP_BAD_PACKET, position);
+    uint64_t position = packets->position +
+                        (uint64_t)(int64_t)(int32_t)((uint32_t)index - (uint32_t)packets->position);
+    if (packets->stop == STOP_NEEDS_MORE) {
+        opencsd_settle_atoms(packets);
+        if (is_out_of_sequence(packets, packet))
+            stop_at(packets, STOP_BAD_PACKET, position);
         else
-            (engine->sees_packets ? see : guard_speculation)(engine, packet, position);
+            (packets->drive_flow ? see : guard_speculation)(packets, packet, position);
     }
     /* OpenCSD acts on the packet after this call, and nothing else can keep it from doing so. */
-    if (engine->stop != STOP_NEEDS_MORE)
+    if (packets->stop != STOP_NEEDS_MORE)
         ((ocsd_etmv4_i_pkt *)packet)->type = ETM4_PKT_I_IGNORE;
 }

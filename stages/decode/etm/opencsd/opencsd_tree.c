@@ -12,6 +12,7 @@ static pthread_mutex_t tree_list_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static ocsd_err_t add_decoder(dcd_tree_handle_t tree, const struct trace_unit_record *unit,
                               unsigned char *id) {
+    /* Raw trace may have no ID, and then any valid one will do. */
     uint32_t trace_id = unit->trace_id ? (uint32_t)unit->trace_id : 1,
              config = (uint32_t)unit->config;
     uint32_t idr0 = (uint32_t)unit->idr0, idr1 = (uint32_t)unit->idr1, idr2 = (uint32_t)unit->idr2,
@@ -20,7 +21,7 @@ static ocsd_err_t add_decoder(dcd_tree_handle_t tree, const struct trace_unit_re
     if (unit_is_etm4_or_ete(unit)) {
         /* One decoder serves both, and takes version 5 for ETE. Under its ETE name, the C interface
          * of 1.3.3 cannot show packets. */
-        idr1 = (idr1 & ~0xff0U) | unit_version(unit) << 4;
+        idr1 = with_field(idr1, TRCIDR1_TRCARCH, unit_version(unit));
         /* Left to recover from an error by itself, it goes on with elements that it has freed. */
         flags |= ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS | OCSD_OPFLG_PKTDEC_ERROR_BAD_PKTS |
                  OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS;

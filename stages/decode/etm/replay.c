@@ -21,7 +21,7 @@ static struct trace_source *source_of(const struct cpu_trace *trace) {
     return trace->demux.sources[trace->demux.only_id];
 }
 
-/* Sets `next`, which is NULL at the end of the CPU's trace. */
+/* Sets `next`, decoding more of the trace if need be. */
 static void find_next(const struct replay *replay, struct cpu_trace *trace) {
     for (;;) {
         struct trace_source *source = source_of(trace);

@@ -27,7 +27,7 @@ enum block_variant {
 
 struct block {
     /* Both are by outcome, 1 being taken. */
-    struct block *next[2]; /* NULL until first taken, and where there is more to do than count */
+    struct block *next[2]; /* NULL until linked, and where there is more to do than count */
     uint64_t count[2];
     struct module *module;
     uint64_t address;  /* in the module */

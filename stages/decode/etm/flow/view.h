@@ -22,8 +22,8 @@ struct resolved_address {
 
 /* Outlives fragments, since most see the maps that the last one saw. */
 struct address_cache {
-    _Alignas(CACHE_LINE) struct resolved_address
-        recent[1 << ADDRESS_CACHE_BITS][2]; /* the newer first */
+    /* Each set has the newer first. */
+    _Alignas(CACHE_LINE) struct resolved_address recent[1 << ADDRESS_CACHE_BITS][2];
     struct table tags; /* a number for each state of the maps that a view has seen */
 };
 

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from ini_spellings import each_spelling
 from support import ENGINES, RECORDINGS, export, needs_shared, problem_kinds, report, tracemill
 
 SNAPSHOTS = RECORDINGS / "snapshots"
@@ -45,18 +46,7 @@ def test_thumb_code_is_listed_whole():
     assert len(re.findall(r"^ +[0-9a-f]+", listing, re.MULTILINE)) == COUNTS["tc2-ptm-rstk-t32"]
 
 
-def upper_case(text):
-    return re.sub(r"^(\[.*\]|[^=\n]*=|(?:class|type|format)=.*)", lambda found: found[0].upper(), text,
-                  flags=re.MULTILINE)
-
-
-@pytest.mark.parametrize("change", [
-    lambda text: text.replace("\n", "\r\n"),
-    lambda text: "\ufeff" + text,
-    upper_case,
-    lambda text: re.sub(r"^(.*?)=(.*)$", r"  \1 \t= \2  ; a remark", text, flags=re.MULTILINE).replace(",", " , "),
-    lambda text: text.replace("/", "\\").rstrip(),
-], ids=["windows", "mark", "case", "spacing", "backslashes"])
+@each_spelling
 @pytest.mark.parametrize("name", ["TC2", "pauth_lr"])
 def test_the_spelling_of_ini_files_changes_nothing(name, change, tmp_path):
     folder = copy(name, tmp_path)

@@ -16,18 +16,20 @@ from .elf import Elf, write_elf
 from .etm import Etm, encode
 from .flow import (Block, Branch, Context, Flow, Gap, Mapping, Step, Trap, TrapKind, branch_counts,
                    cut, instruction_counts, instruction_order, instruction_total, of_thread)
+from .kernel import Kernel
 from .perf_file import Event, Record, Sampled
 from .qemu import Execution, emulate
-from .random_program import Program, random_flow, random_program
+from .random_program import Program, random_flow, random_program, system_flow
 from .recording import AuxFlag, Mode, Recording
+from .snapshot import write_snapshot
 from .spe import Operation, Spe, SpeEvent, SpeSample
 from .spe_model import HotSpot, sample_flow
 
 __all__ = [
     "AuxFlag", "BARRIER", "Block", "Branch", "Context", "CoreSight", "Elf", "Etm", "Event",
-    "Execution", "Flow", "Gap", "HotSpot", "Mapping", "Mode", "Operation", "Program", "Record",
-    "Recording", "Sampled", "Spe", "SpeEvent", "SpeSample", "Step", "Trap", "TrapKind",
-    "branch_counts", "cut", "emulate", "encode", "frame", "instruction_counts",
-    "instruction_order", "instruction_total", "of_thread", "random_flow", "random_program",
-    "sample_flow", "write_elf",
+    "Execution", "Flow", "Gap", "HotSpot", "Kernel", "Mapping", "Mode", "Operation", "Program",
+    "Record", "Recording", "Sampled", "Spe", "SpeEvent", "SpeSample", "Step", "Trap", "TrapKind",
+    "branch_counts", "cut", "emulate", "encode", "frame", "instruction_counts", "instruction_order",
+    "instruction_total", "of_thread", "random_flow", "random_program", "sample_flow", "system_flow",
+    "write_elf", "write_snapshot",
 ]

@@ -7,6 +7,7 @@ from .perf_file import words
 
 PMU_TYPE = 8
 FRAME_SIZE = 16
+INTERLEAVED_BYTES = 23  # odd, so that trace IDs change at every place in a frame
 SYNC_WORD = b"\xff\xff\xff\x7f"
 BARRIER = SYNC_WORD * 4
 IDLE_FRAME = b"\x01" + bytes(FRAME_SIZE - 1)  # only filler, under the null ID
@@ -33,7 +34,7 @@ class CoreSight:
         body = words(3, self.header, PMU_TYPE << 32 | len(cpus), snapshot)
         for cpu in cpus:
             stated_id = 1 << 31 | _legacy_id(cpu) if self.header == 2 else self.trace_id(cpu)
-            parameters = [_configuration_register(etm), stated_id, *_id_registers(etm)]
+            parameters = [configuration_register(etm), stated_id, *id_registers(etm)]
             if self.on_perf_clock and self.header:
                 parameters.append(1)
             body += words(0x5050505050505050 if etm.ete else 0x4040404040404040, cpu)
@@ -45,14 +46,14 @@ def _legacy_id(cpu: int) -> int:
     return 0x10 + 2 * (cpu % 48)
 
 
-def _id_registers(etm: Etm) -> list[int]:
+def id_registers(etm: Etm) -> list[int]:
     """TRCIDR0, 1, 2 and 8, TRCAUTHSTATUS and ETE's TRCDEVARCH: no speculation, 32-bit IDs."""
     if etm.ete:
         return [0x28000EA1, 0x4100FFF0, 0x40001088, 0, 0x88, 0x47705A13]
     return [0x28000EA1, 0x4100F443, 0x20001088, 0, 0xCC]
 
 
-def _configuration_register(etm: Etm) -> int:
+def configuration_register(etm: Etm) -> int:
     thread = {None: 0, "context": 1 << 6, "vmid": 1 << 7 | 1 << 15}[etm.thread_id]
     return (1 | thread | etm.branch_broadcast << 3 | etm.cycle_counts << 4
             | bool(etm.timestamp_every) << 11 | etm.return_stack << 12)
@@ -62,6 +63,13 @@ def event_config(etm: Etm) -> int:
     thread = {None: 0, "context": 1 << 14, "vmid": 1 << 15}[etm.thread_id]
     return (thread | etm.branch_broadcast << 8 | etm.cycle_counts << 12
             | bool(etm.timestamp_every) << 28 | etm.return_stack << 29)
+
+
+def interleave(streams: Mapping[int, bytes]) -> bytes:
+    """Frames in which the trace IDs take turns."""
+    return frame((trace_id, stream[at:at + INTERLEAVED_BYTES])
+                 for at in range(0, max(map(len, streams.values())), INTERLEAVED_BYTES)
+                 for trace_id, stream in streams.items())
 
 
 def frame(chunks: Iterable[tuple[int, bytes]]) -> bytes:

@@ -116,3 +116,11 @@ def write_elf(code: bytes, address: int, functions: dict[str, range], *, build_i
                           _HEADER.size, symbols_at + len(tables), 0, _HEADER.size,
                           _SEGMENT.size, 2, _SECTION.size, 5, 4)
     return padded(header + segments + note, CODE_OFFSET) + padded(code) + tables + sections
+
+
+def write_core(memory: bytes, address: int) -> bytes:
+    """A core file of one segment and no sections, as perf's copy of /proc/kcore is."""
+    header = _HEADER.pack(b"\x7fELF\x02\x01\x01", 4, 183, 1, 0, _HEADER.size, 0, 0, _HEADER.size,
+                          _SEGMENT.size, 1, 0, 0, 0)
+    segment = _SEGMENT.pack(PT_LOAD, 7, PAGE, address, 0, len(memory), len(memory), PAGE)
+    return padded(header + segment, PAGE) + memory

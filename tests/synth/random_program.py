@@ -156,3 +156,22 @@ def random_flow(seed: int, programs: dict[int, Program], steps: int, *, interrup
                 thread.step(0)
             flow.append(Gap(overflow=True))
     return flow
+
+
+def system_flow(seed: int, tid: int, program: Program, kernel: Program, steps: int) -> list[Step]:
+    """`steps` of a program. Each of its exceptions runs some of `kernel` at EL1, and returns."""
+    random = Random(seed)
+    user = _Thread(program, random, program.functions[0].start)
+    flow: list[Step] = [Context(tid)]
+    for _ in range(steps):
+        flow.append(step := user.step(0.1))
+        if isinstance(step, Block):
+            continue
+        flow.append(Context(tid, level=1))
+        visit = _Thread(kernel, random, random.choice(kernel.functions[:-1]).start)
+        while isinstance(step, Trap) or step.branch is not Branch.EXCEPTION_RETURN:
+            flow.append(step := visit.step(0))
+            if isinstance(step, Trap) or (step.branch is Branch.RETURN and random.random() < 0.5):
+                visit.pc = kernel.functions[-1].start
+        flow.append(Context(tid))
+    return flow

@@ -15,7 +15,6 @@ from .perf_file import (MISC_KERNEL, MISC_USER, Event, Feature, PerfFile, Record
 NOBODY = -1
 COUNTER_ZERO = 500_000_000  # the time at which the counter, one tick a nanosecond, read zero
 RECORD_NANOSECONDS = 1000
-INTERLEAVED_BYTES = 23  # odd, so that trace IDs change at every place in a frame
 MISC_MMAP_DATA = MISC_COMM_EXEC = MISC_SWITCH_OUT = 1 << 13
 MISC_MMAP_BUILD_ID = 1 << 14
 ATTR_SIDE_BAND = 1 << 8 | 1 << 9 | 1 << 13 | 1 << 23 | 1 << 24  # maps, names and tasks
@@ -223,9 +222,7 @@ class Recording:
             data += bytes([IGNORE]) * (-len(data) % 64)
             flags |= AuxFlag.RAW
         else:
-            data = cs.frame((trace_id, stream[at:at + INTERLEAVED_BYTES])
-                            for at in range(0, max(map(len, streams.values())), INTERLEAVED_BYTES)
-                            for trace_id, stream in streams.items())
+            data = cs.interleave(streams)
             data += cs.IDLE_FRAME  # without it perf 6.1 drops the end of timestamped trace
         self.add_aux(self.etm_event, data, tid=flow[0].tid, cpu=cpu, flags=flags)
 

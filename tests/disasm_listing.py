@@ -1,4 +1,5 @@
 """Reads the output of `tracemill disasm`, and asks objdump about the same bytes."""
+import functools
 import re
 from collections import namedtuple
 
@@ -16,16 +17,25 @@ _INSTRUCTION = re.compile(r"    0x(\w+)  (\w{8}|\w{4} \w{4}|\w{4}) +(\S+) *(.*)"
 _HEADING = re.compile(r"(.+?) (\d+|-)/(\d+|-) \[(\d+|---)\] (\d+\.\d{9}|-) (.*)")
 
 
+@functools.lru_cache(maxsize=1 << 17)  # a listing repeats its lines many times
+def _parse_line(line):
+    """A heading, or the fields of an instruction as a plain tuple."""
+    operation, _, was = line.partition("  ; patched, was ")
+    if found := _INSTRUCTION.fullmatch(operation):
+        return int(found[1], 16), *found.groups()[1:], was or None
+    return Heading(*_HEADING.fullmatch(line).groups())
+
+
 def parse(text):
     """Every line must be an instruction, a heading or an event."""
     heading = None
     for line in text.split("\n")[:-1]:
-        operation, _, was = line.partition("  ; patched, was ")
-        if found := _INSTRUCTION.fullmatch(operation):
+        fields = _parse_line(line)
+        if not isinstance(fields, Heading):
             assert heading, f"no heading above {line}"
-            yield Instruction(int(found[1], 16), *found.groups()[1:], was or None, heading)
+            yield Instruction(*fields, heading)
             continue
-        heading = Heading(*_HEADING.fullmatch(line).groups())
+        heading = fields
         if heading.rest.startswith("** "):
             yield Event(heading.rest[3:], heading)
             heading = None

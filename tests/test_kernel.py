@@ -18,6 +18,11 @@ pytestmark = needs_shared
 both_engines = pytest.mark.parametrize("engine", ENGINES)
 
 
+@pytest.fixture(name="quick_files")
+def files_without_lines(vmlinux_without_lines):
+    return *SYMFS, "--vmlinux", vmlinux_without_lines
+
+
 def true_flow():
     return lzma.decompress((KERNEL / "flow.txt.xz").read_bytes()).decode().split()
 
@@ -55,8 +60,8 @@ def test_the_report_has_kernel_lines_and_exceptions(tmp_path):
 
 
 @both_engines
-def test_without_kcore_nothing_is_invented(engine, tmp_path):
-    arguments = WITHOUT_KCORE, *FILES, "--engine", engine
+def test_without_kcore_nothing_is_invented(engine, quick_files, tmp_path):
+    arguments = WITHOUT_KCORE, *quick_files, "--engine", engine
     summary = report(tmp_path, *arguments)
     assert summary["verdict"] == "partial" and "--kcore" in messages(summary, "contradiction")
     assert summary["trace"]["instructions"] >= 0.7 * INSTRUCTIONS
@@ -71,8 +76,8 @@ def test_kcore_alone_gives_the_flow_and_names(tmp_path):
     assert "__schedule" in {function["name"] for function in summary["functions"]}
 
 
-def test_the_data_file_finds_the_kcore_beside_it(tmp_path):
-    assert report(tmp_path, WITH_KCORE / "data", *FILES)["trace"]["instructions"] == INSTRUCTIONS
+def test_the_data_file_finds_the_kcore_beside_it(quick_files, tmp_path):
+    assert report(tmp_path, WITH_KCORE / "data", *quick_files)["trace"]["instructions"] == INSTRUCTIONS
 
 
 def test_without_any_kernel_the_program_is_still_reported():
@@ -106,12 +111,12 @@ def cut_short(folder):
 
 
 @pytest.mark.parametrize("spoil", [another_boot, another_build, cut_short])
-def test_a_wrong_kcore_is_refused_by_name(spoil, tmp_path):
+def test_a_wrong_kcore_is_refused_by_name(spoil, quick_files, tmp_path):
     data = tmp_path / "perf.data"
     (data / "kcore_dir").mkdir(parents=True)
     for name in ("data", "kcore_dir/kcore", "kcore_dir/kallsyms"):
         shutil.copyfile(WITH_KCORE / name, data / name)
     spoil(data / "kcore_dir")
-    summary = report(tmp_path / "out", data, *FILES)
+    summary = report(tmp_path / "out", data, *quick_files)
     assert "kcore_dir/kcore was not used" in messages(summary, "wrong-image")
     assert 0.7 * INSTRUCTIONS <= summary["trace"]["instructions"] < INSTRUCTIONS

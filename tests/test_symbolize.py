@@ -123,7 +123,7 @@ def test_declarations_and_sources(built):
 def test_discarded_functions_leave_no_lines(tmp_path, compiler, flags):
     """The dead function is long enough to reach from address 0 into the live code."""
     dead = ("static volatile int n;\nstatic inline void step(void) { n++; }\n"
-            "void dead(void) {\n" + "step();\n" * 6000 + "}\n")
+            "void dead(void) {\n" + 'step(); asm(".rept 24; nop; .endr");\n' * 750 + "}\n")
     demo = Demo(build(tmp_path, {**DEMO, "dead.c": dead},
                       ["-O1", "-g", "-ffunction-sections", "-Wl,--gc-sections", *flags], compiler))
     assert "dead" not in symbols(demo.program)

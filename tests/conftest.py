@@ -1,0 +1,17 @@
+"""Settings and fixtures for every test file."""
+import gc
+
+import pytest
+
+from support import RECORDINGS, run
+
+# Flows and listings are millions of tuples with no cycles, which the collector would walk in vain.
+gc.set_threshold(1_000_000)
+
+
+@pytest.fixture(scope="session")
+def vmlinux_without_lines(tmp_path_factory):
+    """The public kernel. Its DWARF takes most of a report's time, and few tests ask about it."""
+    path = tmp_path_factory.mktemp("stripped") / "vmlinux"
+    run(["aarch64-linux-gnu-objcopy", "--strip-debug", RECORDINGS / "kernel/vmlinux", path])
+    return path

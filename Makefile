@@ -36,5 +36,7 @@ help:
 	@echo 'make install   install under PREFIX=$(PREFIX), staged in DESTDIR if set'
 	@echo 'make uninstall remove what make install put there'
 	@echo 'make deb       build a Debian package in $(BUILD)'
+	@echo 'make test-platforms'
+	@echo '               test-install (installation and Slurm), test-clang and test-arm64'
 	@echo 'make test-clang, test-arm64, test-libdwarf LIBDWARF=PREFIX'
 	@echo '               build another way with warnings as errors, and run the quick tests'

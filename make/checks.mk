@@ -9,9 +9,17 @@ FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,\
 	$(filter-out %/harness.c,$(wildcard tests/fuzz/*.c)))
 # The sanitizers of gcc 12 and clang 14 cannot start under the address randomization of new kernels.
 sanitize fuzz: WITHOUT_ASLR := $(shell setarch -R true 2>/dev/null && echo setarch -R)
+# A file's tests stay in one process, in order, so that its fixtures are built once.
 PYTEST = LSAN_OPTIONS=suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0 \
-	$(WITHOUT_ASLR) $(PYTHON) -m pytest -q -rs -p no:cacheprovider
+	$(WITHOUT_ASLR) $(PYTHON) -m pytest -q -rs -p no:cacheprovider -n $(JOBS) --dist loadfile
 SUBMAKE = $(MAKE) --no-print-directory -s -j$(JOBS)
+
+# These have targets of their own.
+FUZZ_TESTS := tests/test_fuzz.py
+INSTALL_TESTS := tests/test_install.py tests/test_slurm.py
+MAIN_TESTS := tests $(addprefix --ignore=,$(FUZZ_TESTS) $(INSTALL_TESTS))
+# $(call run_tests,BUILD,FILES)
+run_tests = TRACEMILL_BUILD=$(1) $(PYTEST) $(or $(TESTS),$(2))
 
 .PHONY: test test-programs sanitize fuzz fuzzers lint format bench $(ALL_C:%=tidy/%)
 
@@ -33,15 +41,15 @@ test-programs: programs $(UNIT_TESTS) $(BUILD)/bench/plain_opencsd
 
 test: all
 	@$(SUBMAKE) test-programs
-	TRACEMILL_BUILD=$(BUILD) $(PYTEST) $(or $(TESTS),tests)
+	$(call run_tests,$(BUILD),$(MAIN_TESTS))
 
 # Memory faults and undefined behaviour in every test, and races in those that decode in threads.
-SANITIZE := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
+SANITIZE := -O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all
 THREAD_TESTS := $(addprefix tests/test_,shards.py ledger.py kernel.py history.py)
 sanitize: check-packages
 	@$(SUBMAKE) BUILD=$(BUILD)/address CFLAGS='$(SANITIZE) -fsanitize=address,undefined' test-programs
-	TRACEMILL_SANITIZED=1 TRACEMILL_BUILD=$(BUILD)/address ASAN_OPTIONS=abort_on_error=1 \
-		UBSAN_OPTIONS=abort_on_error=1 $(PYTEST) $(or $(TESTS),tests)
+	TRACEMILL_SANITIZED=1 ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1 \
+		$(call run_tests,$(BUILD)/address,$(MAIN_TESTS))
 	@$(SUBMAKE) BUILD=$(BUILD)/thread CFLAGS='$(SANITIZE) -fsanitize=thread' programs
 	TRACEMILL_SANITIZED=1 TRACEMILL_BUILD=$(BUILD)/thread TSAN_OPTIONS=halt_on_error=1:abort_on_error=1 \
 		$(PYTEST) $(THREAD_TESTS)
@@ -56,7 +64,7 @@ fuzzers: $(FUZZERS)
 fuzz: all
 	@$(SUBMAKE) BUILD=$(BUILD)/fuzz CC=clang CPPFLAGS=-DSMALL_CACHES \
 		CFLAGS='$(SANITIZE) -fsanitize=address,undefined,fuzzer-no-link' fuzzers
-	TRACEMILL_BUILD=$(BUILD) $(PYTEST) tests/test_fuzz.py $(TESTS)
+	TRACEMILL_BUILD=$(BUILD) $(PYTEST) --dist load $(FUZZ_TESTS) $(TESTS)
 
 bench: all
 	@$(MAKE) --no-print-directory -s $(BUILD)/bench/plain_opencsd
@@ -68,9 +76,10 @@ $(ALL_C:%=tidy/%): tidy/%:
 
 lint: check-packages
 	clang-format --dry-run -Werror $(ALL_C) $(ALL_HEADERS)
-	@$(SUBMAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' test-programs
+	@$(SUBMAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -g -Werror' test-programs
 	@$(MAKE) --no-print-directory -s -k -j$(JOBS) $(ALL_C:%=tidy/%)
 	mypy --strict --cache-dir $(BUILD)/mypy tests/synth tests/bench
+	$(PYTHON) -m pyflakes tests
 	shellcheck $(SCRIPTS)
 
 format:

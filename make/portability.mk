@@ -1,13 +1,16 @@
-# The build with another compiler, another libdwarf or for arm64, and the tests that are quick.
+# Installation and Slurm; and the quick tests with another compiler, another libdwarf or on arm64.
 QUICK_TESTS := $(patsubst %,tests/test_%.py,unit ledger flow_properties spe_decode coverage) \
 	-k 'not (opencsd or random_options or only_real_loss)'
 DWARF_TESTS := tests/test_symbolize.py tests/test_coverage.py
 
 STRICT_BUILD = CFLAGS='-O2 -Werror' test-programs
-# $(call run_tests,BUILD,FILES)
-run_tests = TRACEMILL_BUILD=$(1) $(PYTEST) $(or $(TESTS),$(2))
 
-.PHONY: test-clang test-libdwarf arm64 test-arm64
+.PHONY: test-platforms test-install test-clang test-libdwarf arm64 test-arm64
+
+test-platforms: test-install test-clang test-arm64
+
+test-install: all
+	$(call run_tests,$(BUILD),$(INSTALL_TESTS))
 
 test-clang: check-packages
 	+@$(SUBMAKE) $(STRICT_BUILD) BUILD=$(BUILD)/clang CC=clang

@@ -3,7 +3,7 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
-#include "pipeline/cli/options.h"
+#include "pipeline/cli/option_types.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -98,17 +98,6 @@ const char *parse_shard(const char *value, void *field) {
     return is_read && shard->number && shard->number <= shard->count && shard->count <= MAX_SHARDS
                ? NULL
                : "K/N with K from 1 to N and N up to 100000, such as 3/8";
-}
-
-bool options_split_load(const char *load, const char **path, uint64_t *address) {
-    const char *at = strrchr(load, '@');
-    if (!at || !isdigit((unsigned char)at[1]))
-        return false;
-    char *end;
-    errno = 0;
-    *address = strtoull(at + 1, &end, 16);
-    *path = intern_format("%.*s", (int)(at - load), load);
-    return !errno && !*end;
 }
 
 const char *parse_ids(const char *value, void *field) {

@@ -189,10 +189,3 @@ void options_free(struct options *options) {
         vec_free(&options->forwarded[stage]);
     vec_free(&options->inputs);
 }
-
-bool id_ranges_choose(const struct id_ranges *ranges, uint64_t id) {
-    vec_each (range, ranges)
-        if (id >= range->first && id <= range->last)
-            return true;
-    return !ranges->count;
-}

@@ -3,7 +3,7 @@
 #define TRACEMILL_CLI_OPTIONS_H
 
 #include "pipeline/base/error.h"
-#include "pipeline/base/words.h"
+#include "pipeline/cli/option_types.h"
 #include "pipeline/stream/values.h"
 
 #include <stdio.h>
@@ -12,27 +12,6 @@
 
 /* Stands where a stage is expected for the driver, which takes the options of them all. */
 #define DRIVER STAGE_COUNT
-
-struct id_range {
-    uint64_t first, last;
-};
-
-struct id_ranges {
-    struct id_range *items;
-    size_t count, capacity;
-};
-
-/* Share `number` of `count`, from 1. Both are 0 without --shard. */
-struct shard {
-    uint64_t number, count;
-};
-
-enum engine { ENGINE_FAST, ENGINE_OPENCSD };
-
-struct percentage {
-    bool is_set;
-    double value;
-};
 
 struct options {
     struct words inputs;
@@ -76,11 +55,5 @@ void options_free(struct options *options);
 
 /* Whether the report is to be compared, gated, labelled or added to a history. */
 bool options_judge(const struct options *options);
-
-/* Reads the value of --load. The path is interned. */
-bool options_split_load(const char *load, const char **path, uint64_t *address);
-
-/* An empty list chooses everything. */
-bool id_ranges_choose(const struct id_ranges *ranges, uint64_t id);
 
 #endif

@@ -4,17 +4,10 @@
 #define TRACEMILL_IMAGE_FIND_FINDER_H
 
 #include "pipeline/cli/options.h"
-#include "pipeline/image/image.h"
+#include "pipeline/image/find/finding.h"
 #include "pipeline/image/kernel/kallsyms.h"
 
 struct finder;
-
-struct finding {
-    const struct image *image; /* NULL unless the status is IMAGE_UNVERIFIED or IMAGE_VERIFIED */
-    enum image_status status;
-    const char *identity;
-    const char *refused; /* where a file of another build is, if nothing better was found */
-};
 
 /* `origin` is the recording's path, or empty. Images stay open until the finder is freed. */
 struct finder *finder_new(const struct options *options, const char *origin);

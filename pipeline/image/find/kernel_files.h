@@ -2,7 +2,9 @@
 #ifndef TRACEMILL_IMAGE_FIND_KERNEL_FILES_H
 #define TRACEMILL_IMAGE_FIND_KERNEL_FILES_H
 
-#include "pipeline/image/find/finder.h"
+#include "pipeline/cli/options.h"
+#include "pipeline/image/find/finding.h"
+#include "pipeline/image/kernel/kallsyms.h"
 
 struct kernel_files {
     const char *core_path; /* NULL if the recording has no kcore, or it was refused */

@@ -4,13 +4,63 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "pipeline/image/build_id.h"
+#include "pipeline/image/kernel/kallsyms.h"
 
 #include <elf.h>
 #include <zlib.h>
 
+#define DEBUG_ROOT "/usr/lib/debug"
+
+static void add_cache(struct search_path *search_path, const char *folder) {
+    if (file_is_directory(folder))
+        vec_push(&search_path->caches, folder);
+}
+
+static bool add_archive_if_present(struct search_path *search_path, const char *path) {
+    if (!file_exists(path))
+        return false;
+    vec_push(&search_path->archives, image_archive_new(path));
+    return true;
+}
+
+void search_path_init(struct search_path *search_path, const struct options *options,
+                      const char *origin) {
+    *search_path = (struct search_path){options, origin};
+    vec_each (root, &options->symfs) {
+        add_cache(search_path, *root);
+        add_cache(search_path, path_below(*root, ".debug"));
+        add_cache(search_path, path_below(*root, DEBUG_ROOT));
+    }
+    const char *home = getenv("HOME");
+    if (options->buildid_dir)
+        add_cache(search_path, options->buildid_dir);
+    else if (home && *home)
+        add_cache(search_path, path_below(home, ".debug"));
+    add_cache(search_path, DEBUG_ROOT);
+    vec_each (path, &options->archives)
+        vec_push(&search_path->archives, image_archive_new(intern(*path)));
+    if (!options->archives.count && *origin &&
+        !add_archive_if_present(search_path, intern_format("%s.tar.bz2", origin)))
+        add_archive_if_present(search_path,
+                               path_below(path_directory(origin), "perf.data.tar.bz2"));
+}
+
+void search_path_free(struct search_path *search_path) {
+    for (struct table_entry *file = NULL; (file = table_next(&search_path->files, file));)
+        image_close(file->pointer);
+    table_free(&search_path->files);
+    vec_each (image, &search_path->bare_code)
+        image_close(*image);
+    vec_free(&search_path->bare_code);
+    vec_each (archive, &search_path->archives)
+        image_archive_free(*archive);
+    vec_free(&search_path->archives);
+    vec_free(&search_path->caches);
+}
+
 /* One look-up: for the code of an image, or for the debug file of `subject`. */
 struct search {
-    struct finder *finder;
+    struct search_path *search_path;
     const char *build_id;
     const struct image *subject;
     uint32_t link_crc;
@@ -18,15 +68,15 @@ struct search {
     const struct image *second_best; /* a wrong build; or, of debug files, one with only symbols */
 };
 
-static const struct image *open_once(struct finder *finder, const char *path) {
-    struct table_entry *known = table_find(&finder->files, table_key(path), 0);
+static const struct image *open_once(struct search_path *search_path, const char *path) {
+    struct table_entry *known = table_find(&search_path->files, table_key(path), 0);
     if (known)
         return known->pointer;
     struct image *image = image_open(path);
     if (!image && strstr(path_basename(path), ".ko."))
         image = image_open_compressed(path);
     if (image)
-        table_at(&finder->files, table_key(path), 0)->pointer = image;
+        table_at(&search_path->files, table_key(path), 0)->pointer = image;
     return image;
 }
 
@@ -61,7 +111,7 @@ static bool consider(struct search *search, const struct image *candidate) {
 }
 
 static bool try_file(struct search *search, const char *path) {
-    return consider(search, open_once(search->finder, path));
+    return consider(search, open_once(search->search_path, path));
 }
 
 static bool try_cache_entry(struct search *search, const char *entry) {
@@ -76,7 +126,7 @@ static bool try_cache_entry(struct search *search, const char *entry) {
 }
 
 static bool try_caches_as(struct search *search, const char *path, const char *id) {
-    vec_each (cache, &search->finder->caches)
+    vec_each (cache, &search->search_path->caches)
         if (try_cache_entry(search, intern_format("%s/.build-id/%.2s/%s", *cache, id, id + 2)) ||
             try_cache_entry(search, intern_format("%s/%s", path_below(*cache, path), id)))
             return true;
@@ -102,7 +152,7 @@ static bool try_caches(struct search *search, const char *path) {
 static bool try_archives(struct search *search) {
     if (!*search->build_id)
         return false;
-    vec_each (archive, &search->finder->archives) {
+    vec_each (archive, &search->search_path->archives) {
         const struct image *member;
         for (size_t i = 0; (member = image_archive_find(*archive, search->build_id, i)); i++)
             if (consider(search, member))
@@ -112,7 +162,7 @@ static bool try_archives(struct search *search) {
 }
 
 static bool try_symfs(struct search *search, const char *path) {
-    vec_each (root, &search->finder->options->symfs)
+    vec_each (root, &search->search_path->options->symfs)
         if (try_file(search, path_below(*root, path)))
             return true;
     return false;
@@ -122,7 +172,7 @@ static bool try_symfs(struct search *search, const char *path) {
 static bool try_this_machine(struct search *search, const char *path) {
     if (!*search->build_id || path[0] != '/')
         return false;
-    const struct image *image = open_once(search->finder, path);
+    const struct image *image = open_once(search->search_path, path);
     return image &&
            (image->machine == EM_AARCH64 || image->machine == EM_ARM ||
             build_id_matches(search->build_id, image->build_id)) &&
@@ -137,19 +187,19 @@ static bool try_everywhere(struct search *search, const char *path) {
 /* An ELF file, or else bare code at `address`. */
 static bool try_loaded(struct search *search, const char *path, uint64_t address) {
     struct bytes code;
-    if (open_once(search->finder, path) || !file_map(path, &code))
+    if (open_once(search->search_path, path) || !file_map(path, &code))
         return try_file(search, path);
     struct image *image = image_of_code(code, address, path);
     image->borrows_content = false;
-    vec_push(&search->finder->kernel.made, image);
+    vec_push(&search->search_path->bare_code, image);
     return consider(search, image);
 }
 
 /* The files of --load, and the memory dumps of a snapshot folder, which are named FILE@ADDRESS. */
 static bool try_firmware(struct search *search, const char *path) {
-    const char *file, *origin = search->finder->origin;
+    const char *file, *origin = search->search_path->origin;
     uint64_t address;
-    vec_each (load, &search->finder->options->loads)
+    vec_each (load, &search->search_path->options->loads)
         if (options_split_load(*load, &file, &address) && file == path)
             return try_loaded(search, file, address);
     return options_split_load(path, &file, &address) && *origin &&
@@ -158,7 +208,7 @@ static bool try_firmware(struct search *search, const char *path) {
 }
 
 static bool try_kernel(struct search *search) {
-    const char *vmlinux = search->finder->options->vmlinux;
+    const char *vmlinux = search->search_path->options->vmlinux;
     return (vmlinux && try_file(search, intern(vmlinux))) || try_caches(search, KERNEL_PATH) ||
            try_symfs(search, "/vmlinux") || try_symfs(search, "/boot/vmlinux") ||
            try_archives(search);
@@ -177,8 +227,9 @@ static bool try_module(struct search *search, const char *path, const char *modu
     return false;
 }
 
-struct finding search_for_code(struct finder *finder, const char *path, const char *build_id) {
-    struct search search = {finder, build_id};
+struct finding search_for_code(struct search_path *search_path, const char *path,
+                               const char *build_id) {
+    struct search search = {search_path, build_id};
     const char *module = kernel_module_name(path);
     if (string_equals(path, KERNEL_PATH) ? try_kernel(&search)
         : module                         ? try_module(&search, path, module)
@@ -214,9 +265,9 @@ static bool try_debug_link(struct search *search, const char *path) {
     return try_symfs(search, name);
 }
 
-const struct image *search_for_debug(struct finder *finder, const char *path,
+const struct image *search_for_debug(struct search_path *search_path, const char *path,
                                      const struct image *image) {
-    struct search search = {finder, image->build_id, image};
+    struct search search = {search_path, image->build_id, image};
     bool found = try_debug_link(&search, path) || try_everywhere(&search, intern(path));
     return found ? search.found : search.second_best;
 }

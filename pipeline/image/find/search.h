@@ -3,27 +3,27 @@
 #define TRACEMILL_IMAGE_FIND_SEARCH_H
 
 #include "pipeline/base/table.h"
+#include "pipeline/cli/options.h"
 #include "pipeline/image/find/archive.h"
-#include "pipeline/image/find/kernel_files.h"
+#include "pipeline/image/find/finding.h"
 
-#include <pthread.h>
-
-#define DEBUG_ROOT "/usr/lib/debug"
-
-struct finder {
-    pthread_mutex_t lock;
+struct search_path {
     const struct options *options;
-    const char *origin;
-    struct kernel_files kernel;
+    const char *origin;  /* the recording's path, or empty */
     struct words caches; /* folders that hold a .build-id tree */
     VEC(struct image_archive *) archives;
-    struct table files;    /* path → image, or NULL */
-    struct table findings; /* path, build ID → finding */
+    struct table files;            /* path → image */
+    VEC(struct image *) bare_code; /* of --load and of memory dumps */
 };
 
-/* The caller holds the lock. */
-struct finding search_for_code(struct finder *finder, const char *path, const char *build_id);
-const struct image *search_for_debug(struct finder *finder, const char *path,
+/* It owns the images that searches return, and is for one thread at a time. */
+void search_path_init(struct search_path *search_path, const struct options *options,
+                      const char *origin);
+void search_path_free(struct search_path *search_path);
+
+struct finding search_for_code(struct search_path *search_path, const char *path,
+                               const char *build_id);
+const struct image *search_for_debug(struct search_path *search_path, const char *path,
                                      const struct image *image);
 
 #endif

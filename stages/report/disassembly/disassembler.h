@@ -5,14 +5,7 @@
 
 #include "pipeline/base/bytes.h"
 #include "pipeline/stream/values.h"
-
-struct disassembly {
-    size_t size; /* never 0, unless there was no code */
-    char mnemonic[24];
-    char operands[128]; /* an address relative to the instruction is written out in full */
-    bool has_target;    /* of a direct branch */
-    uint64_t target;
-};
+#include "stages/report/disassembly/disassembly.h"
 
 /* Decodes the start of `code`, which is at `address`. An unknown word comes out as ".inst".
  * T32 instructions after an IT must be asked for in order. */

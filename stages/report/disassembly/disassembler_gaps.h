@@ -2,7 +2,7 @@
 #ifndef TRACEMILL_REPORT_DISASSEMBLY_DISASSEMBLER_GAPS_H
 #define TRACEMILL_REPORT_DISASSEMBLY_DISASSEMBLER_GAPS_H
 
-#include "stages/report/disassembly/disassembler.h"
+#include "stages/report/disassembly/disassembly.h"
 
 /* LLVM's own answer: a size of 0 if it has none. */
 typedef struct disassembly word_decoder(uint32_t word);

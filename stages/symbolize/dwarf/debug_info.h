@@ -1,48 +1,8 @@
-/* What DWARF says about an image's code. Strings are interned, and never NULL. */
+/* Reads an image's DWARF, unit by unit. */
 #ifndef TRACEMILL_SYMBOLIZE_DWARF_DEBUG_INFO_H
 #define TRACEMILL_SYMBOLIZE_DWARF_DEBUG_INFO_H
 
-#include "pipeline/base/address_set.h"
-#include "pipeline/stream/record.h"
-#include "stages/symbolize/elf/code.h"
-#include "stages/symbolize/source/sources.h"
-
-struct line_row {
-    uint64_t address, size;
-    struct source_file *file;
-    uint32_t line;
-    uint32_t order; /* among the rows, as they were read */
-    bool is_statement;
-};
-
-/* A function as it was declared. */
-struct declaration {
-    const char *name, *origin, *file;
-    uint64_t line;
-};
-
-/* One stretch of an out-of-line function. */
-struct subprogram {
-    uint64_t address, end;
-    struct declaration declared;
-    bool is_entry;
-};
-
-struct debug_info {
-    VEC(struct line_row) rows; /* by address */
-    VEC(struct subprogram) subprograms;
-    VEC(struct inlined_record) inlined; /* without `image` */
-    bool skipped_units;
-    const char *damage; /* NULL if all that was wanted could be read */
-};
-
-struct debug_request {
-    const struct code *code;
-    struct sources *sources;
-    /* If set, only the units that meet these addresses or match `unit_globs` are read. */
-    const struct address_set *only;
-    const struct words *unit_globs;
-};
+#include "stages/symbolize/dwarf/debug_tables.h"
 
 void debug_info_read(struct debug_info *info, const struct image *image,
                      const struct debug_request *request);

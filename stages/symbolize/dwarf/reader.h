@@ -3,7 +3,7 @@
 #define TRACEMILL_SYMBOLIZE_DWARF_READER_H
 
 #include "pipeline/base/table.h"
-#include "stages/symbolize/dwarf/debug_info.h"
+#include "stages/symbolize/dwarf/debug_tables.h"
 #include "stages/symbolize/dwarf/library.h"
 
 struct dwarf_reader {

@@ -14,10 +14,10 @@ DRIVER_SOURCES := $(call sources_in,pipeline/driver)
 PIPELINE_SOURCES := $(filter-out $(DRIVER_SOURCES),$(call sources_in,pipeline))
 PIPELINE := $(BUILD)/obj/libpipeline.a
 
-IMAGE_LIBS := -lelf -lz -ldl
+IMAGE_LIBS := -lelf -lz -lzstd -ldl
 LIBS_extract := -lzstd
 LIBS_decode := $(IMAGE_LIBS) -lopencsd_c_api -lopencsd
-LIBS_symbolize = $(IMAGE_LIBS) $(DWARF_LIBS) -liberty -lzstd
+LIBS_symbolize = $(IMAGE_LIBS) $(DWARF_LIBS) -liberty
 LIBS_report = -lcjson -Wl,--as-needed,--gc-sections $(LLVM_LIBS) -lstdc++ -lm
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o %.a,$^)
 

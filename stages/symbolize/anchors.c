@@ -2,6 +2,7 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
+#include "pipeline/image/code_symbol.h"
 #include "stages/symbolize/elf/names.h"
 #include "stages/symbolize/elf/plt.h"
 
@@ -10,17 +11,11 @@
 /* One claim to an address; exactly one of the pointers is set. */
 struct claim {
     uint64_t address;
+    uint64_t end; /* of `symbol` */
     const struct symbol *symbol;
     const struct subprogram *subprogram;
     const char *plt_name;
 };
-
-static bool names_code(const struct symbol *symbol) {
-    if (symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC)
-        return true;
-    return symbol->type == STT_NOTYPE && symbol->name[0] != '$' &&
-           !string_starts_with(symbol->name, ".L");
-}
 
 /* Of aliases, the one that a programmer would have written: `malloc`, not `__libc_malloc`. */
 static bool is_better(const struct symbol *a, const struct symbol *b) {
@@ -85,7 +80,7 @@ static struct anchor settle(const struct claim *first, const struct claim *end,
             return anchor;
         }
         if (claim->symbol && claim->symbol->size)
-            anchor.end = max_u64(anchor.end, span_end(anchor.address, claim->symbol->size));
+            anchor.end = max_u64(anchor.end, claim->end);
         if (claim->symbol && (!symbol || is_better(claim->symbol, symbol)))
             symbol = claim->symbol;
     }
@@ -98,7 +93,7 @@ static struct anchor settle(const struct claim *first, const struct claim *end,
     if (subprogram)
         take_subprogram(&anchor, subprogram);
     if (image->machine == EM_ARM)
-        anchor.instruction_set = symbol && symbol->address & 1 ? SET_T32 : SET_A32;
+        anchor.instruction_set = symbol && code_symbol_is_thumb(image, symbol) ? SET_T32 : SET_A32;
     return anchor;
 }
 
@@ -106,13 +101,13 @@ void anchors_find(struct anchors *anchors, const struct image *image, const stru
                   const struct symbols *symbols, const struct debug_info *debug) {
     VEC(struct claim) claims = {0};
     struct plt_entries plt = {0};
-    uint64_t thumb_bit = image->machine == EM_ARM;
+    struct address_span span;
     plt_read(image, &plt);
     vec_each (entry, &plt)
         vec_push(&claims, (struct claim){entry->address, .plt_name = entry->name});
     vec_each (symbol, symbols)
-        if (names_code(symbol))
-            vec_push(&claims, (struct claim){symbol->address & ~thumb_bit, .symbol = symbol});
+        if (code_symbol_span(image, symbol, &span))
+            vec_push(&claims, (struct claim){span.start, span.end, symbol});
     vec_each (subprogram, &debug->subprograms)
         vec_push(&claims, (struct claim){subprogram->address, .subprogram = subprogram});
     vec_sort(&claims, compare_leading_u64);

@@ -2,14 +2,10 @@
 
 #include "pipeline/base/table.h"
 
-#include <elf.h>
-#include <zlib.h>
-
 enum {
     POINTER_FORMAT = 0x0f,
     POINTER_BASE = 0x70,
     POINTER_FROM_HERE = 0x10,
-    GREATEST_INFLATION = 64,
     LONGEST_COMMON_PROGRAM = 256,
     LONGEST_AUGMENTATION = 16,
 };
@@ -143,30 +139,15 @@ void cfi_read_eh_frame(struct cfi *cfi, const struct image *image) {
         read_table((struct table_reader){cfi, section->content, section->address, true});
 }
 
-static struct bytes inflate_section(struct cfi *cfi, struct bytes stored) {
-    struct cursor header = cursor_over(stored);
-    uint32_t method = (uint32_t)cursor_u64(&header);
-    uLongf size = cursor_u64(&header);
-    cursor_u64(&header);
-    if (header.overrun || method != ELFCOMPRESS_ZLIB || size / GREATEST_INFLATION > stored.size)
-        return (struct bytes){0};
-    cfi->inflated = memory_zeroed(size + 1, 1);
-    bool ok = uncompress(cfi->inflated, &size, header.next, header.left) == Z_OK;
-    return (struct bytes){cfi->inflated, ok ? size : 0};
-}
-
 void cfi_read_debug_frame(struct cfi *cfi, const struct image *image) {
-    const struct section *section = image_section(image, ".debug_frame");
-    if (section)
-        read_table((struct table_reader){cfi, section->flags & SHF_COMPRESSED
-                                                  ? inflate_section(cfi, section->content)
-                                                  : section->content});
+    cfi->debug_frame = debug_section_find(image, ".debug_frame");
+    read_table((struct table_reader){cfi, debug_section_load(&cfi->debug_frame)});
 }
 
 void cfi_free(struct cfi *cfi) {
     vec_free(&cfi->commons);
     vec_free(&cfi->entries);
-    free(cfi->inflated);
+    debug_section_free(&cfi->debug_frame);
 }
 
 const struct cfi_entry *cfi_entry_at(const struct cfi *cfi, uint64_t address) {

@@ -4,7 +4,7 @@
 #ifndef TRACEMILL_DECODE_UNWIND_CFI_H
 #define TRACEMILL_DECODE_UNWIND_CFI_H
 
-#include "pipeline/image/image.h"
+#include "pipeline/image/debug_section.h"
 #include "stages/decode/unwind/unwind_row.h"
 
 /* What the entries of a table share. */
@@ -26,7 +26,7 @@ struct cfi_entry {
 struct cfi {
     VEC(struct cfi_common) commons;
     VEC(struct cfi_entry) entries; /* by their start */
-    uint8_t *inflated;
+    struct debug_section debug_frame;
 };
 
 /* Reads as far as the table makes sense. */

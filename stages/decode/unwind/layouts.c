@@ -1,6 +1,7 @@
 #include "stages/decode/unwind/layouts.h"
 
 #include "pipeline/base/text.h"
+#include "pipeline/image/code_symbol.h"
 #include "stages/decode/unwind/cfi.h"
 #include "stages/decode/unwind/prologue.h"
 
@@ -17,12 +18,11 @@ static void add_symbols(struct layout *layout, const struct image *image) {
     vec_each (symbol, &symbols) {
         bool is_code = symbol->section < image->sections.count &&
                        image->sections.items[symbol->section].flags & SHF_EXECINSTR;
-        bool is_label = symbol->type == STT_NOTYPE && *symbol->name && *symbol->name != '$';
-        uint64_t start = symbol->address & ~(uint64_t)1; /* Thumb code has the low bit set */
-        if (is_code && (is_label || symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC))
+        struct address_span span;
+        if (is_code && code_symbol_span(image, symbol, &span))
             vec_push(
                 &layout->spans,
-                (struct function_span){start, span_end(start, symbol->size),
+                (struct function_span){span.start, span.end,
                                        strstr(symbol->name, ".cold") ? SPAN_PIECE : SPAN_FUNCTION});
     }
     vec_free(&symbols);
@@ -72,7 +72,8 @@ static void read_layout(struct layout *layout, const struct image *image,
     if (image->machine == EM_AARCH64 && image->is_64_bit) {
         cfi_read_eh_frame(&layout->tables[0], image);
         cfi_read_debug_frame(&layout->tables[1],
-                             debug && !image_section(image, ".debug_frame") ? debug : image);
+                             debug && !debug_section_find(image, ".debug_frame").size ? debug
+                                                                                      : image);
     }
     add_symbols(layout, image);
     if (debug)

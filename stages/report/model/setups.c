@@ -1,12 +1,13 @@
 /* The CPU, period and filters of a run. Two runs are judged only where these agree. */
+#include "pipeline/analysis/perf_filter.h"
 #include "pipeline/base/intern.h"
-#include "pipeline/cli/options.h"
 #include "pipeline/stream/spe_figures.h"
 #include "stages/report/model/facts.h"
 #include "stages/report/model/figures.h"
 
 #include <inttypes.h>
 
+/* In the kernel's arm_spe event, the bits of `config` from here up choose the operations. */
 enum { SPE_OPERATION_FILTER_SHIFT = 32 };
 
 static int compare_words(const void *left, const void *right) {
@@ -54,15 +55,21 @@ static void add_spe_filters(struct words *filters, const struct event_record *ev
             vec_push(filters, intern_format("%s 0x%" PRIx64, parts[i].name, parts[i].value));
 }
 
-/* perf keeps the text of --filter only in its command line. */
+/* A profile has the command as one line, so a filter is taken to reach to the next option.
+ * Histories store this text, and later runs must match it. */
 static void add_command_filters(struct words *filters, const char *command) {
-    const char *workload = strstr(command, " -- "), *option = " --filter";
-    for (const char *at = command; (at = strstr(at, option)) && (!workload || at < workload);) {
-        at += strlen(option);
-        at += strspn(at, " =");
-        const char *end = strstr(at, " -");
-        vec_push(filters, intern_format("%.*s", (int)(end ? (size_t)(end - at) : strlen(at)), at));
+    char *copy = memory_copy(command, strlen(command) + 1);
+    struct words words = {0}, values = {0};
+    for (char *rest = copy, *word; (word = strtok_r(rest, " ", &rest));)
+        vec_push(&words, word);
+    filters_in_command(&words, &values);
+    vec_each (value, &values) {
+        const char *start = command + (*value - copy), *end = strstr(start, " -");
+        vec_push(filters, end ? intern_format("%.*s", (int)(end - start), start) : intern(start));
     }
+    vec_free(&values);
+    vec_free(&words);
+    free(copy);
 }
 
 static void add_setup(struct figures *figures, const struct profile *profile,

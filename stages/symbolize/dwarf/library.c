@@ -1,7 +1,7 @@
 #include "stages/symbolize/dwarf/library.h"
 
 #include "pipeline/base/intern.h"
-#include "stages/symbolize/dwarf/sections.h"
+#include "pipeline/image/debug_section.h"
 
 /* Only the versions after 20210528, which are numbered from 0.1.0, define this. */
 #ifdef DW_LIBDWARF_VERSION_MAJOR
@@ -28,9 +28,21 @@ typedef Dwarf_Half section_index;
 
 struct dwarf_access {
     access_interface interface;
-    struct debug_sections sections;
+    VEC(struct debug_section) sections; /* the first is empty, as in an ELF file */
     bool is_64_bit;
 };
+
+static void find_sections(struct dwarf_access *access, const struct image *image) {
+    static const char *const names[] = {".debug_info",     ".debug_abbrev", ".debug_line",
+                                        ".debug_line_str", ".debug_str",    ".debug_str_offsets",
+                                        ".debug_addr",     ".debug_ranges", ".debug_rnglists"};
+    vec_push(&access->sections, (struct debug_section){""});
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct debug_section section = debug_section_find(image, names[i]);
+        if (section.size)
+            vec_push(&access->sections, section);
+    }
+}
 
 static int describe_section(void *object, section_index index, access_section *out, int *error) {
     (void)error;
@@ -45,7 +57,7 @@ static int describe_section(void *object, section_index index, access_section *o
 
 static int load_section(void *object, section_index index, Dwarf_Small **data, int *error) {
     struct dwarf_access *access = object;
-    *data = (Dwarf_Small *)debug_section_load(&access->sections.items[index]);
+    *data = (Dwarf_Small *)debug_section_load(&access->sections.items[index]).data;
     *error = DW_DLE_ZLIB_DATA_ERROR;
     return *data ? DW_DLV_OK : DW_DLV_ERROR;
 }
@@ -94,7 +106,7 @@ bool dwarf_file_open(struct dwarf_file *file, const struct image *image) {
     struct dwarf_access *access = memory_zeroed(1, sizeof *access);
     *access = (struct dwarf_access){{access, &methods}, .is_64_bit = image->is_64_bit};
     *file = (struct dwarf_file){.access = access};
-    debug_sections_find(&access->sections, image);
+    find_sections(access, image);
     Dwarf_Debug debug = NULL;
     if (dwarf_object_init_b(&access->interface, note_damage, file, DW_GROUPNUMBER_ANY, &debug,
                             NULL) == DW_DLV_OK)
@@ -111,7 +123,9 @@ void dwarf_file_close(struct dwarf_file *file) {
 #else
         dwarf_object_finish(file->debug, NULL);
 #endif
-    debug_sections_free(&file->access->sections);
+    vec_each (section, &file->access->sections)
+        debug_section_free(section);
+    vec_free(&file->access->sections);
     free(file->access);
 }
 
@@ -208,9 +222,8 @@ struct bytes dwarf_file_line_table(struct dwarf_file *file, Dwarf_Die unit) {
         return table;
     if (dwarf_global_formref(attribute, &offset, NULL) == DW_DLV_OK) {
         vec_each (section, &file->access->sections)
-            if (section->name == intern(".debug_line") && debug_section_load(section))
-                table = bytes_slice((struct bytes){debug_section_load(section), section->size},
-                                    offset, UINT64_MAX);
+            if (section->name == intern(".debug_line"))
+                table = bytes_slice(debug_section_load(section), offset, UINT64_MAX);
     }
     dwarf_dealloc_attribute(attribute);
     return table;

@@ -3,52 +3,11 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
+#include "pipeline/image/code_symbol.h"
 #include "stages/symbolize/elf/names.h"
 
 #include <ctype.h>
 #include <elf.h>
-
-#define SEPARATORS " ,\t\n"
-
-static const char *take_word(const char **at, const char *enders) {
-    *at += strspn(*at, SEPARATORS);
-    size_t size = strcspn(*at, enders);
-    *at += size;
-    return intern_bytes((struct bytes){(const uint8_t *)*at - size, size});
-}
-
-static bool take_sign(const char **at, char sign) {
-    *at += strspn(*at, SEPARATORS);
-    return **at == sign && ++*at;
-}
-
-static struct filter_bound take_bound(const char **at) {
-    struct filter_bound bound = {take_word(at, SEPARATORS "/@#")};
-    if (take_sign(at, '#'))
-        bound.ordinal = take_word(at, SEPARATORS "/@");
-    return bound;
-}
-
-void filters_parse(struct address_filters *filters, const char *text) {
-    for (;;) {
-        const char *action = take_word(&text, SEPARATORS);
-        bool is_trigger = string_equals(action, "start") || string_equals(action, "stop") ||
-                          string_equals(action, "tracestop");
-        if (!is_trigger && !string_equals(action, "filter"))
-            return;
-        struct address_filter filter = {take_bound(&text)};
-        if (!*filter.start.word || strchr("=!<>&~", *filter.start.word))
-            return;
-        if (take_sign(&text, '/'))
-            filter.size = take_bound(&text);
-        if (take_sign(&text, '@'))
-            filter.file = take_word(&text, SEPARATORS);
-        if (is_trigger)
-            filters->has_triggers = true;
-        else
-            vec_push(filters, filter);
-    }
-}
 
 bool filter_names(const struct address_filter *filter, const char *path, bool is_kernel) {
     if (!filter->file)
@@ -65,8 +24,6 @@ static bool parse_number(const char *word, uint64_t *number) {
 }
 
 static bool has_name(const struct symbol *symbol, const char *name) {
-    if (symbol->type != STT_FUNC && symbol->type != STT_GNU_IFUNC && symbol->type != STT_NOTYPE)
-        return false;
     if (string_equals(symbol->name, name))
         return true;
     /* perf knows a C++ function by its name without the parameters. */
@@ -75,15 +32,16 @@ static bool has_name(const struct symbol *symbol, const char *name) {
 }
 
 /* `#N` counts from 1 in order of address; `#0` and `#g` mean the global symbol. */
-static bool find_symbol(const struct symbols *symbols, struct filter_bound bound,
-                        struct address_span *span) {
+static bool find_symbol(const struct image *image, const struct symbols *symbols,
+                        struct filter_bound bound, struct address_span *span) {
     uint64_t ordinal = 0;
     bool wants_global = bound.ordinal && (!parse_number(bound.ordinal, &ordinal) || !ordinal);
     struct address_set found = {0};
+    struct address_span bounds;
     vec_each (symbol, symbols)
-        if (has_name(symbol, bound.word) && !(wants_global && symbol->binding == STB_LOCAL))
-            vec_push(&found, (struct address_span){symbol->address,
-                                                   span_end(symbol->address, symbol->size)});
+        if (code_symbol_span(image, symbol, &bounds) && has_name(symbol, bound.word) &&
+            !(wants_global && symbol->binding == STB_LOCAL))
+            vec_push(&found, bounds);
     vec_sort(&found, compare_leading_u64);
     uint64_t distinct = 0;
     vec_each (each, &found)
@@ -121,14 +79,14 @@ bool filter_resolve(const struct address_filter *filter, const struct image *ima
         /* Without a file it is a run-time address, in a kernel that may have been moved. */
         if (!filter->file || !place_offset(image, offset, has_size ? size : 0, span))
             return false;
-    } else if (!find_symbol(symbols, filter->start, span)) {
+    } else if (!find_symbol(image, symbols, filter->start, span)) {
         return false;
     } else if (has_size) {
         span->end = span_end(span->start, size);
     }
     if (filter->size.word && !has_size) {
         struct address_span last;
-        if (!find_symbol(symbols, filter->size, &last))
+        if (!find_symbol(image, symbols, filter->size, &last))
             return false;
         span->end = last.end;
     }

@@ -1,0 +1,82 @@
+/* The headers are the System V gABI's Elf32_Chdr and Elf64_Chdr, and GNU's older one for .zdebug_*.
+ * libelf's elf_compress() cannot do this job: Debian 12's knows no zstd. */
+#include "pipeline/image/debug_section.h"
+
+#include "pipeline/base/intern.h"
+
+#include <elf.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#ifndef ELFCOMPRESS_ZSTD
+#define ELFCOMPRESS_ZSTD 2
+#endif
+#define GNU_MAGIC "ZLIB"
+
+enum { MAX_RATIO = 1000 };
+
+static void read_elf_header(struct debug_section *section, struct bytes content, bool is_64_bit) {
+    struct cursor header = cursor_over(content);
+    uint32_t type = cursor_u32(&header);
+    cursor_take(&header, is_64_bit ? sizeof(Elf64_Word) : 0); /* ch_reserved */
+    uint64_t size = is_64_bit ? cursor_u64(&header) : cursor_u32(&header);
+    cursor_take(&header, is_64_bit ? sizeof(Elf64_Xword) : sizeof(Elf32_Word)); /* ch_addralign */
+    section->size = type ? size : 0;
+    section->storage = type == ELFCOMPRESS_ZLIB   ? STORED_ZLIB
+                       : type == ELFCOMPRESS_ZSTD ? STORED_ZSTD
+                                                  : STORED_UNREADABLE;
+    section->stored = cursor_take(&header, header.left);
+}
+
+static void read_gnu_header(struct debug_section *section, struct bytes content) {
+    struct cursor header = cursor_over(content);
+    struct bytes magic = cursor_take(&header, strlen(GNU_MAGIC));
+    uint64_t size = __builtin_bswap64(cursor_u64(&header));
+    if (header.left && bytes_start_with(magic, GNU_MAGIC, strlen(GNU_MAGIC)))
+        *section = (struct debug_section){section->name, size, STORED_ZLIB,
+                                          cursor_take(&header, header.left)};
+}
+
+struct debug_section debug_section_find(const struct image *image, const char *name) {
+    struct debug_section section = {intern(name)};
+    const struct section *found = image_section(image, name);
+    if (found && found->flags & SHF_COMPRESSED)
+        read_elf_header(&section, found->content, image->is_64_bit);
+    else if (found)
+        section =
+            (struct debug_section){section.name, found->content.size, STORED_PLAIN, found->content};
+    else if ((found = image_section(image, intern_format(".z%s", name + 1))))
+        read_gnu_header(&section, found->content);
+    return section;
+}
+
+static uint8_t *unpack(const struct debug_section *section) {
+    if (!section->size || section->size / MAX_RATIO > section->stored.size)
+        return NULL;
+    uint8_t *out = memory_zeroed(section->size, 1);
+    uLongf size = section->size;
+    if (section->storage == STORED_ZSTD)
+        size = ZSTD_decompress(out, size, section->stored.data, section->stored.size);
+    else if (uncompress(out, &size, section->stored.data, section->stored.size) != Z_OK)
+        size = 0;
+    if (size == section->size)
+        return out;
+    free(out);
+    return NULL;
+}
+
+struct bytes debug_section_load(struct debug_section *section) {
+    if (section->storage == STORED_PLAIN)
+        return section->stored;
+    if (!section->unpacked && section->storage != STORED_UNREADABLE)
+        section->unpacked = unpack(section);
+    if (section->unpacked)
+        return (struct bytes){section->unpacked, section->size};
+    section->storage = STORED_UNREADABLE; /* so that it is not tried again */
+    return (struct bytes){0};
+}
+
+void debug_section_free(struct debug_section *section) {
+    free(section->unpacked);
+    section->unpacked = NULL;
+}

@@ -1,35 +1,68 @@
 #include "pipeline/analysis/metrics.h"
 
 #include "pipeline/base/intern.h"
+#include "pipeline/base/memory.h"
 #include "pipeline/base/text.h"
 #include "pipeline/base/wording.h"
 
 #include <math.h>
 
-const struct metric metrics[METRIC_COUNT] = {
-    [METRIC_LINES] = {"lines", "Line coverage", KIND_COVERAGE, TRACE_SOURCE, "line", 0.001, 0},
-    [METRIC_FUNCTIONS] = {"functions", "Function coverage", KIND_COVERAGE, TRACE_SOURCE, "function",
-                          0.001, 0},
-    [METRIC_BRANCHES] = {"branches", "Branch coverage", KIND_COVERAGE, TRACE_SOURCE, "outcome",
-                         0.001, 0},
-    [METRIC_CODE] = {"instruction_coverage", "Instruction coverage", KIND_COVERAGE, TRACE_SOURCE,
-                     "instruction", 0.001, 0},
-    [METRIC_INSTRUCTIONS] = {"instructions", "Instructions run", KIND_TALLY, TRACE_SOURCE, "", 100,
-                             0.02},
-    [METRIC_CALLS] = {"calls", "Calls", KIND_TALLY, TRACE_SOURCE, "", 10, 0.02},
-    [METRIC_L1D] = {"l1d_miss_rate", "L1D miss rate", KIND_RATE, SPE_SOURCE, "access", 0.002, 0.1},
-    [METRIC_LLC] = {"llc_miss_rate", "LLC miss rate", KIND_RATE, SPE_SOURCE, "access", 0.002, 0.1},
-    [METRIC_TLB] = {"tlb_miss_rate", "TLB miss rate", KIND_RATE, SPE_SOURCE, "access", 0.002, 0.1},
-    [METRIC_BRANCH_MISS] = {"branch_miss_rate", "Branch miss rate", KIND_RATE, SPE_SOURCE, "branch",
-                            0.002, 0.1},
-    [METRIC_REMOTE] = {"remote_access_rate", "Remote access rate", KIND_RATE, SPE_SOURCE, "access",
-                       0.002, 0.1},
-    [METRIC_LATENCY] = {"load_latency", "Mean load latency", KIND_MEAN, SPE_SOURCE, "load", 1, 0.1},
-    [METRIC_SHARE] = {"sample_share", "Share", KIND_RATE, NULL, "sample", 0.005, 0.1},
+/* clang-format off */
+#define AT(type, field) offsetof(struct type##_record, field)
+#define RATIO(type, part, whole) {RECORD_TYPE_OF(type), AT(type, part), AT(type, whole)}, MERGE_BOTH
+#define COUNT(type, part) {RECORD_TYPE_OF(type), AT(type, part)}, MERGE_PARTS
+#define OWN_LAYOUT true
+
+const struct metric metrics[] = {
+    [METRIC_LINES] = {"lines", "Line coverage", "line", TRACE_SOURCE,
+        RATIO(coverage, lines_hit, lines_total), KIND_COVERAGE, 0.001, 0, OWN_LAYOUT},
+    [METRIC_FUNCTIONS] = {"functions", "Function coverage", "function", TRACE_SOURCE,
+        RATIO(coverage, functions_hit, functions_total), KIND_COVERAGE, 0.001, 0, OWN_LAYOUT},
+    [METRIC_BRANCHES] = {"branches", "Branch coverage", "outcome", TRACE_SOURCE,
+        RATIO(coverage, branches_hit, branches_total), KIND_COVERAGE, 0.001, 0, OWN_LAYOUT},
+    [METRIC_CODE] = {"instruction_coverage", "Instruction coverage", "instruction", TRACE_SOURCE,
+        RATIO(coverage, instructions_hit, instructions_total), KIND_COVERAGE, 0.001, 0, OWN_LAYOUT},
+    [METRIC_INSTRUCTIONS] = {"instructions", "Instructions run", "", TRACE_SOURCE,
+        COUNT(coverage, executed), KIND_TALLY, 100, 0.02, OWN_LAYOUT},
+    [METRIC_CALLS] = {"calls", "Calls", "", TRACE_SOURCE,
+        COUNT(coverage, entries), KIND_TALLY, 10, 0.02, OWN_LAYOUT},
+    [METRIC_L1D] = {"l1d_miss_rate", "L1D miss rate", "access", SPE_SOURCE,
+        RATIO(spe_instruction, l1d_miss, l1d_access), KIND_RATE, 0.002, 0.1, OWN_LAYOUT},
+    [METRIC_LLC] = {"llc_miss_rate", "LLC miss rate", "access", SPE_SOURCE,
+        RATIO(spe_instruction, llc_miss, llc_access), KIND_RATE, 0.002, 0.1, OWN_LAYOUT},
+    [METRIC_TLB] = {"tlb_miss_rate", "TLB miss rate", "access", SPE_SOURCE,
+        RATIO(spe_instruction, tlb_miss, tlb_access), KIND_RATE, 0.002, 0.1, OWN_LAYOUT},
+    [METRIC_BRANCH_MISS] = {"branch_miss_rate", "Branch miss rate", "branch", SPE_SOURCE,
+        RATIO(spe_instruction, branch_miss, branches), KIND_RATE, 0.002, 0.1, OWN_LAYOUT},
+    [METRIC_REMOTE] = {"remote_access_rate", "Remote access rate", "access", SPE_SOURCE,
+        RATIO(spe_instruction, remote_access, memory_access), KIND_RATE, 0.002, 0.1, OWN_LAYOUT},
+    [METRIC_LATENCY] = {"load_latency", "Mean load latency", "load", SPE_SOURCE,
+        RATIO(spe_instruction, load_latency, loads), KIND_MEAN, 1, 0.1, OWN_LAYOUT},
+    [METRIC_SHARE] = {"sample_share", "Share", "sample", NULL,
+        COUNT(sample_spot, self_samples), KIND_RATE, 0.005, 0.1, OWN_LAYOUT},
+    {NULL},
 };
+/* clang-format on */
+
+struct amount metric_amount(const struct metric *metric, const void *sum, uint64_t run_whole) {
+    uint64_t part = *field_number(&(struct field){.offset = metric->fields.part}, sum);
+    uint64_t whole = metric->merge == MERGE_BOTH
+                         ? *field_number(&(struct field){.offset = metric->fields.whole}, sum)
+                     : metric->kind == KIND_TALLY ? 1
+                                                  : run_whole;
+    if (metric->kind == KIND_MEAN && !part) /* the samples do not say */
+        return (struct amount){0};
+    return (struct amount){(double)(metric_is_proportion(metric) ? min_u64(part, whole) : part),
+                           (double)whole};
+}
+
+struct amount metric_merge(const struct metric *metric, struct amount left, struct amount right) {
+    return metric->merge == MERGE_BOTH ? amount_sum(left, right)
+                                       : (struct amount){left.part + right.part, left.whole};
+}
 
 const struct metric *metric_find(const char *name) {
-    for (const struct metric *metric = metrics; metric < metrics + METRIC_COUNT; metric++)
+    metrics_each (metric)
         if (string_equals(metric->name, name))
             return metric;
     return NULL;

@@ -1,9 +1,10 @@
-/* The named metrics on which comparison, history and gates all work. */
+/* The figures that reports show, compare, keep in histories and gate on: a row for each. */
 #ifndef TRACEMILL_ANALYSIS_METRICS_H
 #define TRACEMILL_ANALYSIS_METRICS_H
 
-#include <stdbool.h>
+#include "pipeline/stream/record.h"
 
+/* The rows that code names. Others follow them in the table. */
 enum metric_id {
     METRIC_LINES,
     METRIC_FUNCTIONS,
@@ -18,9 +19,9 @@ enum metric_id {
     METRIC_REMOTE,
     METRIC_LATENCY,
     METRIC_SHARE,
-    METRIC_COUNT
 };
 
+/* How two values compare. */
 enum metric_kind {
     KIND_COVERAGE, /* exact, and a lower bound where trace has gaps */
     KIND_TALLY,    /* the same, but a count */
@@ -32,17 +33,34 @@ enum metric_kind {
 #define TRACE_SOURCE "trace"
 #define SPE_SOURCE "spe"
 
+/* How the amounts of two pieces of code merge. */
+enum metric_merge {
+    MERGE_BOTH,  /* each piece has its own whole */
+    MERGE_PARTS, /* the whole is 1 for a tally, and otherwise the run's */
+};
+
 struct metric {
     const char *name; /* stored in histories, so it never changes */
     const char *title;
-    enum metric_kind kind;
-    const char *source; /* NULL where each sampled event has its own */
     const char *unit;   /* what `whole` counts, in the singular */
+    const char *source; /* NULL where each sampled event has its own */
+    /* COVERAGE records are sums already. Any other type must be facts for group_by(). */
+    struct {
+        enum record_type type;
+        size_t part, whole; /* offsets; `whole` only for MERGE_BOTH */
+    } fields;
+    enum metric_merge merge;
+    enum metric_kind kind;
     /* A change is too small to matter unless it reaches both. */
     double least_change, least_relative_change;
+    bool has_own_layout; /* a topic shows it; otherwise it gets plain columns, margins and tiles */
 };
 
-extern const struct metric metrics[METRIC_COUNT];
+/* Ends in a row with no name. */
+extern const struct metric metrics[];
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `item` is a declared name */
+#define metrics_each(item) for (const struct metric *item = metrics; item->name; item++)
 
 /* Its value is part / whole; a tally's `whole` is 1. Amounts pool by addition. */
 struct amount {
@@ -67,6 +85,15 @@ static inline bool metric_is_sampled(const struct metric *metric) {
 static inline bool metric_is_proportion(const struct metric *metric) {
     return metric->kind == KIND_COVERAGE || metric->kind == KIND_RATE;
 }
+
+/* Then code that has no facts has an amount too: 0. */
+static inline bool metric_is_sparse(const struct metric *metric) {
+    return metric->merge == MERGE_PARTS && metric->fields.type != RECORD_COVERAGE;
+}
+
+/* From a record of the metric's type. `run_whole` counts only for a rate with MERGE_PARTS. */
+struct amount metric_amount(const struct metric *metric, const void *sum, uint64_t run_whole);
+struct amount metric_merge(const struct metric *metric, struct amount left, struct amount right);
 
 /* NULL if there is none of that name. */
 const struct metric *metric_find(const char *name);

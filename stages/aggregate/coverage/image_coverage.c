@@ -17,7 +17,8 @@ struct walk {
     struct inlined_slice inlined;
     struct branch_slice branches;
     struct edge_slice edges;
-    const struct row_record *row; /* the last one passed that has a size */
+    struct line_tally *line; /* of the last row passed that has a size */
+    uint64_t line_end;
     struct coverage_record by_scope[2];
 
     const struct function_record *function;
@@ -34,16 +35,14 @@ struct walk {
     ((slice)->count && (slice)->items->address < (limit) ? ((slice)->count--, (slice)->items++)    \
                                                          : NULL)
 
-/* The line of the last row that starts at or before `address`. */
-static struct line_tally *line_before(struct walk *walk, uint64_t address) {
-    for (const struct row_record *row; (row = take_below(&walk->rows, address + 1));)
-        walk->row = row->size ? row : walk->row;
-    return walk->row ? source_tally_line(&walk->sources, walk->row->file, walk->row->line) : NULL;
-}
-
+/* Every line that a row names is listed, with or without instructions. */
 static struct line_tally *line_at(struct walk *walk, uint64_t address) {
-    struct line_tally *line = line_before(walk, address);
-    return line && address - walk->row->address < walk->row->size ? line : NULL;
+    for (const struct row_record *row; (row = take_below(&walk->rows, address + 1));)
+        if (row->size) {
+            walk->line = source_tally_line(&walk->sources, row->file, row->line);
+            walk->line_end = span_end(row->address, row->size);
+        }
+    return address < walk->line_end ? walk->line : NULL;
 }
 
 static void credit_line(struct walk *walk, const char *file, uint64_t number, uint64_t address) {
@@ -76,7 +75,7 @@ static void credit_statements_below(struct walk *walk, uint64_t limit) {
 static void count_branch(struct walk *walk, uint64_t address, struct line_tally *line,
                          struct coverage_record *figures) {
     /* Code of no line goes with the line before it, as far as comments are concerned. */
-    const struct line_tally *commented = line ? line : line_before(walk, address);
+    const struct line_tally *commented = line ? line : walk->line;
     if (commented && commented->has_branches_excluded &&
         (line || commented->counted_in == walk->function))
         return;
@@ -140,9 +139,11 @@ static void count_word(struct walk *walk, uint64_t address, bool ran,
 static void count_words(struct walk *walk, struct coverage_record *by_scope) {
     stretches_find(&walk->stretches, walk->function, walk->end, &walk->ran, &walk->traced);
     count_instructions(walk, by_scope);
-    vec_each (stretch, &walk->stretches)
+    vec_each (stretch, &walk->stretches) {
         for (uint64_t i = 0; stretch->total && i < stretch->instructions; i++)
             count_word(walk, stretch->address + i * A64_WIDTH, stretch->hit, by_scope);
+        line_at(walk, stretch->address + (stretch->instructions - 1) * A64_WIDTH);
+    }
 }
 
 /* A function without its code did not run, or is not A64. If a profile that had more symbols cuts

@@ -1,5 +1,7 @@
 #include "stages/report/compare/changes.h"
 
+#include "stages/report/compare/matching.h"
+
 enum { SPREAD_NIGHTS = 30 };
 
 struct pairing {
@@ -29,12 +31,13 @@ static bool infer_zero(const struct figures *own, const struct figures *other,
                        const struct reading *reading, struct amount *amount) {
     const struct reading *total =
         target_reading(other->targets.items[0], reading->metric, reading->source);
-    if (!total || (reading->metric != &metrics[METRIC_INSTRUCTIONS] && reading->metric->source))
+    if (!total ||
+        (reading->metric != &metrics[METRIC_INSTRUCTIONS] && !metric_is_sparse(reading->metric)))
         return false;
     *amount = (struct amount){0, total->amount.whole};
     /* Trace gives every target that it could have seen a count. */
     if (matches[target->index])
-        return !reading->metric->source;
+        return metric_is_sparse(reading->metric);
     if (target->level == LEVEL_FILE)
         return false;
     const struct target *image = figures_find(own, LEVEL_IMAGE, target->image, "", "");

@@ -2,6 +2,7 @@
 
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "stages/report/compare/matching.h"
 
 #include <dirent.h>
 #include <errno.h>

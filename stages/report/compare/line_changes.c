@@ -1,6 +1,6 @@
-/* The source lines that ran in only one of the two runs. */
+#include "stages/report/compare/line_changes.h"
+
 #include "stages/report/compare/line_match.h"
-#include "stages/report/compare/nightly.h"
 
 /* A function starts at `line`, and started at `old_line`; 0 if it is new. */
 struct start {
@@ -39,35 +39,24 @@ static uint64_t old_line_by_start(const struct starts *starts, uint64_t line) {
     return start && start->old_line ? start->old_line + (line - start->line) : 0;
 }
 
-static void compare_file(struct baseline *baseline, struct catalog *catalog, const char *path,
-                         const char *old_path) {
+void line_changes_add(struct line_changes *changes, struct catalog *old_catalog,
+                      const char *old_path, struct catalog *catalog, const char *path) {
     struct file_subject *file = catalog_file(catalog, path),
-                        *old_file = catalog_file(&baseline->catalog, old_path);
+                        *old_file = catalog_file(old_catalog, old_path);
     uint64_t *matches = file->text.size && old_file->text.size ? line_match(old_file, file) : NULL;
-    struct starts starts = starts_in(catalog->profile, path, &baseline->profile, old_path);
+    struct starts starts = starts_in(catalog->profile, path, old_catalog->profile, old_path);
     struct line_slice lines = profile_match(catalog->profile, line, 1, path);
     slice_each (line, lines) {
         uint64_t number = !matches ? old_line_by_start(&starts, line->line)
                           : line->line <= catalog_line_count(file) ? matches[line->line]
                                                                    : 0;
         const struct line_record *old =
-            number ? profile_find(&baseline->profile, line, 2, old_path, number) : NULL;
+            number ? profile_find(old_catalog->profile, line, 2, old_path, number) : NULL;
         if (!old || !old->is_counted || !line->is_counted || !old->count == !line->count)
             continue;
-        vec_push(&baseline->lines,
-                 (struct line_change){path, line->line, number, old->count, line->count});
-        baseline->has_lines_without_text |= !matches;
+        vec_push(changes, (struct line_change){path, line->line, number, old->count, line->count});
+        changes->has_lines_without_text |= !matches;
     }
     vec_free(&starts);
     free(matches);
-}
-
-void baseline_compare_lines(struct nightly *nightly, struct catalog *catalog) {
-    const struct metric *lines = &metrics[METRIC_LINES];
-    vec_each (item, &nightly->figures.targets) {
-        const struct target *file = *item, *old = nightly->baseline.changes.matches[file->index];
-        if (file->level == LEVEL_FILE && target_reading(file, lines, NULL) &&
-            target_reading(old, lines, NULL))
-            compare_file(&nightly->baseline, catalog, file->file, old->file);
-    }
 }

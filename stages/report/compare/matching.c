@@ -1,8 +1,8 @@
-/* Finds the same image, file or function in another run, across rebuilds and moves. */
+#include "stages/report/compare/matching.h"
+
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
-#include "stages/report/model/figures.h"
 
 enum looseness { SAME_FOLDER, SAME_BASE_NAMES, SAME_STEM, ANY_FILE, LOOSENESS_COUNT };
 

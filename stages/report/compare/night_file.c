@@ -1,6 +1,7 @@
 /* One night as JSON. Version 1 must be read for ever. */
 #include "pipeline/base/intern.h"
 #include "stages/report/compare/history.h"
+#include "stages/report/render/view.h"
 
 #include <inttypes.h>
 #include <math.h>

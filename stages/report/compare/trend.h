@@ -2,7 +2,8 @@
 #ifndef TRACEMILL_REPORT_COMPARE_TREND_H
 #define TRACEMILL_REPORT_COMPARE_TREND_H
 
-#include "stages/report/compare/nightly.h"
+#include "stages/report/compare/history.h"
+#include "stages/report/compare/significance.h"
 
 struct trend_point {
     size_t night; /* its place in the history */
@@ -18,12 +19,11 @@ struct trend {
     double effect;                  /* of the last step on the whole run; without one, the value */
 };
 
-struct trend trend_of(const struct nightly *nightly, const struct target *target,
-                      const struct reading *reading);
+struct trend trend_of(const struct history *history, const struct figures *figures,
+                      const struct target *target, const struct reading *reading);
 /* `series` says how many trends are searched in all. */
-void trend_find_steps(const struct nightly *nightly, struct trend *trend, size_t series);
-/* Asks for its plot, and returns that plot's name. */
-const char *trend_plot(struct report *report, const struct trend *trend);
+void trend_find_steps(const struct figures *figures, struct trend *trend, size_t series);
+
 void trend_free(struct trend *trend);
 
 #endif

@@ -1,8 +1,8 @@
-/* A function's instructions, each beside the source line that it came from. */
+#include "stages/report/html/listing.h"
+
 #include "pipeline/base/intern.h"
 #include "pipeline/image/a64.h"
 #include "stages/report/disassembly/disassembler.h"
-#include "stages/report/html/pages.h"
 #include "stages/report/html/site.h"
 #include "stages/report/model/excerpt.h"
 
@@ -16,6 +16,7 @@ struct listing {
     struct table *code_links;
     cJSON *rows;
     const struct row_record *source; /* of the latest instruction */
+    bool has_lines;
 };
 
 static void add_inlined(const struct listing *listing, uint64_t address, cJSON *source) {
@@ -42,11 +43,12 @@ static void add_source(struct listing *listing, uint64_t address, cJSON *row) {
         return;
     view_flag(row, "starts_line", true);
     cJSON *source = view_object(row, "source");
+    listing->has_lines = true;
     if (at->file != function->record->file)
         view_text(source, "file", at->file);
     view_number(source, "line", at->line);
-    view_text(source, "link", pages_link_to_line(report, at->file, at->line));
-    catalog_add_line(catalog_file(&report->catalog, at->file), at->line, source, "text");
+    view_text(source, "link", site_link_to_line(report, at->file, at->line));
+    site_add_text(catalog_file(&report->catalog, at->file), at->line, source, "text");
     add_inlined(listing, address, source);
     struct table_entry *link = table_at(listing->code_links, table_key(at->file), at->line);
     if (!link->pointer)
@@ -86,7 +88,8 @@ static size_t add_instruction(struct listing *listing, uint64_t address) {
     if (instruction.has_target)
         add_target(listing, instruction.target, row);
     add_source(listing, address, row);
-    topics_call(instruction_row, listing->report, listing->function, address, row);
+    topics_call(instruction_row, listing->report, listing->function,
+                (struct listed_instruction){address, instruction.has_target}, row);
     return instruction.size;
 }
 
@@ -109,8 +112,5 @@ void listing_describe(struct report *report, struct function_subject *function, 
             address = span_end(address, add_instruction(&listing, address));
     }
     add_omission(&listing, address, span_end(record->address, record->size));
-    bool has_lines = false;
-    for (const cJSON *row = listing.rows->child; row && !has_lines; row = row->next)
-        has_lines = view_member(row, "source");
-    view_flag(page, "has_lines", has_lines);
+    view_flag(page, "has_lines", listing.has_lines);
 }

@@ -2,6 +2,8 @@
 
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "stages/report/html/listing.h"
+#include "stages/report/html/site.h"
 #include "stages/report/model/facts.h"
 
 #include <inttypes.h>
@@ -13,21 +15,6 @@ struct links {
     struct table to_code;     /* by file and line */
     struct table to_function; /* by file and origin */
 };
-
-const char *pages_link_to_line(struct report *report, const char *file, uint64_t line) {
-    struct file_subject *subject = *file ? catalog_file(&report->catalog, file) : NULL;
-    if (!subject || !subject->is.page)
-        return NULL;
-    bool is_shown = line && (line <= catalog_line_count(subject) || catalog_line_at(subject, line));
-    return is_shown ? intern_format("%s#L%" PRIu64, subject->is.page, line) : subject->is.page;
-}
-
-const char *pages_link_to_function(struct report *report, const struct function_subject *function) {
-    const char *link = function->is.page ? function->is.page
-                                         : pages_link_to_line(report, function->record->file,
-                                                              function->record->line);
-    return link ? link : function->image->is.page ? function->image->is.page : "#functions";
-}
 
 static cJSON *start_page(const struct subject *subject, const char *title) {
     cJSON *page = view_object(NULL, NULL);
@@ -45,7 +32,7 @@ static bool write_function(struct report *report, struct function_subject *funct
         entry->pointer = function;
     cJSON *page = start_page(&function->is, function->is.name);
     view_text(page, "image_page", function->image->is.page);
-    view_text(page, "file_page", pages_link_to_line(report, record->file, record->line));
+    view_text(page, "file_page", site_link_to_line(report, record->file, record->line));
     topics_call(function_page, report, function, page);
     listing_describe(report, function, page, &links->to_code);
     return report_write_page(report, "function.html", function->is.page, page);
@@ -55,7 +42,7 @@ static void add_line(struct report *report, struct file_subject *file, uint64_t 
                      const struct links *links) {
     cJSON *row = view_object(lines, NULL);
     view_number(row, "line", line);
-    catalog_add_line(file, line, row, "text");
+    site_add_text(file, line, row, "text");
     const struct table_entry *code = table_find(&links->to_code, table_key(file->is.name), line);
     if (code)
         view_verbatim(row, "code", code->pointer);
@@ -71,7 +58,7 @@ static void add_source_functions(struct report *report, const char *path, cJSON 
         cJSON *row = view_object(rows, NULL);
         view_text(row, "name", function->name);
         view_number(row, "line", function->line);
-        view_text(row, "source", pages_link_to_line(report, path, function->line));
+        view_text(row, "source", site_link_to_line(report, path, function->line));
         view_flag(row, "ran", function->ran);
         view_flag(row, "is_inlined", !function->out_of_line_copies);
         view_number(row, "entries", function->entries);

@@ -2,8 +2,10 @@
 #ifndef TRACEMILL_REPORT_HTML_REPORT_H
 #define TRACEMILL_REPORT_HTML_REPORT_H
 
+#include "pipeline/cli/options.h"
 #include "stages/report/model/catalog.h"
 #include "stages/report/render/plots.h"
+#include "stages/report/render/view.h"
 
 struct finding {
     double urgency; /* from 0 to 1; the most urgent comes first */
@@ -19,16 +21,26 @@ struct report {
     cJSON *view;    /* what only templates see */
     VEC(struct finding) findings;
     struct plots plots;
-    struct nightly *nightly; /* NULL unless the run is compared, gated or kept in a history */
-    enum exit_code exit_code;
+    /* These are set once the topics have weighed. */
+    const struct nightly *nightly; /* NULL unless the run is compared, gated or kept in a history */
+    const struct patch_coverage *patch; /* NULL without --diff */
+
+    VEC(struct active_topic) topics;
+    void *state; /* that of the topic whose hook is running */
     struct templates templates;
     struct folder *folder;
     struct error *error; /* for whatever returns false */
 };
 
-/* Every hook is optional. They run in this order, each for all topics in turn. */
+struct listed_instruction {
+    uint64_t address;
+    bool has_target; /* it is a direct branch */
+};
+
+/* Every hook is optional. They run in this order, each for all topics in turn. A topic reads the
+ * profile, the catalog and its own state, and never what is already in the summary or the view. */
 struct topic {
-    const char *name; /* also its subfolder of templates */
+    const char *name; /* also that of its templates */
     /* Tells the catalog what matters, which decides the ranking and the pages. */
     void (*weigh)(struct report *report);
     /* Adds to the summary, the view, the subjects' rows, the findings and the plots. */
@@ -37,25 +49,30 @@ struct topic {
     void (*function_page)(struct report *report, const struct function_subject *function,
                           cJSON *page);
     void (*instruction_row)(struct report *report, const struct function_subject *function,
-                            uint64_t address, cJSON *row);
+                            struct listed_instruction listed, cJSON *row);
     void (*file_page)(struct report *report, const struct file_subject *file, cJSON *page);
     void (*line_row)(struct report *report, const struct file_subject *file, uint64_t line,
                      cJSON *row);
     void (*image_page)(struct report *report, const struct image_subject *image, cJSON *page);
     /* Writes pages and files of its own. */
     bool (*write)(struct report *report);
-    /* The view's `plots` now holds the drawings, and the index is about to be written. */
-    void (*plots_drawn)(struct report *report);
+
+    size_t state_size; /* the state starts as zeros */
+    void (*release)(void *state);
 };
 
-/* Ends in NULL. */
-extern const struct topic *const topics[];
+struct active_topic {
+    const struct topic *is;
+    void *state;
+};
 
-#define topics_call(hook, ...)                                                                     \
-    for (const struct topic *const *topic = topics; *topic; topic++)                               \
-        if ((*topic)->hook)                                                                        \
-    (*topic)->hook(__VA_ARGS__)
+#define topics_call(hook, report, ...)                                                             \
+    vec_each (topic, &(report)->topics)                                                            \
+        if (topic->is->hook)                                                                       \
+    (report)->state = topic->state, topic->is->hook(report, ##__VA_ARGS__)
 
+bool report_render(struct report *report, const char *template_name, const cJSON *page,
+                   struct text *out);
 /* Writes the folder and prints the text summary. Returns `exit_code`, unless a topic changes it or
  * the writing fails. */
 enum exit_code report_write(const struct profile *profile, const struct options *options,

@@ -3,9 +3,21 @@
 #define TRACEMILL_REPORT_HTML_SITE_H
 
 #include "stages/report/html/report.h"
+#include "stages/report/model/figures.h"
 
 /* The rows of a table of sites that a page shows. */
 enum { SITES_SHOWN = 200 };
+
+/* The link to a source line, or NULL if its file has no page. */
+const char *site_link_to_line(struct report *report, const char *file, uint64_t line);
+/* The function's own page, or else the best that shows something of it. Never NULL. */
+const char *site_link_to_function(struct report *report, const struct function_subject *function);
+/* The page that shows one of this run's targets, or NULL. */
+const char *site_link_to_target(struct report *report, const struct target *target);
+/* Adds level, name, image and file. */
+void site_describe_target(const struct target *target, cJSON *item);
+/* Adds the text of a line, counted from 1, if it is known and not empty. */
+void site_add_text(struct file_subject *file, uint64_t line, cJSON *parent, const char *key);
 
 /* "main+0x10". The string is interned, and `image` may be NULL. */
 const char *site_name(const struct image_subject *image, uint64_t address);

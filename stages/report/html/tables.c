@@ -1,4 +1,6 @@
-#include "stages/report/html/pages.h"
+#include "stages/report/html/tables.h"
+
+#include "stages/report/html/site.h"
 #include "stages/report/model/facts.h"
 
 /* The rest are on the images' pages and in summary.json. */
@@ -63,8 +65,8 @@ void tables_describe(struct report *report, cJSON *parent) {
         const struct function_subject *function = (struct function_subject *)*item;
         describe_function(function, start_row(functions, *item));
         end_row(*item, (*item)->page ? (*item)->page
-                                     : pages_link_to_line(report, function->record->file,
-                                                          function->record->line));
+                                     : site_link_to_line(report, function->record->file,
+                                                         function->record->line));
     }
     excerpt(report->view, "file_table", &catalog->ranked_files, INDEX_FILES);
     excerpt(report->view, "function_table", &catalog->ranked_functions, INDEX_FUNCTIONS);

@@ -1,8 +1,6 @@
 #include "stages/report/model/catalog.h"
 
-#include <ctype.h>
-
-enum { LONGEST_LINE = 1000 };
+#include "pipeline/base/text_file.h"
 
 static const struct coverage_record *or_zeros(const struct coverage_record *coverage) {
     static const struct coverage_record zeros;
@@ -15,8 +13,8 @@ static void add_functions(const struct profile *profile, struct image_subject *i
     image->functions = memory_zeroed(image->records.count + 1, sizeof *image->functions);
     for (size_t i = 0; i < image->records.count; i++) {
         const struct function_record *record = &image->records.items[i];
-        image->functions[i] =
-            (struct function_subject){{record->name, or_zeros(NULL)}, record, image};
+        image->functions[i] = (struct function_subject){
+            {record->name, or_zeros(NULL), LEVEL_FUNCTION}, record, image};
         if (!*record->name)
             image->functions[i].is.name = lookup_bare_name(image->is.name, record->address);
     }
@@ -34,7 +32,7 @@ void catalog_init(struct catalog *catalog, const struct profile *profile) {
         const struct coverage_record *coverage =
             profile_find(profile, coverage, 2, LEVEL_IMAGE, record->image);
         vec_push(&catalog->images, (struct image_subject){
-                                       {record->path, or_zeros(coverage)},
+                                       {record->path, or_zeros(coverage), LEVEL_IMAGE},
                                        record,
                                        .rows = profile_match(profile, row, 1, record->image),
                                        .inlined = profile_match(profile, inlined, 1, record->image),
@@ -65,7 +63,7 @@ struct file_subject *catalog_file(struct catalog *catalog, const char *path) {
     struct table_entry *entry = table_at(&catalog->files_by_path, table_key(path), 0);
     if (!entry->pointer) {
         const struct source_record *source = profile_find(catalog->profile, source, 1, path);
-        struct file_subject file = {{path, or_zeros(NULL)},
+        struct file_subject file = {{path, or_zeros(NULL), LEVEL_FILE},
                                     source ? source->text : (struct bytes){0},
                                     profile_match(catalog->profile, line, 1, path),
                                     profile_match(catalog->profile, line_branch, 1, path)};
@@ -119,7 +117,7 @@ size_t catalog_line_count(struct file_subject *file) {
         return 0;
     if (!file->line_starts.count) {
         const uint8_t *text = file->text.data;
-        vec_push(&file->line_starts, bytes_start_with(file->text, "\xef\xbb\xbf", 3) ? 3 : 0);
+        vec_push(&file->line_starts, file->text.size - text_file_skip_mark(file->text).size);
         for (size_t at = 0; at < file->text.size; at++)
             if (text[at] == '\n' || at + 1 == file->text.size)
                 vec_push(&file->line_starts, at + 1);
@@ -127,16 +125,42 @@ size_t catalog_line_count(struct file_subject *file) {
     return file->line_starts.count - 1;
 }
 
-void catalog_add_line(struct file_subject *file, uint64_t line, cJSON *parent, const char *key) {
+struct bytes catalog_line_text(struct file_subject *file, uint64_t line) {
     if (!line || line > catalog_line_count(file))
-        return;
+        return (struct bytes){0};
     const size_t *starts = &file->line_starts.items[line - 1];
-    const char *text = (const char *)file->text.data + starts[0];
-    size_t size = starts[1] - starts[0];
-    while (size && isspace((uint8_t)text[size - 1]))
-        size--;
-    view_format(parent, key, "%.*s%s", (int)min_u64(size, LONGEST_LINE), text,
-                size > LONGEST_LINE ? "…" : "");
+    return bytes_slice(file->text, starts[0], starts[1] - starts[0]);
+}
+
+const struct groups *catalog_groups(struct catalog *catalog, enum record_type type,
+                                    const char *event, unsigned keys) {
+    struct table_entry *entry =
+        table_at(&catalog->groups, (uint64_t)type << 32 | keys, table_key(event));
+    if (!entry->pointer) {
+        struct groups groups =
+            group_by(catalog->profile, group_facts(catalog->profile, type, event), keys);
+        entry->pointer = memory_copy(&groups, sizeof groups);
+    }
+    return entry->pointer;
+}
+
+const void *catalog_sum_of(struct catalog *catalog, enum record_type type, const char *event,
+                           const struct subject *subject) {
+    if (subject->level == LEVEL_FILE)
+        return groups_find(catalog_groups(catalog, type, event, BY_FILE),
+                           (struct place){.file = subject->name});
+    if (subject->level == LEVEL_IMAGE)
+        return groups_find(catalog_groups(catalog, type, event, BY_IMAGE),
+                           (struct place){((const struct image_subject *)subject)->record->image});
+    const struct function_record *function = ((const struct function_subject *)subject)->record;
+    return groups_find(catalog_groups(catalog, type, event, BY_FUNCTION),
+                       (struct place){function->image, .function = function});
+}
+
+const void *catalog_sum_of_line(struct catalog *catalog, enum record_type type, const char *event,
+                                const struct file_subject *file, uint64_t line) {
+    return groups_find(catalog_groups(catalog, type, event, BY_LINE),
+                       (struct place){.file = file->is.name, .line = line});
 }
 
 void catalog_free(struct catalog *catalog) {
@@ -152,6 +176,9 @@ void catalog_free(struct catalog *catalog) {
     for (struct table_entry *entry = NULL; (entry = table_next(&catalog->files_by_path, entry));)
         vec_free(&((struct file_subject *)entry->pointer)->line_starts);
     table_free_pointers(&catalog->files_by_path);
+    for (struct table_entry *entry = NULL; (entry = table_next(&catalog->groups, entry));)
+        groups_free(entry->pointer);
+    table_free_pointers(&catalog->groups);
     table_free(&catalog->images_by_identity);
     vec_free(&catalog->images);
     vec_free(&catalog->ranked_images);

@@ -2,18 +2,19 @@
 #ifndef TRACEMILL_REPORT_MODEL_CATALOG_H
 #define TRACEMILL_REPORT_MODEL_CATALOG_H
 
+#include "pipeline/analysis/group_by.h"
 #include "pipeline/analysis/lookup.h"
 #include "pipeline/analysis/spans.h"
 #include "pipeline/base/table.h"
-#include "stages/report/render/view.h"
 
 /* What the three kinds have in common. */
 struct subject {
     const char *name;
     const struct coverage_record *coverage; /* all zeros where there is no such record */
-    double weight;    /* its share of what was recorded; 0 if nothing was seen in it */
-    const char *page; /* relative to the report folder; NULL if it has none */
-    cJSON *row;       /* its entry in summary.json; NULL if it is not listed */
+    enum coverage_level level;
+    double weight;     /* its share of what was recorded; 0 if nothing was seen in it */
+    const char *page;  /* relative to the report folder; NULL if it has none */
+    struct cJSON *row; /* its entry in summary.json; NULL if it is not listed */
 };
 
 /* Code in which something was seen. */
@@ -59,6 +60,7 @@ struct catalog {
     const struct profile *profile;
     VEC(struct image_subject) images;
     struct table images_by_identity, files_by_path;
+    struct table groups; /* those asked for so far */
     struct ranking ranked_images, ranked_files, ranked_functions;
 };
 
@@ -83,7 +85,17 @@ const struct row_record *catalog_row_at(const struct image_subject *image, uint6
 const struct line_record *catalog_line_at(const struct file_subject *file, uint64_t line);
 struct line_branch_slice catalog_branches_at(const struct file_subject *file, uint64_t line);
 size_t catalog_line_count(struct file_subject *file);
-/* Adds the text of a line, counted from 1, if it is known and not empty. */
-void catalog_add_line(struct file_subject *file, uint64_t line, cJSON *parent, const char *key);
+/* A line, counted from 1, with its end. Empty if its text is not at hand. */
+struct bytes catalog_line_text(struct file_subject *file, uint64_t line);
+
+/* group_by() on the profile's records of one type, worked out once. `event` is interned, or NULL.
+ */
+const struct groups *catalog_groups(struct catalog *catalog, enum record_type type,
+                                    const char *event, unsigned keys);
+/* These give a record of that type, or NULL where there are no such facts. */
+const void *catalog_sum_of(struct catalog *catalog, enum record_type type, const char *event,
+                           const struct subject *subject);
+const void *catalog_sum_of_line(struct catalog *catalog, enum record_type type, const char *event,
+                                const struct file_subject *file, uint64_t line);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
 
 static uint64_t place_key(enum coverage_level level, const char *image, const char *file) {
     return table_key(intern_format("%d %zu %s%s", (int)level, strlen(image), image, file));
@@ -27,8 +28,10 @@ const struct target *figures_find(const struct figures *figures, enum coverage_l
     return entry ? entry->pointer : NULL;
 }
 
-static struct reading *find_reading(const struct target *target, const struct metric *metric,
-                                    const char *source) {
+struct reading *target_reading(const struct target *target, const struct metric *metric,
+                               const char *source) {
+    if (!target)
+        return NULL;
     vec_each (reading, &target->readings)
         if (reading->metric == metric && (metric->source || reading->source == source))
             return reading;
@@ -39,20 +42,13 @@ void target_add(struct target *target, const struct metric *metric, const char *
                 struct amount amount) {
     if (amount.whole <= 0)
         return;
-    struct reading *reading = find_reading(target, metric, source);
+    struct reading *reading = target_reading(target, metric, source);
     if (!reading)
         vec_push(
             &target->readings,
             (struct reading){metric, intern(metric->source ? metric->source : source), amount});
-    else if (metric->kind == KIND_TALLY || !metric->source)
-        reading->amount.part += amount.part; /* the whole is the run's, not this piece's */
     else
-        reading->amount = amount_sum(reading->amount, amount);
-}
-
-const struct reading *target_reading(const struct target *target, const struct metric *metric,
-                                     const char *source) {
-    return target ? find_reading(target, metric, source) : NULL;
+        reading->amount = metric_merge(metric, reading->amount, amount);
 }
 
 const char *target_title(const struct target *target) {
@@ -70,19 +66,16 @@ const char *target_level_name(enum coverage_level level) {
     return names[level];
 }
 
-void target_describe(const struct target *target, cJSON *item) {
-    view_verbatim(item, "level", target_level_name(target->level));
-    view_text(item, "name", target->level == LEVEL_TOTAL ? NULL : target_title(target));
-    view_text(item, "image", target->image);
-    view_text(item, "file", target->file);
-}
-
 bool figures_repeat_total(const struct figures *figures, const struct target *target,
                           const struct reading *reading) {
     const struct reading *total =
         target_reading(figures->targets.items[0], reading->metric, reading->source);
     return target->level == LEVEL_IMAGE && total && total->amount.part == reading->amount.part &&
            total->amount.whole == reading->amount.whole;
+}
+
+bool figures_are_filtered(const struct figures *figures, const struct metric *metric) {
+    return figures->is_spe_filtered && metric->source && string_equals(metric->source, SPE_SOURCE);
 }
 
 void figures_free(struct figures *figures) {

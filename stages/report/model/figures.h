@@ -46,15 +46,17 @@ const struct target *figures_find(const struct figures *figures, enum coverage_l
 void target_add(struct target *target, const struct metric *metric, const char *source,
                 struct amount amount);
 /* NULL if the target is NULL or has no such reading. */
-const struct reading *target_reading(const struct target *target, const struct metric *metric,
-                                     const char *source);
+struct reading *target_reading(const struct target *target, const struct metric *metric,
+                               const char *source);
 /* "the whole run", or the last part of its name. */
 const char *target_title(const struct target *target);
-void target_describe(const struct target *target, cJSON *item);
+
 const char *target_level_name(enum coverage_level level);
 /* Whether an image's amount is all of the run's, and so says nothing new. */
 bool figures_repeat_total(const struct figures *figures, const struct target *target,
                           const struct reading *reading);
+/* Whether the recording's filter leaves the metric no meaning. */
+bool figures_are_filtered(const struct figures *figures, const struct metric *metric);
 void figures_free(struct figures *figures);
 
 /* harvest.c: fills the table from a profile, in the catalog's order if that is settled. */
@@ -66,8 +68,5 @@ const struct setup *figures_setup(const struct figures *figures, const char *sou
 /* NULL if the two runs recorded that source alike; else a sentence that says how they differ. */
 const char *figures_mismatch(const struct figures *before, const struct figures *after,
                              const char *source);
-
-/* matching.c: for each target of `from`, the same one in `to`, or NULL. The caller frees it. */
-const struct target **figures_match(const struct figures *from, const struct figures *to);
 
 #endif

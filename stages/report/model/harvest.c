@@ -1,9 +1,6 @@
 /* Takes the metrics from a profile. */
-#include "pipeline/stream/spe_figures.h"
 #include "stages/report/model/facts.h"
 #include "stages/report/model/figures.h"
-
-#include <math.h>
 
 struct harvest {
     struct figures *figures;
@@ -40,23 +37,18 @@ static struct target *function_target(const struct harvest *harvest,
     return target;
 }
 
-static void add_ratio(struct target *target, enum metric_id metric, uint64_t part, uint64_t whole) {
-    target_add(target, &metrics[metric], NULL,
-               (struct amount){(double)min_u64(part, whole), (double)whole});
-}
-
-static void add_tally(struct target *target, enum metric_id metric, uint64_t count) {
-    target_add(target, &metrics[metric], NULL, (struct amount){(double)count, 1});
+static void add(struct target *target, enum metric_id metric,
+                const struct coverage_record *coverage) {
+    target_add(target, &metrics[metric], NULL, metric_amount(&metrics[metric], coverage, 0));
 }
 
 static void add_coverage(struct target *target, const struct coverage_record *coverage) {
     if (!coverage->in_scope && target->level != LEVEL_TOTAL)
         return;
-    add_ratio(target, METRIC_LINES, coverage->lines_hit, coverage->lines_total);
-    if (target->level != LEVEL_FUNCTION)
-        add_ratio(target, METRIC_FUNCTIONS, coverage->functions_hit, coverage->functions_total);
-    add_ratio(target, METRIC_BRANCHES, coverage->branches_hit, coverage->branches_total);
-    add_ratio(target, METRIC_CODE, coverage->instructions_hit, coverage->instructions_total);
+    metrics_each (metric)
+        if (metric->kind == KIND_COVERAGE &&
+            (metric != &metrics[METRIC_FUNCTIONS] || target->level != LEVEL_FUNCTION))
+            add(target, (enum metric_id)(metric - metrics), coverage);
 }
 
 static bool is_traced(const struct coverage_record *coverage) {
@@ -68,9 +60,13 @@ static void add_source_function(struct target *target,
                                 const struct source_function_record *source) {
     if (target_reading(target, &metrics[METRIC_INSTRUCTIONS], NULL))
         return;
-    add_tally(target, METRIC_INSTRUCTIONS, source->executed);
-    add_tally(target, METRIC_CALLS, source->entries);
-    add_ratio(target, METRIC_FUNCTIONS, source->ran, source->in_scope != 0);
+    struct coverage_record figures = {.executed = source->executed,
+                                      .functions_hit = source->ran,
+                                      .functions_total = source->in_scope != 0,
+                                      .entries = source->entries};
+    add(target, METRIC_INSTRUCTIONS, &figures);
+    add(target, METRIC_CALLS, &figures);
+    add(target, METRIC_FUNCTIONS, &figures);
 }
 
 static void add_traced_function(const struct harvest *harvest,
@@ -88,12 +84,14 @@ static void add_traced_function(const struct harvest *harvest,
         add_source_function(target, source);
         return;
     }
-    add_tally(target, METRIC_INSTRUCTIONS, coverage->executed);
+    add(target, METRIC_INSTRUCTIONS, coverage);
     if (record->role == ROLE_FUNCTION)
-        add_tally(target, METRIC_CALLS, coverage->entries);
+        add(target, METRIC_CALLS, coverage);
     if (coverage->in_scope && !target_reading(target, &metrics[METRIC_FUNCTIONS], NULL))
-        add_ratio(target, METRIC_FUNCTIONS, source ? source->ran : coverage->functions_hit,
-                  coverage->functions_total);
+        add(target, METRIC_FUNCTIONS,
+            &(struct coverage_record){.functions_hit =
+                                          source ? source->ran : coverage->functions_hit,
+                                      .functions_total = coverage->functions_total});
 }
 
 static void add_inlined_functions(const struct harvest *harvest) {
@@ -115,8 +113,9 @@ static void add_inlined_functions(const struct harvest *harvest) {
 }
 
 static void add_trace(const struct harvest *harvest) {
-    add_tally(harvest->total, METRIC_INSTRUCTIONS,
-              profile_counter(harvest->profile, "trace.instructions"));
+    add(harvest->total, METRIC_INSTRUCTIONS,
+        &(struct coverage_record){.executed =
+                                      profile_counter(harvest->profile, "trace.instructions")});
     profile_each (coverage, harvest->profile, coverage) {
         struct target *target =
             coverage->level == LEVEL_TOTAL ? harvest->total
@@ -128,7 +127,7 @@ static void add_trace(const struct harvest *harvest) {
             continue;
         add_coverage(target, coverage);
         if (target != harvest->total)
-            add_tally(target, METRIC_INSTRUCTIONS, coverage->executed);
+            add(target, METRIC_INSTRUCTIONS, coverage);
     }
     vec_each (image, &harvest->catalog->images)
         for (size_t i = 0; i < image->records.count; i++)
@@ -136,87 +135,91 @@ static void add_trace(const struct harvest *harvest) {
     add_inlined_functions(harvest);
 }
 
-static void add_spe(struct target *target, const struct spe_figures *spe) {
-    if (!target)
-        return;
-    add_ratio(target, METRIC_L1D, spe->l1d_miss, spe->l1d_access);
-    add_ratio(target, METRIC_LLC, spe->llc_miss, spe->llc_access);
-    add_ratio(target, METRIC_TLB, spe->tlb_miss, spe->tlb_access);
-    add_ratio(target, METRIC_BRANCH_MISS, spe->branch_miss, spe->branches);
-    add_ratio(target, METRIC_REMOTE, spe->remote_access, spe->memory_access);
-    if (spe->load_latency)
-        target_add(target, &metrics[METRIC_LATENCY], NULL,
-                   (struct amount){(double)spe->load_latency, (double)spe->loads});
+static const unsigned level_keys[] = {[LEVEL_TOTAL] = 0,
+                                      [LEVEL_IMAGE] = BY_IMAGE,
+                                      [LEVEL_FILE] = BY_FILE,
+                                      [LEVEL_FUNCTION] = BY_FUNCTION};
+
+/* NULL if the code has no name at that level. */
+static struct target *target_at(const struct harvest *harvest, size_t level, struct place place) {
+    const struct image_subject *image = catalog_image(harvest->catalog, place.image);
+    if (level == LEVEL_TOTAL)
+        return harvest->total;
+    if (level == LEVEL_IMAGE)
+        return image_target(harvest, image);
+    if (place.function)
+        return function_target(harvest, catalog_function_at(image, place.function->address));
+    return place.file ? file_target(harvest, place.file) : NULL;
 }
 
-/* The histogram keeps three bits of each latency. Taking the top of each bucket errs toward a
- * larger sampling error. */
-static double squares_of(const struct spe_load_record *load) {
-    double width = load->cycles < 8 ? 1 : ldexp(1, ilogb((double)load->cycles) - 2);
-    return pow((double)load->cycles + width - 1, 2) * (double)load->count;
-}
-
-static void add_latency_squares(const struct harvest *harvest) {
-    struct target *targets[4] = {harvest->total};
-    const struct spe_load_record *last = NULL;
-    profile_each (load, harvest->profile, spe_load) {
-        if (!last || last->image != load->image || last->address != load->address) {
-            const struct image_subject *image = catalog_image(harvest->catalog, load->image);
-            const struct row_record *row = image ? catalog_row_at(image, load->address) : NULL;
-            targets[1] = image_target(harvest, image);
-            targets[2] = row ? file_target(harvest, row->file) : NULL;
-            targets[3] = function_target(harvest, catalog_function_at(image, load->address));
+/* `measure` is the sampled event, for a metric that has one. Its samples are all the run's, whether
+ * or not they fell in code. */
+static void add_sums(const struct harvest *harvest, const struct metric *metric,
+                     const struct measure_record *measure) {
+    const char *event = measure ? measure->event : NULL;
+    uint64_t whole = measure ? measure->samples : 0;
+    if (metric_is_sparse(metric))
+        target_add(harvest->total, metric, event,
+                   (struct amount){(double)whole, measure ? (double)whole : 1});
+    for (size_t level = measure ? LEVEL_IMAGE : LEVEL_TOTAL; level < COUNT_OF(level_keys);
+         level++) {
+        const struct groups *groups =
+            catalog_groups(harvest->catalog, metric->fields.type, event, level_keys[level]);
+        vec_each (group, groups) {
+            struct amount amount = metric_amount(metric, group->sum, whole);
+            struct target *target = amount.part > 0 || !metric_is_sparse(metric)
+                                        ? target_at(harvest, level, group->place)
+                                        : NULL;
+            if (target)
+                target_add(target, metric, event, amount);
         }
-        last = load;
-        for (size_t i = 0; i < COUNT_OF(targets); i++)
-            if (targets[i])
-                vec_each (reading, &targets[i]->readings)
-                    if (reading->metric == &metrics[METRIC_LATENCY])
-                        reading->amount.squares += squares_of(load);
     }
 }
 
-static void add_misses(const struct harvest *harvest) {
-    const struct profile *profile = harvest->profile;
-    profile_each (sum, profile, spe_total)
-        harvest->figures->is_spe_filtered |= sum->filtered > 0;
-    if (harvest->figures->is_spe_filtered)
-        return;
-    profile_each (sum, profile, spe_total)
-        add_spe(*sum->image ? image_target(harvest, catalog_image(harvest->catalog, sum->image))
-                            : harvest->total,
-                spe_figures_of(sum));
-    profile_each (line, profile, spe_line)
-        if (!line->is_inlined)
-            add_spe(file_target(harvest, line->file), spe_figures_of(line));
-    profile_each (function, profile, spe_function)
-        add_spe(function_target(
-                    harvest, catalog_function_at(catalog_image(harvest->catalog, function->image),
-                                                 function->address)),
-                spe_figures_of(function));
-    add_latency_squares(harvest);
+struct squares {
+    const char *image;
+    uint64_t address, sum;
+};
+
+/* The histogram keeps three bits of each latency. Taking the top of each bucket errs toward a
+ * larger sampling error. */
+static struct squares squares_of(const struct spe_load_record *load) {
+    uint64_t top =
+        load->cycles + (load->cycles < 8 ? 0 : (1ULL << (61 - __builtin_clzll(load->cycles))) - 1);
+    return (struct squares){load->image, load->address, top * top * load->count};
 }
 
-static void add_shares(const struct harvest *harvest, const struct measure_record *measure) {
-    const struct metric *metric = &metrics[METRIC_SHARE];
-    uint64_t left = measure->samples;
-    target_add(harvest->total, metric, measure->event, (struct amount){(double)left, (double)left});
-    struct call_function_slice functions =
-        profile_match(harvest->profile, call_function, 1, measure->event);
-    slice_each (called, functions) {
-        if (called->kind == FRAME_INLINED || !called->self_samples || called->self_samples > left)
-            continue;
-        left -= called->self_samples;
-        const struct image_subject *image = catalog_image(harvest->catalog, called->image);
-        const struct function_subject *function =
-            called->kind == FRAME_CODE ? catalog_function_at(image, called->address) : NULL;
-        struct target *targets[] = {image_target(harvest, image),
-                                    function_target(harvest, function),
-                                    function ? file_target(harvest, function->record->file) : NULL};
-        for (size_t i = 0; i < COUNT_OF(targets); i++)
-            if (targets[i])
-                target_add(targets[i], metric, measure->event,
-                           (struct amount){(double)called->self_samples, (double)measure->samples});
+static void add_latency_squares(const struct harvest *harvest) {
+    static const struct field fields[] = {FACT_KEY(struct squares, image),
+                                          FACT_KEY(struct squares, address),
+                                          FACT_SUM(struct squares, sum)};
+    static const struct record_layout layout = {"squares", fields, COUNT_OF(fields),
+                                                sizeof(struct squares)};
+    VEC(struct squares) rows = {0};
+    profile_each (load, harvest->profile, spe_load)
+        vec_push(&rows, squares_of(load));
+    for (size_t level = LEVEL_TOTAL; level < COUNT_OF(level_keys); level++) {
+        struct groups groups = group_by(
+            harvest->profile, (struct facts){&layout, rows.items, rows.count}, level_keys[level]);
+        vec_each (group, &groups) {
+            struct reading *reading = target_reading(target_at(harvest, level, group->place),
+                                                     &metrics[METRIC_LATENCY], NULL);
+            if (reading)
+                reading->amount.squares += (double)((struct squares *)group->sum)->sum;
+        }
+        groups_free(&groups);
+    }
+    vec_free(&rows);
+}
+
+static void add_metric(const struct harvest *harvest, const struct metric *metric) {
+    if (!metric->source) {
+        profile_each (measure, harvest->profile, measure)
+            if (measure->kind < MEASURE_OFF_CPU)
+                add_sums(harvest, metric, measure);
+    } else if (figures_setup(harvest->figures, metric->source) &&
+               !figures_are_filtered(harvest->figures, metric)) {
+        add_sums(harvest, metric, NULL);
     }
 }
 
@@ -241,12 +244,14 @@ void figures_harvest(struct figures *figures, struct catalog *catalog) {
     struct harvest harvest = {figures, catalog, profile,
                               figures_target(figures, LEVEL_TOTAL, "", "", "")};
     figures->has_gaps = facts_may_have_gaps(profile);
+    profile_each (sum, profile, spe_total)
+        figures->is_spe_filtered |= sum->filtered > 0;
     figures_add_setups(figures, profile);
     add_targets(&harvest);
     if (facts_have_trace(profile))
         add_trace(&harvest);
-    add_misses(&harvest);
-    profile_each (measure, profile, measure)
-        if (measure->kind < MEASURE_OFF_CPU)
-            add_shares(&harvest, measure);
+    metrics_each (metric)
+        if (metric->fields.type != RECORD_COVERAGE)
+            add_metric(&harvest, metric);
+    add_latency_squares(&harvest);
 }

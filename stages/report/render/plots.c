@@ -18,6 +18,10 @@ cJSON *plots_add(struct plots *plots, const char *name, const char *script) {
     return vec_last(&plots->all)->data;
 }
 
+void plots_show_in(struct plots *plots, cJSON *item) {
+    vec_last(&plots->all)->item = item;
+}
+
 static const char *skip_characters(const char *at, size_t count) {
     for (; *at && count; count--)
         for (at++; (*at & 0xc0) == 0x80;)
@@ -153,7 +157,8 @@ bool plots_finish(struct plots *plots, struct folder *folder, cJSON *inline_plot
         add_drawing(plots, start, next, &drawing);
         ok = ok && folder_write(folder, intern_format("plots/%s.svg", plot->name),
                                 text_bytes(&drawing), error);
-        view_verbatim(inline_plots, plot->name, intern(text_string(&drawing)));
+        view_alias(plot->item, "drawing",
+                   view_verbatim(inline_plots, plot->name, intern(text_string(&drawing))));
         text_free(&drawing);
     }
     close_outputs(plots);

@@ -10,6 +10,7 @@
 struct plot {
     const char *name, *script;
     cJSON *data;
+    cJSON *item; /* may be NULL */
 };
 
 /* A zeroed one is empty. */
@@ -23,6 +24,8 @@ struct plots {
 
 /* Asks for plots/NAME.svg from the template `script`; returns the object to fill for it. */
 cJSON *plots_add(struct plots *plots, const char *name, const char *script);
+/* The plot that was added last will also be the "drawing" of `item`. */
+void plots_show_in(struct plots *plots, cJSON *item);
 /* Text never enters a script. This adds a placeholder for it, which is replaced in the drawing.
  * Text of more than `most` characters loses its middle. */
 void plots_label(struct plots *plots, cJSON *parent, const char *key, const char *text,

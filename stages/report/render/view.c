@@ -62,6 +62,11 @@ cJSON *view_object(cJSON *parent, const char *key) {
     return add(parent, key, cJSON_Object);
 }
 
+cJSON *view_shared_object(cJSON *parent, const char *key) {
+    cJSON *object = view_member(parent, key);
+    return object ? object : view_object(parent, key);
+}
+
 cJSON *view_array(cJSON *parent, const char *key) {
     return add(parent, key, cJSON_Array);
 }

@@ -11,6 +11,8 @@
 
 /* Each appends a node to `parent`, unless that is NULL, and returns it. */
 cJSON *view_object(cJSON *parent, const char *key);
+/* The same for an object that several topics add to: only the first call makes it. */
+cJSON *view_shared_object(cJSON *parent, const char *key);
 cJSON *view_array(cJSON *parent, const char *key);
 /* A printable copy of `string`. NULL or empty adds nothing. */
 cJSON *view_text(cJSON *parent, const char *key, const char *string);

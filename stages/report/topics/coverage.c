@@ -4,7 +4,7 @@
 #include "pipeline/base/wording.h"
 #include "pipeline/image/a64.h"
 #include "stages/report/exports/exports.h"
-#include "stages/report/html/pages.h"
+#include "stages/report/html/site.h"
 #include "stages/report/model/facts.h"
 
 #include <errno.h>
@@ -17,7 +17,7 @@ static const struct coverage_record *total_of(const struct report *report) {
     return profile_find(report->profile, coverage, 1, LEVEL_TOTAL);
 }
 
-static void add_figures(cJSON *parent, const struct coverage_record *coverage) {
+static cJSON *add_figures(cJSON *parent, const struct coverage_record *coverage) {
     cJSON *figures = view_object(parent, "coverage");
     view_ratio(figures, "lines", coverage->lines_hit, coverage->lines_total);
     view_ratio(figures, "functions", coverage->functions_hit, coverage->functions_total);
@@ -25,13 +25,14 @@ static void add_figures(cJSON *parent, const struct coverage_record *coverage) {
     view_ratio(figures, "instructions", coverage->instructions_hit, coverage->instructions_total);
     if (coverage->instructions_not_traced)
         view_number(figures, "instructions_not_traced", coverage->instructions_not_traced);
+    return figures;
 }
 
 static bool is_untraced(const struct coverage_record *coverage) {
     return !coverage->instructions_total && coverage->instructions_not_traced;
 }
 
-static void describe_rows(const struct report *report) {
+static void describe_rows(const struct report *report, cJSON *totals) {
     const struct catalog *catalog = &report->catalog;
     vec_each (image, &catalog->ranked_images)
         if ((*image)->coverage->instructions_total || (*image)->coverage->instructions_not_traced)
@@ -44,8 +45,7 @@ static void describe_rows(const struct report *report) {
              image->is.coverage->in_scope && function->record; function++)
             if (!*function->record->file && !function->is.coverage->in_scope)
                 without_lines += function->is.coverage->instructions_total;
-    view_number(view_member(report->summary, "coverage"), "instructions_without_lines",
-                without_lines);
+    view_number(totals, "instructions_without_lines", without_lines);
     /* A kernel has tens of thousands of functions that never ran, so their rows are short. */
     const char *unseen = facts_unseen(report->profile);
     vec_each (function, &catalog->ranked_functions) {
@@ -115,7 +115,7 @@ static void find_idle_functions(struct report *report) {
             0.5, "functions-not-run", intern_format("%s %s", wording_count(idle, "function"), verb),
             intern_format("The largest is %s, with %s.", largest->is.name,
                           wording_count(largest->is.coverage->instructions_total, "instruction")),
-            pages_link_to_function(report, largest)});
+            site_link_to_function(report, largest)});
 }
 
 static void find_open_exclusion(struct report *report) {
@@ -130,7 +130,7 @@ static void find_open_exclusion(struct report *report) {
                      intern_format("%s_START at %s:%" PRIu64 " never stops", marker,
                                    path_basename(comment->file), comment->line),
                      intern_format("It excludes the rest of the file. Add %s_STOP.", marker),
-                     pages_link_to_line(report, comment->file, comment->line)});
+                     site_link_to_line(report, comment->file, comment->line)});
         return;
     }
 }
@@ -177,13 +177,13 @@ static bool describe(struct report *report) {
     view_flag(report->view, "has_some_lines_only", has_some_lines_only(&report->catalog));
     if (!facts_have_trace(report->profile) || !total_of(report))
         return true;
-    add_figures(report->summary, total_of(report));
+    cJSON *totals = add_figures(report->summary, total_of(report));
     cJSON *scope =
         profile_all(report->profile, scope).count ? view_array(report->summary, "scope") : NULL;
     profile_each (rule, report->profile, scope)
         view_text(view_object(scope, NULL), rule->is_exclusion ? "exclude" : "include",
                   rule->pattern);
-    describe_rows(report);
+    describe_rows(report, totals);
     plot_files(report);
     find_idle_functions(report);
     find_open_exclusion(report);
@@ -214,20 +214,21 @@ static bool is_traced(const struct profile *profile, const struct function_subje
 }
 
 static void describe_instruction(struct report *report, const struct function_subject *function,
-                                 uint64_t address, cJSON *row) {
+                                 struct listed_instruction listed, cJSON *row) {
     if (!function->is.coverage->executed)
         return;
     const struct function_record *record = function->record;
-    if (!spans_count_at(&function->image->spans, address)) {
-        add_state(row, is_traced(report->profile, function, address) ? "missed" : "untraced");
+    if (!spans_count_at(&function->image->spans, listed.address)) {
+        add_state(row,
+                  is_traced(report->profile, function, listed.address) ? "missed" : "untraced");
         return;
     }
-    struct bytes code = bytes_slice(record->code, address - record->address, A64_WIDTH);
+    struct bytes code = bytes_slice(record->code, listed.address - record->address, A64_WIDTH);
     if (record->instruction_set == SET_A64 && code.size == A64_WIDTH &&
         !a64_may_branch(load_u32(code.data)))
         return;
     const struct branch_record *branch =
-        profile_find(report->profile, branch, 2, record->image, address);
+        profile_find(report->profile, branch, 2, record->image, listed.address);
     if (branch)
         add_outcomes(view_array(row, "branches"), branch->taken, branch->not_taken);
 }

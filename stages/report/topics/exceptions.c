@@ -125,11 +125,11 @@ static bool describe(struct report *report) {
 }
 
 static void describe_instruction(struct report *report, const struct function_subject *function,
-                                 uint64_t address, cJSON *row) {
+                                 struct listed_instruction listed, cJSON *row) {
     cJSON *notes = NULL;
     for (uint64_t kind = 0; kind < COUNT_OF(disagreements); kind++) {
         struct site_slice sites =
-            profile_match(report->profile, site, 3, kind, function->record->image, address);
+            profile_match(report->profile, site, 3, kind, function->record->image, listed.address);
         slice_each (site, sites) {
             notes = notes ? notes : view_array(row, "sites");
             cJSON *note = view_object(notes, NULL);

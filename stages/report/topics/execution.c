@@ -3,7 +3,6 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
 #include "pipeline/image/a64.h"
-#include "stages/report/html/pages.h"
 #include "stages/report/html/site.h"
 #include "stages/report/model/facts.h"
 
@@ -83,7 +82,7 @@ static void find_hot_function(struct report *report, const struct function_subje
                                   intern_format("%s runs %s of all instructions", function->is.name,
                                                 wording_percent(share)),
                                   intern_format("It ran %s, apart from its callees.", evidence),
-                                  pages_link_to_function(report, function)});
+                                  site_link_to_function(report, function)});
 }
 
 static void find_hot_line(struct report *report) {
@@ -102,7 +101,7 @@ static void find_hot_line(struct report *report) {
             intern_format("%s:%" PRIu64 " is the busiest line, with %s of all instructions",
                           path_basename(hottest->file), hottest->line, wording_percent(share)),
             intern_format("It accounts for %s.", wording_count(hottest->executed, "instruction")),
-            pages_link_to_line(report, hottest->file, hottest->line)});
+            site_link_to_line(report, hottest->file, hottest->line)});
 }
 
 static bool describe(struct report *report) {
@@ -171,17 +170,17 @@ static void add_destinations(struct report *report, const struct function_subjec
 }
 
 static void describe_instruction(struct report *report, const struct function_subject *function,
-                                 uint64_t address, cJSON *row) {
-    uint64_t count = spans_count_at(&function->image->spans, address);
+                                 struct listed_instruction listed, cJSON *row) {
+    uint64_t count = spans_count_at(&function->image->spans, listed.address);
     if (!count)
         return;
     view_number(row, "count", count);
     const struct function_record *record = function->record;
-    struct bytes code = bytes_slice(record->code, address - record->address, A64_WIDTH);
+    struct bytes code = bytes_slice(record->code, listed.address - record->address, A64_WIDTH);
     bool may_branch = record->instruction_set != SET_A64 ||
                       (code.size == A64_WIDTH && a64_may_branch(load_u32(code.data)));
-    if (may_branch && !view_member(row, "target") && !view_member(row, "jump"))
-        add_destinations(report, function, address, row);
+    if (may_branch && !listed.has_target)
+        add_destinations(report, function, listed.address, row);
 }
 
 static void describe_file(struct report *report, const struct file_subject *file, cJSON *page) {

@@ -1,21 +1,22 @@
-/* The gates' results: the exit code, JUnit XML, and the Markdown for a job's page. */
-#include "pipeline/base/intern.h"
-#include "stages/report/compare/nightly.h"
+/* The gates' results: JUnit XML, and the Markdown for a job's page. */
+#include "stages/report/html/site.h"
+#include "stages/report/nightly/nightly.h"
 
 enum { MOST_CASES = 20 };
 
 static const char *const results[] = {
     [GATE_PASS] = "pass", [GATE_INCONCLUSIVE] = "inconclusive", [GATE_FAIL] = "fail"};
 
-static void describe_outcome(struct report *report, const struct gate *gate,
-                             const struct gate_outcome *outcome, cJSON *item) {
-    view_text(item, "name", gate->name ? gate->name : gate_demand(gate));
+static void describe_outcome(struct report *report, const struct gate_outcome *outcome,
+                             cJSON *item) {
+    const struct gate *gate = outcome->gate;
+    view_text(item, "name", gate_title(gate));
     view_verbatim(item, "result", results[outcome->result]);
     view_text(item, "demand", gate->name ? gate_demand(gate) : NULL);
     view_text(item, "message", outcome->message);
     view_number(item, "checked", outcome->checked);
     if (outcome->cases.count && outcome->cases.items->target)
-        view_text(item, "link", nightly_link(report, outcome->cases.items->target));
+        view_text(item, "link", site_link_to_target(report, outcome->cases.items->target));
     if (outcome->cases.count < 2)
         return;
     cJSON *cases = view_array(item, "cases");
@@ -24,14 +25,14 @@ static void describe_outcome(struct report *report, const struct gate *gate,
         cJSON *shown = view_object(cases, NULL);
         view_verbatim(shown, "result", results[found->result]);
         view_text(shown, "message", found->message);
-        view_text(shown, "link", found->target ? nightly_link(report, found->target) : NULL);
+        view_text(shown, "link", found->target ? site_link_to_target(report, found->target) : NULL);
     }
     view_number(item, "cases_left_out",
                 outcome->cases.count - min_u64(outcome->cases.count, MOST_CASES));
 }
 
 static bool describe(struct report *report) {
-    struct nightly *nightly = report->nightly;
+    const struct nightly *nightly = report->nightly;
     if (!nightly || !nightly->gates.count)
         return true;
     cJSON *list = view_array(report->summary, "gates"), *view = view_object(report->view, "gating");
@@ -39,30 +40,18 @@ static bool describe(struct report *report) {
     uint64_t counts[COUNT_OF(results)] = {0};
     for (size_t result = 0; result < COUNT_OF(results); result++)
         by_result[result] = view_array(view, results[result]);
-    vec_each (gate, &nightly->gates) {
-        struct gate_outcome outcome = gate_check(gate, report);
+    vec_each (outcome, &nightly->outcomes) {
         cJSON *item = view_object(list, NULL), *wrapped = view_object(all, NULL);
-        describe_outcome(report, gate, &outcome, item);
-        view_alias(wrapped, results[outcome.result], item);
-        view_alias(by_result[outcome.result], NULL, item);
-        counts[outcome.result]++;
-        if (outcome.result != GATE_PASS)
-            vec_push(&nightly->warnings,
-                     intern_format("gate %s: %s: %s",
-                                   outcome.result == GATE_FAIL ? "failed" : "inconclusive",
-                                   gate->name ? gate->name : gate_demand(gate), outcome.message));
-        vec_free(&outcome.cases);
+        describe_outcome(report, outcome, item);
+        view_alias(wrapped, results[outcome->result], item);
+        view_alias(by_result[outcome->result], NULL, item);
+        counts[outcome->result]++;
     }
     view_number(view, "count", nightly->gates.count);
     view_number(view, "passed", counts[GATE_PASS]);
     view_number(view, "failed", counts[GATE_FAIL]);
     view_number(view, "undecided", counts[GATE_INCONCLUSIVE]);
-    view_verbatim(view, "result",
-                  results[counts[GATE_FAIL]           ? GATE_FAIL
-                          : counts[GATE_INCONCLUSIVE] ? GATE_INCONCLUSIVE
-                                                      : GATE_PASS]);
-    if (report->exit_code != EXIT_FAILED && counts[GATE_PASS] < nightly->gates.count)
-        report->exit_code = counts[GATE_FAIL] ? EXIT_GATE_FAILED : EXIT_INCONCLUSIVE;
+    view_verbatim(view, "result", results[nightly->result]);
     return true;
 }
 

@@ -113,11 +113,11 @@ static void describe_function(struct report *report, const struct function_subje
 }
 
 static void describe_instruction(struct report *report, const struct function_subject *function,
-                                 uint64_t address, cJSON *row) {
+                                 struct listed_instruction listed, cJSON *row) {
     const struct patch_record *patch =
-        profile_find(report->profile, patch, 2, function->record->image, address);
+        profile_find(report->profile, patch, 2, function->record->image, listed.address);
     if (patch)
-        add_operation(row, "was", (uint32_t)patch->original, address);
+        add_operation(row, "was", (uint32_t)patch->original, listed.address);
 }
 
 const struct topic patches_topic = {"patches", .weigh = weigh, .describe = describe,

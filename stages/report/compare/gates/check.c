@@ -1,14 +1,15 @@
-/* Holds a run to one gate. A gate fails only on evidence, and passes only on evidence too. */
+#include "stages/report/compare/gates/check.h"
+
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
-#include "stages/report/compare/nightly.h"
+#include "stages/report/model/facts.h"
 
 /* So that 29 of 100 meets a floor of 29, whatever the division rounds to. */
 static const double ROUNDING = 1e-13;
 
 struct check {
     const struct gate *gate;
-    const struct nightly *nightly;
+    const struct gated_run *run;
     struct gate_outcome outcome;
     struct gate_case passed; /* the pass that says most */
     bool is_pass_noted;
@@ -45,7 +46,7 @@ static void check_level(struct check *check, const struct target *target, struct
     double value = amount_value(amount);
     bool is_low = gate->bounds[BOUND_MIN].is_set && value < limit_of(gate, BOUND_MIN) - ROUNDING;
     bool is_high = gate->bounds[BOUND_MAX].is_set && value > limit_of(gate, BOUND_MAX) + ROUNDING;
-    bool is_lower_bound = !metric_is_sampled(metric) && check->nightly->figures.has_gaps;
+    bool is_lower_bound = !metric_is_sampled(metric) && check->run->figures->has_gaps;
     const char *basis = metric_basis_text(metric, amount);
     const char *facts = intern_format("%s%s%s%s%s", whose(target), metric_value_text(metric, value),
                                       *basis ? " (" : "", basis, *basis ? ")" : "");
@@ -76,7 +77,7 @@ static bool is_rise(enum bound_kind kind) {
 /* The gate's own limit takes the place of the metric's minimum size. */
 static void check_change(struct check *check, const struct change *change, enum bound_kind kind) {
     const struct metric *metric = change->metric;
-    const struct figures *old = &check->nightly->baseline.figures, *new = &check->nightly->figures;
+    const struct figures *old = &check->run->baseline->figures, *new = check->run->figures;
     double before = amount_value(change->before), after = amount_value(change->after);
     double allowed = limit_of(check->gate, kind) * (kind >= BOUND_RELATIVE_INCREASE ? before : 1);
     bool is_over =
@@ -113,7 +114,7 @@ static bool reads_source(const struct gate *gate, const char *source) {
 }
 
 static void check_changes(struct check *check) {
-    const struct baseline *baseline = &check->nightly->baseline;
+    const struct baseline *baseline = check->run->baseline;
     const struct gate *gate = check->gate;
     if (baseline->state != BASELINE_READ) {
         bool is_damaged = baseline->state == BASELINE_DAMAGED;
@@ -122,9 +123,9 @@ static void check_changes(struct check *check) {
                             : "There is no baseline yet, so no change was judged");
         return;
     }
-    vec_each (setup, &check->nightly->figures.setups) {
+    vec_each (setup, &check->run->figures->setups) {
         const char *mismatch =
-            figures_mismatch(&baseline->figures, &check->nightly->figures, setup->source);
+            figures_mismatch(&baseline->figures, check->run->figures, setup->source);
         if (mismatch && reads_source(gate, setup->source))
             add_case(check, GATE_INCONCLUSIVE, NULL, mismatch, " So no change can be judged");
     }
@@ -163,7 +164,7 @@ static const char *explain_nothing(const struct check *check, size_t named) {
 
 static void check_metric(struct check *check) {
     const struct gate *gate = check->gate;
-    const struct figures *figures = &check->nightly->figures;
+    const struct figures *figures = check->run->figures;
     const struct target *total = figures->targets.items[0];
     VEC(struct match) matches = {0};
     size_t named = 0;
@@ -172,7 +173,7 @@ static void check_metric(struct check *check) {
             continue;
         named++;
         /* Code without a sample has a share too. */
-        vec_each (kind, gate->metric->source ? &(*target)->readings : &total->readings) {
+        vec_each (kind, !metric_is_sparse(gate->metric) ? &(*target)->readings : &total->readings) {
             if (!is_wanted(gate, kind->metric, kind->source))
                 continue;
             const struct reading *own = target_reading(*target, kind->metric, kind->source);
@@ -199,20 +200,48 @@ static void check_metric(struct check *check) {
     vec_free(&matches);
 }
 
-static void check_patch(struct check *check, const struct report *report) {
-    const cJSON *lines = view_member(view_member(report->summary, "diff_coverage"), "lines");
-    const cJSON *hit = view_member(lines, "hit"), *total = view_member(lines, "total");
-    if (!hit || !total)
+static void check_patch(struct check *check) {
+    const struct patch_coverage *patch = check->run->patch;
+    if (!patch)
         add_case(check, GATE_FAIL, NULL,
                  "The gate matches nothing: ", "there is no patch. Pass one with --diff");
-    else if (total->valuedouble == 0)
+    else if (!patch->total)
         add_case(check, GATE_PASS, NULL, "", "The patch changes no line that has code");
     else
-        check_level(check, NULL, (struct amount){hit->valuedouble, total->valuedouble}, 1);
-    check->outcome.checked = total && total->valuedouble > 0;
+        check_level(check, NULL, (struct amount){(double)patch->hit, (double)patch->total}, 1);
+    check->outcome.checked = patch && patch->total;
 }
 
-static void check_requirement(struct check *check, const struct report *report) {
+static bool holds(const struct gate *gate, const struct gated_run *run) {
+    if (gate->requirement == REQUIRE_COMPLETE)
+        return !facts_have_problem(run->catalog->profile, SEVERITY_LOSS);
+    if (gate->requirement == REQUIRE_BASELINE)
+        return run->baseline->state == BASELINE_READ;
+    if (gate->requirement == REQUIRE_CALL_GRAPH) {
+        profile_each (measure, run->catalog->profile, measure)
+            if (measure->has_chains && measure->samples && gate_takes_event(gate, measure->event))
+                return true;
+        return false;
+    }
+    if (gate->requirement == REQUIRE_SPE) {
+        profile_each (sum, run->catalog->profile, spe_total) {
+            const struct image_subject *image = catalog_image(run->catalog, sum->image);
+            if (sum->samples && gate_takes_image(gate, image ? image->is.name : ""))
+                return true;
+        }
+        return false;
+    }
+    const struct metric *metric =
+        &metrics[gate->requirement == REQUIRE_TRACE ? METRIC_INSTRUCTIONS : METRIC_SHARE];
+    vec_each (target, &run->figures->targets)
+        vec_each (reading, &(*target)->readings)
+            if (reading->metric == metric && reading->amount.part > 0 &&
+                gate_takes_event(gate, reading->source) && gate_selects(gate, *target))
+                return true;
+    return false;
+}
+
+static void check_requirement(struct check *check) {
     static const char *const lacks[] = {
         [REQUIRE_TRACE] =
             "No such trace was decoded. Record with -e cs_etm//u, and pass the files with --symfs",
@@ -222,7 +251,7 @@ static void check_requirement(struct check *check, const struct report *report) 
         [REQUIRE_COMPLETE] = "The verdict is partial. The report lists what was lost",
         [REQUIRE_BASELINE] = "No baseline could be read. Pass an earlier report with --baseline",
     };
-    bool is_met = gate_holds(check->gate, report);
+    bool is_met = holds(check->gate, check->run);
     check->outcome.checked = 1;
     add_case(check, is_met ? GATE_PASS : GATE_FAIL, NULL,
              is_met ? "Met" : lacks[check->gate->requirement], "");
@@ -255,23 +284,23 @@ static void conclude(struct check *check) {
             check->is_pass_noted ? " " : "", check->is_pass_noted ? first->message : "");
 }
 
-struct gate_outcome gate_check(const struct gate *gate, const struct report *report) {
-    struct check check = {gate, report->nightly};
-    const struct figures *figures = &report->nightly->figures;
+struct gate_outcome gate_check(const struct gate *gate, const struct gated_run *run) {
+    struct check check = {gate, run, {gate}};
+    const struct figures *figures = run->figures;
     const char *source = gate->metric ? gate->metric->source : NULL;
     if (!gate->metric)
-        check_requirement(&check, report);
+        check_requirement(&check);
     else if (!has_source(gate, figures))
         add_case(&check, GATE_FAIL, NULL, "The gate matches nothing: this run holds no ",
                  !source                             ? "samples of such an event"
                  : string_equals(source, SPE_SOURCE) ? "SPE samples"
                                                      : "trace");
-    else if (source && string_equals(source, SPE_SOURCE) && figures->is_spe_filtered)
+    else if (figures_are_filtered(figures, gate->metric))
         add_case(&check, GATE_INCONCLUSIVE, NULL,
                  "SPE was recorded with an event or latency filter",
                  ", so it gives no rates or means");
     else if (gate->is_on_patch)
-        check_patch(&check, report);
+        check_patch(&check);
     else
         check_metric(&check);
     conclude(&check);

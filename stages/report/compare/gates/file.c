@@ -2,6 +2,7 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text_file.h"
 #include "stages/report/compare/gates/gates.h"
+#include "stages/report/render/view.h"
 
 #include <errno.h>
 #include <math.h>
@@ -83,8 +84,8 @@ static bool parse_metric(const struct reader *reader, const cJSON *member, struc
     if (gate->metric)
         return true;
     const char *names = "";
-    for (size_t i = 0; i < METRIC_COUNT; i++)
-        names = intern_format("%s%s, ", names, metrics[i].name);
+    metrics_each (metric)
+        names = intern_format("%s%s, ", names, metric->name);
     return mistake(reader, member,
                    intern_format("there is no metric \"%.80s\"; choose one of %s" PATCH_METRIC,
                                  member->valuestring, names));

@@ -44,36 +44,17 @@ struct gates {
     size_t count, capacity;
 };
 
-/* gate_file.c: those of --fail-under-lines and --gates. A failure is the user's mistake. */
+/* file.c: those of --fail-under-lines and --gates. A failure is the user's mistake. */
 bool gates_read(struct gates *gates, const struct options *options, struct error *error);
-/* gate_words.c: what the gate demands, as a phrase. */
+/* words.c: what the gate demands, as a phrase. */
 const char *gate_demand(const struct gate *gate);
+/* Its name, or else its demand. */
+const char *gate_title(const struct gate *gate);
 const char *gate_bound_text(const struct gate *gate, enum bound_kind kind);
 
-/* In order of gravity. */
-enum gate_result { GATE_PASS, GATE_INCONCLUSIVE, GATE_FAIL };
-
-struct gate_case {
-    enum gate_result result;
-    const struct target *target; /* may be NULL */
-    const char *message;
-};
-
-struct gate_outcome {
-    enum gate_result result;
-    const char *message;
-    size_t checked;
-    VEC(struct gate_case) cases; /* those that did not pass, the gravest first */
-};
-
-struct report;
-/* gate_selection.c */
+/* selection.c: what a gate's names choose. */
 bool gate_selects(const struct gate *gate, const struct target *target);
+bool gate_takes_image(const struct gate *gate, const char *path);
 bool gate_takes_event(const struct gate *gate, const char *event);
-/* For a gate with a requirement. */
-bool gate_holds(const struct gate *gate, const struct report *report);
-
-/* gate_check.c. The caller frees `cases`. */
-struct gate_outcome gate_check(const struct gate *gate, const struct report *report);
 
 #endif

@@ -1,7 +1,7 @@
-/* What a gate's names choose, and whether a run holds what a gate requires. */
+/* What a gate's names choose. */
 #include "pipeline/analysis/scope.h"
-#include "stages/report/compare/nightly.h"
-#include "stages/report/model/facts.h"
+#include "pipeline/base/text.h"
+#include "stages/report/compare/gates/gates.h"
 
 #include <fnmatch.h>
 
@@ -30,31 +30,6 @@ bool gate_takes_event(const struct gate *gate, const char *event) {
            (string_starts_with(event, gate->event) && strchr(":/", event[strlen(gate->event)]));
 }
 
-bool gate_holds(const struct gate *gate, const struct report *report) {
-    if (gate->requirement == REQUIRE_COMPLETE)
-        return !facts_have_problem(report->profile, SEVERITY_LOSS);
-    if (gate->requirement == REQUIRE_BASELINE)
-        return report->nightly->baseline.state == BASELINE_READ;
-    if (gate->requirement == REQUIRE_CALL_GRAPH) {
-        profile_each (measure, report->profile, measure)
-            if (measure->has_chains && measure->samples && gate_takes_event(gate, measure->event))
-                return true;
-        return false;
-    }
-    if (gate->requirement == REQUIRE_SPE) {
-        profile_each (sum, report->profile, spe_total) {
-            const struct image_subject *image = catalog_image(&report->catalog, sum->image);
-            if (sum->samples && path_matches(gate->image, image ? image->is.name : ""))
-                return true;
-        }
-        return false;
-    }
-    const struct metric *metric =
-        &metrics[gate->requirement == REQUIRE_TRACE ? METRIC_INSTRUCTIONS : METRIC_SHARE];
-    vec_each (target, &report->nightly->figures.targets)
-        vec_each (reading, &(*target)->readings)
-            if (reading->metric == metric && reading->amount.part > 0 &&
-                gate_takes_event(gate, reading->source) && gate_selects(gate, *target))
-                return true;
-    return false;
+bool gate_takes_image(const struct gate *gate, const char *path) {
+    return path_matches(gate->image, path);
 }

@@ -58,3 +58,7 @@ const char *gate_demand(const struct gate *gate) {
     text_free(&words);
     return demand;
 }
+
+const char *gate_title(const struct gate *gate) {
+    return gate->name ? gate->name : gate_demand(gate);
+}

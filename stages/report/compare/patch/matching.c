@@ -48,14 +48,10 @@ static bool look_alike(struct bytes left, struct bytes right) {
 
 static size_t count_differences(struct file_subject *file, const struct changed_file *change) {
     size_t count = catalog_line_count(file), differences = 0;
-    vec_each (line, &change->lines) {
-        if (!count || !line->number)
-            continue;
-        const size_t *starts =
-            line->number <= count ? &file->line_starts.items[line->number - 1] : NULL;
-        differences += !starts || !look_alike(line->text, bytes_slice(file->text, starts[0],
-                                                                      starts[1] - starts[0]));
-    }
+    vec_each (line, &change->lines)
+        differences += count && line->number &&
+                       (line->number > count ||
+                        !look_alike(line->text, catalog_line_text(file, line->number)));
     return differences;
 }
 

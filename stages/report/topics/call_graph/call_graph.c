@@ -13,22 +13,22 @@ enum { INDEX_GRAPHS = 3, INDEX_FRAMES = 1500, PAGE_FRAMES = 6000, PAGE_NEIGHBOUR
 /* A function or a wait with less is no finding. */
 static const double NOTABLE_SHARE = 0.05;
 
-/* From weigh() until write(). */
-static struct {
+struct graphs {
     VEC(struct graph) graphs;
     struct margins margins;
-} state;
+};
 
 static void weigh(struct report *report) {
+    struct graphs *state = report->state;
     struct measure_list measures = measures_ranked(report->profile);
     vec_each (measure, &measures) {
-        vec_push(&state.graphs, (struct graph){0});
-        graph_init(vec_last(&state.graphs), report, *measure, state.graphs.count);
+        vec_push(&state->graphs, (struct graph){0});
+        graph_init(vec_last(&state->graphs), report, *measure, state->graphs.count);
     }
     vec_free(&measures);
-    vec_each (graph, &state.graphs)
+    vec_each (graph, &state->graphs)
         if (graph->measure->kind != MEASURE_TRACE)
-            margins_add(&state.margins, graph);
+            margins_add(&state->margins, graph);
 }
 
 static bool is_recorded(const struct measure_record *measure) {
@@ -60,7 +60,7 @@ static bool goes_by_stack(const struct measure_record *measure) {
     return measure->kind == MEASURE_TRACEPOINT || measure->kind == MEASURE_OFF_CPU;
 }
 
-static void describe_graph(struct graph *graph, cJSON *summaries, cJSON *views) {
+static void describe_graph(struct graph *graph, size_t index, cJSON *summaries, cJSON *views) {
     const struct measure_record *measure = graph->measure;
     cJSON *summary = graph->summary = view_object(summaries, NULL),
           *view = graph->view = view_object(views, NULL);
@@ -82,8 +82,8 @@ static void describe_graph(struct graph *graph, cJSON *summaries, cJSON *views) 
               graph_function(graph, 0)->kind == FRAME_UNNAMED && !goes_by_stack(measure));
     view_flag(view, "is_weighted",
               measure->samples != measure->period && !measure_is_time(measure));
-    view_number(view, "number", (uint64_t)(graph - state.graphs.items) + 1);
-    if (graph - state.graphs.items < INDEX_GRAPHS)
+    view_number(view, "number", index + 1);
+    if (index < INDEX_GRAPHS)
         tables_add_flame(graph, INDEX_FRAMES, view_object(view, "on_index"));
 }
 
@@ -126,23 +126,24 @@ static void find_idle_time(const struct graph *graph) {
 }
 
 static void find_heavy_stack(const struct graph *graph) {
-    const cJSON *stack = view_member(graph->summary, "stacks")->child;
+    struct heavy_stack stacks[MOST_STACKS], *stack = stacks,
+                                            *end = stacks + tables_find_stacks(graph, stacks);
     /* The kernel's own threads wait for work, which is no news. */
-    while (stack && cJSON_IsTrue(view_member(stack, "kernel_thread")))
-        stack = stack->next;
-    double share = stack ? view_member(stack, "share")->valuedouble : 0;
+    while (stack < end && stack->is_kernel_thread)
+        stack++;
+    double share =
+        stack < end ? (double)stack->period / (double)max_u64(graph->measure->period, 1) : 0;
     if (share < NOTABLE_SHARE || string_equals(graph->measure->event, OFF_CPU_BOUND_EVENT))
         return;
     struct text path = {0};
-    for (const cJSON *frame = view_member(stack, "frames")->child; frame; frame = frame->next)
-        text_format(&path, "%s%s", path.size ? " › " : "", frame->valuestring);
-    const cJSON *thread = view_member(stack, "thread");
+    for (size_t i = 0; i < stack->frame_count; i++)
+        text_format(&path, "%s%s", path.size ? " › " : "", stack->frames[i]);
     bool is_wait = graph->measure->kind == MEASURE_OFF_CPU;
     vec_push(&graph->report->findings,
              (struct finding){
                  0.4 + share / 4, is_wait ? "long-wait" : "heavy-stack",
                  intern_format("One stack of %s has %s of %s",
-                               thread ? thread->valuestring : "a thread", wording_percent(share),
+                               *stack->thread ? stack->thread : "a thread", wording_percent(share),
                                is_wait ? "the time off the CPU" : graph->measure->event),
                  intern_format("It ends in %s.", text_string(&path)),
                  intern_format("%s#stacks", graph->page)});
@@ -150,29 +151,30 @@ static void find_heavy_stack(const struct graph *graph) {
 }
 
 static bool describe(struct report *report) {
+    struct graphs *state = report->state;
     describe_events(report);
-    if (!state.graphs.count)
+    if (!state->graphs.count)
         return true;
     cJSON *summaries = view_array(report->summary, "call_graphs"),
           *views = view_array(report->view, "graphs");
-    vec_each (graph, &state.graphs)
-        describe_graph(graph, summaries, views);
-    margins_describe(&state.margins, report);
-    for (size_t i = 0; i < state.margins.count; i++)
-        (goes_by_stack(state.margins.graphs[i]->measure) ? find_heavy_stack : find_hot_function)(
-            state.margins.graphs[i]);
-    if (state.margins.count && !goes_by_stack(state.margins.graphs[0]->measure))
-        find_idle_time(state.margins.graphs[0]);
-    if (state.margins.count)
-        view_alias(report->view, "first_sampled", state.margins.graphs[0]->view);
+    vec_each (graph, &state->graphs)
+        describe_graph(graph, (size_t)(graph - state->graphs.items), summaries, views);
+    margins_describe(&state->margins, report);
+    for (size_t i = 0; i < state->margins.count; i++)
+        (goes_by_stack(state->margins.graphs[i]->measure) ? find_heavy_stack : find_hot_function)(
+            state->margins.graphs[i]);
+    if (state->margins.count && !goes_by_stack(state->margins.graphs[0]->measure))
+        find_idle_time(state->margins.graphs[0]);
+    if (state->margins.count)
+        view_alias(report->view, "first_sampled", state->margins.graphs[0]->view);
     return true;
 }
 
 static void describe_function(struct report *report, const struct function_subject *subject,
                               cJSON *page) {
-    (void)report;
+    struct graphs *state = report->state;
     cJSON *list = view_array(page, "function_graphs");
-    vec_each (graph, &state.graphs) {
+    vec_each (graph, &state->graphs) {
         const struct call_function_record *function = graph_find(graph, subject->record);
         if (function && graph->measure->has_chains)
             view_alias(tables_add_function(graph, function, PAGE_NEIGHBOURS, list), "graph",
@@ -181,30 +183,35 @@ static void describe_function(struct report *report, const struct function_subje
 }
 
 static void describe_instruction(struct report *report, const struct function_subject *function,
-                                 uint64_t address, cJSON *row) {
-    (void)report;
-    margins_fill_instruction(&state.margins, function->record->image, address, row);
+                                 struct listed_instruction listed, cJSON *row) {
+    struct graphs *state = report->state;
+    margins_fill_instruction(&state->margins, function->record->image, listed.address, row);
 }
 
 static void describe_line(struct report *report, const struct file_subject *file, uint64_t line,
                           cJSON *row) {
-    (void)report;
-    margins_fill_line(&state.margins, file->is.name, line, row);
+    struct graphs *state = report->state;
+    margins_fill_line(&state->margins, file, line, row);
 }
 
 static bool write_pages(struct report *report) {
+    struct graphs *state = report->state;
     bool ok = true;
-    vec_each (graph, &state.graphs) {
+    vec_each (graph, &state->graphs) {
         cJSON *page = view_object(NULL, NULL);
         view_text(page, "title", graph->measure->event);
         view_alias(page, "graph", graph->view);
         tables_add_flame(graph, PAGE_FRAMES, page);
         ok = ok && report_write_page(report, "call_graph/page.html", graph->page, page);
-        graph_free(graph);
     }
-    vec_free(&state.graphs);
-    margins_free(&state.margins);
     return ok;
+}
+
+static void release(void *graphs) {
+    struct graphs *state = graphs;
+    vec_each (graph, &state->graphs)
+        graph_free(graph);
+    vec_free(&state->graphs);
 }
 
 const struct topic call_graph_topic = {"call_graph",
@@ -213,4 +220,6 @@ const struct topic call_graph_topic = {"call_graph",
                                        describe_function,
                                        describe_instruction,
                                        .line_row = describe_line,
-                                       .write = write_pages};
+                                       .write = write_pages,
+                                       sizeof(struct graphs),
+                                       release};

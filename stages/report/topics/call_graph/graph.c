@@ -1,7 +1,7 @@
 #include "stages/report/topics/call_graph/graph.h"
 
 #include "pipeline/base/intern.h"
-#include "stages/report/html/pages.h"
+#include "stages/report/html/site.h"
 #include "stages/report/model/measures.h"
 
 struct open_pair {
@@ -111,7 +111,7 @@ const char *graph_code_link(const struct graph *graph,
             : NULL;
     return subject && subject->is.page
                ? subject->is.page
-               : pages_link_to_line(graph->report, function->file, function->line);
+               : site_link_to_line(graph->report, function->file, function->line);
 }
 
 static const char *graph_duration(uint64_t nanoseconds) {

@@ -3,61 +3,41 @@
 /* Enough to earn a page, but not to outrank the code that the first event's samples fell in. */
 static const double CALLER_WEIGHT = 1e-6, LATER_EVENT_WEIGHT = 1e-3;
 
-static void add_to(struct table *sums, const void *owner, uint64_t line,
-                   const struct sample_spot_record *spot) {
-    struct table_entry *entry = table_at(sums, table_key(owner), line);
-    if (!entry->pointer)
-        entry->pointer = memory_zeroed(1, sizeof *spot);
-    struct sample_spot_record *sum = entry->pointer;
-    sum->self_samples += spot->self_samples;
-    sum->self_period += spot->self_period;
-    sum->callee_samples += spot->callee_samples;
-    sum->callee_period += spot->callee_period;
-}
-
-static const struct sample_spot_record *sum_at(const struct table *sums, const void *owner,
-                                               uint64_t line) {
-    const struct table_entry *entry = table_find(sums, table_key(owner), line);
-    return entry ? entry->pointer : NULL;
+static double weight_of(const struct sample_spot_record *spot) {
+    return (double)spot->self_period + CALLER_WEIGHT * (double)spot->callee_period;
 }
 
 void margins_add(struct margins *margins, const struct graph *graph) {
     struct catalog *catalog = &graph->report->catalog;
-    struct table *sums = margins->count < MOST_MARGINS ? &margins->sums[margins->count] : NULL;
+    const char *event = graph->measure->event;
     double unit =
         (margins->count ? LATER_EVENT_WEIGHT : 1) / (double)max_u64(graph->measure->period, 1);
-    if (sums)
+    if (margins->count < MOST_MARGINS)
         margins->graphs[margins->count++] = graph;
-    struct sample_spot_slice spots =
-        profile_match(catalog->profile, sample_spot, 1, graph->measure->event);
+    struct sample_spot_slice spots = profile_match(catalog->profile, sample_spot, 1, event);
     slice_each (spot, spots) {
         struct image_subject *image = catalog_image(catalog, spot->image);
         if (!image)
             continue;
-        double weight =
-            unit * ((double)spot->self_period + CALLER_WEIGHT * (double)spot->callee_period);
+        double weight = unit * weight_of(spot);
         uint64_t start = spot->address & ~(uint64_t)3;
         const struct function_subject *function = catalog_function_at(image, spot->address);
         catalog_mark(image, function && function->record->code.size
                                 ? (struct mark){start, span_end(start, 4), weight}
                                 : (struct mark){spot->address, span_end(spot->address, 1), weight});
-        const struct row_record *row = catalog_row_at(image, spot->address);
-        if (row)
-            catalog_file(catalog, row->file)->is.weight += weight;
-        if (sums)
-            add_to(sums, image, 0, spot);
-        if (sums && row) {
-            add_to(sums, row->file, 0, spot);
-            add_to(sums, row->file, row->line, spot);
-        }
     }
+    const struct groups *files = catalog_groups(catalog, RECORD_SAMPLE_SPOT, event, BY_FILE);
+    vec_each (file, files)
+        if (file->place.file)
+            catalog_file(catalog, file->place.file)->is.weight += unit * weight_of(file->sum);
 }
 
-static void describe_row(const struct graph *graph, const struct sample_spot_record *sum,
-                         cJSON *row) {
+static void describe_row(const struct graph *graph, const struct subject *subject) {
+    const struct sample_spot_record *sum =
+        catalog_sum_of(&graph->report->catalog, RECORD_SAMPLE_SPOT, graph->measure->event, subject);
     if (sum)
         graph_add_amount(graph, sum->self_samples, sum->self_period,
-                         view_object(view_object(row, "sampled"), "self"));
+                         view_object(view_object(subject->row, "sampled"), "self"));
 }
 
 void margins_describe(const struct margins *margins, struct report *report) {
@@ -73,9 +53,9 @@ void margins_describe(const struct margins *margins, struct report *report) {
     const struct graph *graph = margins->graphs[0];
     view_alias(report->view, "sampled_event", graph->summary);
     vec_each (image, &report->catalog.ranked_images)
-        describe_row(graph, sum_at(margins->sums, *image, 0), (*image)->row);
+        describe_row(graph, *image);
     vec_each (file, &report->catalog.ranked_files)
-        describe_row(graph, sum_at(margins->sums, (*file)->name, 0), (*file)->row);
+        describe_row(graph, *file);
     vec_each (item, &report->catalog.ranked_functions) {
         const struct call_function_record *function =
             graph_find(graph, ((struct function_subject *)*item)->record);
@@ -117,15 +97,11 @@ void margins_fill_instruction(const struct margins *margins, const char *image, 
     fill_row(margins, spots, row);
 }
 
-void margins_fill_line(const struct margins *margins, const char *file, uint64_t line, cJSON *row) {
+void margins_fill_line(const struct margins *margins, const struct file_subject *file,
+                       uint64_t line, cJSON *row) {
     const struct sample_spot_record *spots[MOST_MARGINS] = {0};
     for (size_t i = 0; i < margins->count; i++)
-        spots[i] = sum_at(&margins->sums[i], file, line);
+        spots[i] = catalog_sum_of_line(&margins->graphs[i]->report->catalog, RECORD_SAMPLE_SPOT,
+                                       margins->graphs[i]->measure->event, file, line);
     fill_row(margins, spots, row);
-}
-
-void margins_free(struct margins *margins) {
-    for (size_t i = 0; i < margins->count; i++)
-        table_free_pointers(&margins->sums[i]);
-    *margins = (struct margins){0};
 }

@@ -11,7 +11,6 @@ enum { MOST_MARGINS = 3 };
 struct margins {
     const struct graph *graphs[MOST_MARGINS]; /* the first also fills the tables */
     size_t count;
-    struct table sums[MOST_MARGINS]; /* by file and line; line 0 is the whole file, or an image */
 };
 
 /* Gives the graph's code its weight in the catalog, and the graph a margin if there is room. */
@@ -20,7 +19,7 @@ void margins_add(struct margins *margins, const struct graph *graph);
 void margins_describe(const struct margins *margins, struct report *report);
 void margins_fill_instruction(const struct margins *margins, const char *image, uint64_t address,
                               cJSON *row);
-void margins_fill_line(const struct margins *margins, const char *file, uint64_t line, cJSON *row);
-void margins_free(struct margins *margins);
+void margins_fill_line(const struct margins *margins, const struct file_subject *file,
+                       uint64_t line, cJSON *row);
 
 #endif

@@ -4,7 +4,7 @@
 #include "stages/report/model/measures.h"
 
 /* Functions beyond the listed ones are only in summary.json, without callers and callees. */
-enum { MOST_LISTED = 600, MOST_NEIGHBOURS = 12, TOP_ROWS = 10, MOST_STACKS = 20, STACK_FRAMES = 5 };
+enum { MOST_LISTED = 600, MOST_NEIGHBOURS = 12, TOP_ROWS = 10 };
 
 static void add_identity(const struct graph *graph, const struct call_function_record *function,
                          cJSON *item) {
@@ -131,25 +131,27 @@ static struct stack *sum_stacks(const struct graph *graph) {
     return stacks;
 }
 
-static void add_stack(const struct graph *graph, const struct stack *stacks,
-                      const struct stack *stack, cJSON *item) {
-    size_t shown[STACK_FRAMES], count = 0, at = stack->node;
-    for (; stacks[at].parent != at; at = stacks[at].parent, count++)
-        if (count < STACK_FRAMES)
-            shown[count] = at;
-    view_text(item, "thread", graph->nodes.items[at].name);
-    view_flag(
-        item, "kernel_thread",
-        graph_is_kernel(graph, graph_function(graph, graph->nodes.items[stack->node].function)));
-    view_number(item, "outer_frames", count - min_u64(count, STACK_FRAMES));
-    cJSON *frames = view_array(item, "frames");
-    for (size_t i = min_u64(count, STACK_FRAMES); i-- > 0;)
-        view_text(frames, NULL, graph->nodes.items[shown[i]].name);
-    view_flag(item, "in_kernel", stack->heaviest != stack->node);
-    graph_add_amount(graph, stack->samples, stack->period, item);
+static struct heavy_stack name_stack(const struct graph *graph, const struct stack *stacks,
+                                     const struct stack *stack) {
+    const struct call_node_record *nodes = graph->nodes.items;
+    size_t depth = 0, at = stack->node;
+    for (; stacks[at].parent != at; at = stacks[at].parent)
+        depth++;
+    size_t shown = min_u64(depth, STACK_FRAMES);
+    struct heavy_stack heavy = {
+        nodes[at].name,
+        .frame_count = shown,
+        depth - shown,
+        stack->samples,
+        stack->period,
+        graph_is_kernel(graph, graph_function(graph, nodes[stack->node].function)),
+        stack->heaviest != stack->node};
+    for (at = stack->node; shown--; at = stacks[at].parent)
+        heavy.frames[shown] = nodes[at].name;
+    return heavy;
 }
 
-void tables_add_stacks(const struct graph *graph, cJSON *parent) {
+size_t tables_find_stacks(const struct graph *graph, struct heavy_stack heavy[MOST_STACKS]) {
     size_t count = graph->nodes.count;
     struct stack *stacks = sum_stacks(graph);
     VEC(struct stack) sorted = {0};
@@ -157,11 +159,28 @@ void tables_add_stacks(const struct graph *graph, cJSON *parent) {
         if (stacks[i].period)
             vec_push(&sorted, stacks[i]);
     vec_sort(&sorted, compare_stacks);
-    cJSON *list = view_array(parent, "stacks");
-    for (size_t i = 0; i < min_u64(sorted.count, MOST_STACKS); i++)
-        add_stack(graph, stacks, &sorted.items[i], view_object(list, NULL));
+    size_t found = min_u64(sorted.count, MOST_STACKS);
+    for (size_t i = 0; i < found; i++)
+        heavy[i] = name_stack(graph, stacks, &sorted.items[i]);
     vec_free(&sorted);
     free(stacks);
+    return found;
+}
+
+void tables_add_stacks(const struct graph *graph, cJSON *parent) {
+    struct heavy_stack stacks[MOST_STACKS], *end = stacks + tables_find_stacks(graph, stacks);
+    cJSON *list = view_array(parent, "stacks");
+    for (const struct heavy_stack *stack = stacks; stack < end; stack++) {
+        cJSON *item = view_object(list, NULL);
+        view_text(item, "thread", stack->thread);
+        view_flag(item, "kernel_thread", stack->is_kernel_thread);
+        view_number(item, "outer_frames", stack->outer_frames);
+        cJSON *frames = view_array(item, "frames");
+        for (size_t i = 0; i < stack->frame_count; i++)
+            view_text(frames, NULL, stack->frames[i]);
+        view_flag(item, "in_kernel", stack->is_in_kernel);
+        graph_add_amount(graph, stack->samples, stack->period, item);
+    }
 }
 
 static enum flame_style style_of(const struct graph *graph,

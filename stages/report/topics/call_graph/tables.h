@@ -10,7 +10,19 @@ cJSON *tables_add_function(const struct graph *graph, const struct call_function
                            size_t most_neighbours, cJSON *parent);
 /* "functions", by children, and "threads". The view gets "by_self", "by_children" and "listed". */
 void tables_add_functions(const struct graph *graph, cJSON *parent);
-/* "stacks": the heaviest paths, each only as far as the thread's entry into the kernel. */
+enum { MOST_STACKS = 20, STACK_FRAMES = 5 };
+
+/* A path, only as far as the thread's entry into the kernel. */
+struct heavy_stack {
+    const char *thread, *frames[STACK_FRAMES]; /* the innermost ones, callers first */
+    size_t frame_count, outer_frames;
+    uint64_t samples, period;
+    bool is_kernel_thread, is_in_kernel;
+};
+
+/* The heaviest first. Returns how many. */
+size_t tables_find_stacks(const struct graph *graph, struct heavy_stack heavy[MOST_STACKS]);
+/* The same, as "stacks". */
 void tables_add_stacks(const struct graph *graph, cJSON *parent);
 void tables_add_flame(const struct graph *graph, size_t most_nodes, cJSON *parent);
 

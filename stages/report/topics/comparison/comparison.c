@@ -1,7 +1,7 @@
 /* What changed since the baseline, and whether it is real. */
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
-#include "stages/report/compare/nightly.h"
+#include "stages/report/topics/comparison/parts.h"
 
 #include <math.h>
 
@@ -34,7 +34,7 @@ static cJSON *describe_change(struct report *report, const struct change *change
     cJSON *item = view_object(parent, NULL);
     view_verbatim(item, "metric", metric->name);
     view_text(item, "event", metric->source ? NULL : change->source);
-    target_describe(change->target, item);
+    site_describe_target(change->target, item);
     if (metric->kind == KIND_TALLY && fmax(before, after) < 0x1p64) {
         view_number(item, "before", (uint64_t)before);
         view_number(item, "after", (uint64_t)after);
@@ -52,7 +52,7 @@ static cJSON *describe_change(struct report *report, const struct change *change
         view_real(item, "p_value", change->chance);
     if (change->spread.variance > 0)
         view_real(item, "spread", sqrt(change->spread.variance / 2));
-    view_text(item, "link", change->is_gone ? NULL : nightly_link(report, change->target));
+    view_text(item, "link", change->is_gone ? NULL : site_link_to_target(report, change->target));
     cJSON *text = view_object(item, "text");
     view_text(text, "metric", metric_title(metric, change->source));
     view_text(text, "before", metric_value_text(metric, before));
@@ -89,7 +89,7 @@ static double effect_of(const struct nightly *nightly, const struct change *chan
 static void add_finding(struct report *report, const struct change *change) {
     const struct metric *metric = change->metric;
     double before = amount_value(change->before), after = amount_value(change->after);
-    const char *link = nightly_link(report, change->target);
+    const char *link = site_link_to_target(report, change->target);
     vec_push(&report->findings,
              (struct finding){0.91, "regression",
                               intern_format("%s rose in %s", metric_title(metric, change->source),
@@ -147,41 +147,6 @@ static void describe_changes(struct report *report, cJSON *comparison, cJSON *vi
     view_number(comparison, "tests", changes->tests);
 }
 
-static void warn(struct report *report, cJSON *warnings, const char *message) {
-    view_text(warnings, NULL, message);
-    vec_push(&report->nightly->warnings,
-             intern_format("warning: --baseline %s: %s", report->options->baseline, message));
-}
-
-static void warn_of_setup(struct report *report, cJSON *warnings, const char *source) {
-    const struct nightly *nightly = report->nightly;
-    const char *mismatch = figures_mismatch(&nightly->baseline.figures, &nightly->figures, source);
-    const char *what = string_equals(source, TRACE_SOURCE) ? "Trace"
-                       : string_equals(source, SPE_SOURCE) ? "SPE"
-                                                           : intern_format("The event %s", source);
-    if (mismatch)
-        warn(report, warnings, intern_format("%s is not judged. %s", what, mismatch));
-}
-
-static void describe_baseline(struct report *report, cJSON *comparison, cJSON *warnings) {
-    const struct nightly *nightly = report->nightly;
-    const struct baseline *baseline = &nightly->baseline;
-    const char *id = history_id(&baseline->profile, &baseline->figures);
-    vec_each (night, &nightly->history.nights)
-        if (night->id == id)
-            view_text(comparison, "label", night_short_label(night));
-    if (id == history_id(report->profile, &nightly->figures))
-        warn(report, warnings, "The baseline was made from the same recordings as this report.");
-    vec_each (setup, &nightly->figures.setups)
-        warn_of_setup(report, warnings, setup->source);
-    vec_each (setup, &baseline->figures.setups)
-        if (!figures_setup(&nightly->figures, setup->source))
-            warn_of_setup(report, warnings, setup->source);
-    if (nightly->figures.is_spe_filtered && baseline->figures.is_spe_filtered)
-        warn(report, warnings,
-             "SPE is not judged. An event or latency filter leaves no rates or means.");
-}
-
 static void describe_flames(struct report *report, cJSON *flames) {
     const struct nightly *nightly = report->nightly;
     size_t count = 0;
@@ -210,20 +175,15 @@ static bool describe(struct report *report) {
     view_verbatim(comparison, "baseline", states[baseline->state]);
     view_flag(view, states[baseline->state], true);
     cJSON *warnings = view_array(comparison, "warnings");
-    if (baseline->state == BASELINE_DAMAGED)
-        warn(report, warnings,
-             intern_format("The baseline is damaged, so nothing was compared: %s.",
-                           baseline->fault));
-    if (baseline->state == BASELINE_ABSENT)
-        vec_push(&report->nightly->warnings,
-                 intern_format(
-                     "note: --baseline %s: There is no report there yet, so nothing was compared.",
-                     report->options->baseline));
+    vec_each (warning, &baseline->warnings)
+        view_text(warnings, NULL, *warning);
     if (baseline->state != BASELINE_READ)
         return true;
-    describe_baseline(report, comparison, warnings);
+    vec_each (night, &report->nightly->history.nights)
+        if (night->id == baseline->id)
+            view_text(comparison, "label", night_short_label(night));
     describe_changes(report, comparison, view);
-    baseline_describe_coverage(report, comparison, view);
+    baseline_describe_coverage(report, comparison, view, report->state);
     describe_flames(report, view_array(view, "flames"));
     view_flag(view, "has_spread", report->nightly->history.tonight >= LEAST_NIGHTS);
     return true;
@@ -231,13 +191,15 @@ static bool describe(struct report *report) {
 
 static void describe_line(struct report *report, const struct file_subject *file, uint64_t line,
                           cJSON *row) {
-    const struct table_entry *mark =
-        report->nightly
-            ? table_find(&report->nightly->baseline.line_marks, table_key(file->is.name), line)
-            : NULL;
+    const struct table_entry *mark = table_find(report->state, table_key(file->is.name), line);
     if (mark)
-        view_alias(row, "since_baseline", view_member(mark->pointer, "state"));
+        view_verbatim(row, "since_baseline", mark->pointer);
+}
+
+static void release(void *line_marks) {
+    table_free(line_marks);
 }
 
 const struct topic comparison_topic = {"comparison", .describe = describe,
-                                       .line_row = describe_line};
+                                       .line_row = describe_line,
+                                       .state_size = sizeof(struct table), release};

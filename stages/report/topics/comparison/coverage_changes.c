@@ -2,8 +2,8 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
-#include "stages/report/compare/nightly.h"
-#include "stages/report/html/pages.h"
+#include "stages/report/html/site.h"
+#include "stages/report/topics/comparison/parts.h"
 
 #include <inttypes.h>
 
@@ -54,30 +54,29 @@ static void add_function(struct report *report, const struct change *change, str
     view_flag(item, "is_unsteady", is_unsteady);
     view_number(item, "calls",
                 calls && calls->amount.part < 0x1p64 ? (uint64_t)calls->amount.part : 0);
-    view_text(item, "link", nightly_link(report, target));
+    view_text(item, "link", site_link_to_target(report, target));
     if (side->function_count++ < MOST_SHOWN)
         view_alias(side->shown_functions, NULL, item);
     if (!side->first && !is_unsteady) {
         side->first = target->function;
-        side->first_link = nightly_link(report, target);
+        side->first_link = site_link_to_target(report, target);
     }
 }
 
 static void add_line(struct report *report, const struct line_change *change, struct side *side) {
-    const char *link = pages_link_to_line(report, change->file, change->line);
+    const char *link = site_link_to_line(report, change->file, change->line);
     cJSON *item = view_object(side->lines, NULL);
     view_text(item, "file", change->file);
     view_number(item, "line", change->line);
     view_number(item, "baseline_line", change->old_line);
     view_verbatim(item, "state", side->state);
     view_number(item, "count", change->count + change->count_before);
-    table_at(&report->nightly->baseline.line_marks, table_key(change->file), change->line)
-        ->pointer = item;
+
     if (side->line_count++ < MOST_SHOWN) {
         cJSON *shown = view_object(side->shown_lines, NULL);
         view_alias(shown, "is", item);
         view_text(shown, "link", link);
-        catalog_add_line(catalog_file(&report->catalog, change->file), change->line, shown, "text");
+        site_add_text(catalog_file(&report->catalog, change->file), change->line, shown, "text");
     }
     if (!side->first && !side->function_count) {
         side->first = intern_format("%s:%" PRIu64, path_basename(change->file), change->line);
@@ -102,7 +101,8 @@ static void end_side(const struct side *side) {
     view_flag(side->view, "has_many_functions", side->function_count > 3);
 }
 
-void baseline_describe_coverage(struct report *report, cJSON *comparison, cJSON *view) {
+void baseline_describe_coverage(struct report *report, cJSON *comparison, cJSON *view,
+                                struct table *line_marks) {
     const struct nightly *nightly = report->nightly;
     const struct baseline *baseline = &nightly->baseline;
     if (!figures_setup(&nightly->figures, TRACE_SOURCE) ||
@@ -115,12 +115,15 @@ void baseline_describe_coverage(struct report *report, cJSON *comparison, cJSON 
         if (change->metric == &metrics[METRIC_FUNCTIONS] &&
             change->target->level == LEVEL_FUNCTION && change->before.part != change->after.part)
             add_function(report, change, change->after.part > 0 ? &gained : &lost);
-    vec_each (change, &baseline->lines)
-        add_line(report, change, change->count ? &gained : &lost);
+    vec_each (change, &baseline->lines) {
+        struct side *side = change->count ? &gained : &lost;
+        add_line(report, change, side);
+        table_at(line_marks, table_key(change->file), change->line)->pointer = (void *)side->state;
+    }
     end_side(&lost);
     end_side(&gained);
     view_flag(view, "has_coverage_changes", amount_of(&lost) || amount_of(&gained));
-    view_flag(view, "has_lines_without_text", baseline->has_lines_without_text);
+    view_flag(view, "has_lines_without_text", baseline->lines.has_lines_without_text);
     if (lost.is_sure && lost.first)
         vec_push(
             &report->findings,

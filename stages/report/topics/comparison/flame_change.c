@@ -1,7 +1,7 @@
 /* The differential flame graph. Paths are matched by the names along them. */
 #include "pipeline/base/intern.h"
-#include "stages/report/compare/nightly.h"
 #include "stages/report/html/flame.h"
+#include "stages/report/topics/comparison/parts.h"
 
 struct path_ids {
     uint64_t *items;

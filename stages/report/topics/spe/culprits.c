@@ -143,7 +143,7 @@ static bool add_finding(struct report *report, const struct culprit *culprit) {
 
 static void describe_culprit(struct report *report, const struct culprit *culprit, cJSON *item) {
     view_text(item, "function", culprit->function->is.name);
-    view_text(item, "page", pages_link_to_function(report, culprit->function));
+    view_text(item, "page", site_link_to_function(report, culprit->function));
     view_share(item, "share", figures_misses(culprit->figures, culprit->kind), culprit->total);
     figures_describe_code(report, culprit->instruction->image, culprit->instruction->address,
                           view_object(item, "code"));
@@ -151,23 +151,23 @@ static void describe_culprit(struct report *report, const struct culprit *culpri
         view_text(item, "variable", culprit->variable->name);
 }
 
-void culprits_describe(struct report *report, cJSON *spe) {
+void culprits_describe(struct report *report) {
     static const enum miss by_weight[MISS_KINDS] = {MISS_LLC, MISS_L1D, MISS_TLB, MISS_REMOTE,
                                                     MISS_BRANCH};
     struct culprit culprits[MISS_KINDS];
+    struct spe_figures scaled;
+    bool has_estimates = figures_estimate(report->profile, &scaled);
     cJSON *rows = view_array(report->view, "miss_kinds");
     for (enum miss kind = 0; kind < MISS_KINDS; kind++) {
         const struct miss_kind *names = &miss_kinds[kind];
-        cJSON *row = view_object(rows, NULL),
-              *figures = view_member(view_member(spe, "misses"), names->key),
-              *estimate = view_member(view_member(spe, "estimates"), names->key);
+        struct rate rate = figures_rate(figures_total(report->profile), kind);
+        cJSON *row = view_object(rows, NULL);
         view_verbatim(row, "name", names->plural);
         view_verbatim(row, "denominator", names->denominator);
-        view_number(row, "count", figures_misses(figures_total(report->profile), kind));
-        if (figures)
-            view_alias(row, "figures", figures);
-        if (estimate)
-            view_alias(row, "estimate", estimate);
+        view_number(row, "count", rate.count);
+        figures_describe_rate(rate, rate.count, row, "figures");
+        if (has_estimates)
+            view_number(row, "estimate", figures_misses(&scaled, kind));
         culprits[kind] = find_culprit(report, kind);
         if (culprits[kind].instruction)
             describe_culprit(report, &culprits[kind], view_object(row, "culprit"));
@@ -204,7 +204,7 @@ static void find_slow_line(struct report *report) {
                                worst->filtered ? " that passed the filter" : "",
                                wording_count(worst->load_latency / worst->loads, "cycle"),
                                total->load_latency / max_u64(total->loads, 1)),
-                 pages_link_to_line(report, worst->file, worst->line)});
+                 site_link_to_line(report, worst->file, worst->line)});
 }
 
 static void find_hard_branch(struct report *report) {

@@ -124,11 +124,15 @@ static void describe_pages(struct report *report, cJSON *rows) {
     vec_free(&pages);
 }
 
+static bool has_data(const struct profile *profile) {
+    return figures_total(profile) && profile_all(profile, spe_mapping).count;
+}
+
 static bool describe(struct report *report) {
     const struct profile *profile = report->profile;
-    cJSON *spe = view_member(report->summary, "spe");
-    if (!spe || !profile_all(profile, spe_mapping).count)
+    if (!has_data(profile))
         return true;
+    cJSON *spe = view_shared_object(report->summary, "spe");
     describe_variables(report, view_array(spe, "variables"));
     describe_mappings(report, view_array(spe, "mappings"));
     describe_pages(report, view_array(spe, "pages"));
@@ -140,7 +144,7 @@ static bool describe(struct report *report) {
 }
 
 static bool write_page(struct report *report) {
-    if (!view_member(view_member(report->summary, "spe"), "mappings"))
+    if (!has_data(report->profile))
         return true;
     cJSON *page = view_object(NULL, NULL);
     view_verbatim(page, "title", "Maps, pages and cache lines");

@@ -38,7 +38,22 @@ const struct spe_figures *figures_total(const struct profile *profile) {
     return total ? spe_figures_of(total) : NULL;
 }
 
-static void describe_kind(struct rate rate, uint64_t total, cJSON *item) {
+#define ADD_SCALED(type, name, kind, rule) scaled->name += cpu->name * cpu->period;
+
+bool figures_estimate(const struct profile *profile, struct spe_figures *scaled) {
+    *scaled = (struct spe_figures){0};
+    profile_each (cpu, profile, spe_cpu) {
+        if (!cpu->period)
+            return false;
+        SPE_FIGURES(ADD_SCALED, spe_figures)
+    }
+    return true;
+}
+
+void figures_describe_rate(struct rate rate, uint64_t total, cJSON *parent, const char *key) {
+    if (!rate.count && !rate.is_known)
+        return;
+    cJSON *item = view_object(parent, key);
     view_number(item, "count", rate.count);
     view_share(item, "share", rate.count, total);
     if (!rate.is_known)
@@ -68,12 +83,9 @@ cJSON *figures_describe(const struct report *report, const struct spe_figures *f
     view_number(cycles, "translation", figures->translation_latency);
     view_number(cycles, "loads", figures->load_latency);
     view_share(cycles, "share", figures->total_latency, total->total_latency);
-    for (enum miss kind = 0; kind < MISS_KINDS; kind++) {
-        struct rate rate = figures_rate(figures, kind);
-        if (rate.count || rate.is_known)
-            describe_kind(rate, figures_misses(total, kind),
-                          view_object(misses, miss_kinds[kind].key));
-    }
+    for (enum miss kind = 0; kind < MISS_KINDS; kind++)
+        figures_describe_rate(figures_rate(figures, kind), figures_misses(total, kind), misses,
+                              miss_kinds[kind].key);
     return item;
 }
 
@@ -88,7 +100,7 @@ static void describe_inlining(struct report *report, const struct function_subje
         view_text(step, "name", copy->name);
         view_text(step, "call_file", copy->call_file);
         view_number(step, "call_line", copy->call_line);
-        view_text(step, "link", pages_link_to_line(report, copy->call_file, copy->call_line));
+        view_text(step, "link", site_link_to_line(report, copy->call_file, copy->call_line));
     }
 }
 
@@ -98,7 +110,7 @@ const char *figures_link_to_code(struct report *report, const char *image, uint6
     if (!function)
         return NULL;
     return function->is.page ? site_link(function, address)
-                             : pages_link_to_function(report, function);
+                             : site_link_to_function(report, function);
 }
 
 void figures_describe_code(struct report *report, const char *image, uint64_t address,

@@ -3,7 +3,7 @@
 #define TRACEMILL_REPORT_TOPICS_SPE_FIGURES_H
 
 #include "pipeline/stream/spe_figures.h"
-#include "stages/report/html/pages.h"
+#include "stages/report/html/site.h"
 
 enum miss { MISS_L1D, MISS_LLC, MISS_TLB, MISS_BRANCH, MISS_REMOTE, MISS_KINDS };
 
@@ -40,6 +40,10 @@ struct rate figures_rate(const struct spe_figures *figures, enum miss kind);
 
 /* Those of all samples; NULL if the profile has none. */
 const struct spe_figures *figures_total(const struct profile *profile);
+/* What the samples stand for. False unless every period is known. */
+bool figures_estimate(const struct profile *profile, struct spe_figures *scaled);
+/* Adds nothing for a kind that was not sampled. `total` is the run's count of that kind. */
+void figures_describe_rate(struct rate rate, uint64_t total, cJSON *parent, const char *key);
 /* Adds the figures to `item`, and returns it. */
 cJSON *figures_describe(const struct report *report, const struct spe_figures *figures,
                         cJSON *item);

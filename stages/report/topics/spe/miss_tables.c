@@ -14,8 +14,8 @@ static void describe_lines(struct report *report, cJSON *rows) {
         view_text(row, "file", line->file);
         view_number(row, "line", line->line);
         view_flag(row, "is_inlined", line->is_inlined);
-        view_text(row, "link", pages_link_to_line(report, line->file, line->line));
-        catalog_add_line(catalog_file(&report->catalog, line->file), line->line, row, "text");
+        view_text(row, "link", site_link_to_line(report, line->file, line->line));
+        site_add_text(catalog_file(&report->catalog, line->file), line->line, row, "text");
         figures_describe(report, &entry->figures, row);
     }
     vec_free(&entries);

@@ -28,46 +28,23 @@ static void weigh(struct report *report) {
             weight_of(spe_figures_of(line), total) * (line->is_inlined ? 1e-9 : 1);
 }
 
-static void describe_row(struct report *report, const struct subject *subject,
-                         const struct spe_figures *figures) {
-    if (subject && subject->row && figures->samples)
-        figures_describe(report, figures, view_object(subject->row, "spe"));
-}
-
-static void describe_rows(struct report *report) {
-    const struct profile *profile = report->profile;
-    profile_each (image, profile, spe_total)
-        describe_row(report, (struct subject *)catalog_image(&report->catalog, image->image),
-                     spe_figures_of(image));
-    profile_each (function, profile, spe_function)
-        describe_row(report,
-                     (struct subject *)catalog_function_at(
-                         catalog_image(&report->catalog, function->image), function->address),
-                     spe_figures_of(function));
-    vec_each (file, &report->catalog.ranked_files) {
-        struct spe_figures sum = {0};
-        struct spe_line_slice lines = profile_match(profile, spe_line, 1, (*file)->name);
-        slice_each (line, lines)
-            if (!line->is_inlined)
-                spe_figures_add(&sum, spe_figures_of(line));
-        describe_row(report, *file, &sum);
+static void describe_rows(struct report *report, const struct ranking *ranking) {
+    vec_each (subject, ranking) {
+        const struct spe_instruction_record *sum =
+            catalog_sum_of(&report->catalog, RECORD_SPE_INSTRUCTION, NULL, *subject);
+        if (sum && sum->samples)
+            figures_describe(report, spe_figures_of(sum), view_object((*subject)->row, "spe"));
     }
 }
 
-/* What the samples stand for, if every period is known. */
 static void describe_estimates(const struct profile *profile, cJSON *spe) {
-    uint64_t operations = 0, misses[MISS_KINDS] = {0};
-    profile_each (cpu, profile, spe_cpu) {
-        if (!cpu->period)
-            return;
-        operations += cpu->samples * cpu->period;
-        for (enum miss kind = 0; kind < MISS_KINDS; kind++)
-            misses[kind] += figures_misses(spe_figures_of(cpu), kind) * cpu->period;
-    }
+    struct spe_figures scaled;
+    if (!figures_estimate(profile, &scaled))
+        return;
     cJSON *estimates = view_object(spe, "estimates");
-    view_number(estimates, "operations", operations);
+    view_number(estimates, "operations", scaled.samples);
     for (enum miss kind = 0; kind < MISS_KINDS; kind++)
-        view_number(estimates, miss_kinds[kind].key, misses[kind]);
+        view_number(estimates, miss_kinds[kind].key, figures_misses(&scaled, kind));
 }
 
 static void add_once(struct table *seen, cJSON *list, const char *words) {
@@ -122,13 +99,15 @@ static bool describe(struct report *report) {
     const struct spe_figures *total = figures_total(report->profile);
     if (!total)
         return true;
-    cJSON *spe = figures_describe(report, total, view_object(report->summary, "spe"));
+    cJSON *spe = figures_describe(report, total, view_shared_object(report->summary, "spe"));
     describe_setup(report, spe);
     describe_estimates(report->profile, spe);
-    describe_rows(report);
+    describe_rows(report, &report->catalog.ranked_images);
+    describe_rows(report, &report->catalog.ranked_files);
+    describe_rows(report, &report->catalog.ranked_functions);
     latency_describe(report, spe);
     miss_tables_describe(report, spe);
-    culprits_describe(report, spe);
+    culprits_describe(report);
     culprits_find_spots(report);
     timelines_plot_misses(report);
     return true;
@@ -150,9 +129,9 @@ static void describe_function(struct report *report, const struct function_subje
 }
 
 static void describe_instruction(struct report *report, const struct function_subject *function,
-                                 uint64_t address, cJSON *row) {
+                                 struct listed_instruction listed, cJSON *row) {
     const struct spe_instruction_record *instruction =
-        profile_find(report->profile, spe_instruction, 2, function->record->image, address);
+        profile_find(report->profile, spe_instruction, 2, function->record->image, listed.address);
     if (instruction)
         figures_describe(report, spe_figures_of(instruction), view_object(row, "spe"));
 }

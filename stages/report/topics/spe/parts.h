@@ -14,7 +14,7 @@ void latency_describe_function(const struct report *report, const struct functio
 void miss_tables_describe(struct report *report, cJSON *spe);
 
 /* For each kind of miss: its row in the overview, its plot and its finding. */
-void culprits_describe(struct report *report, cJSON *spe);
+void culprits_describe(struct report *report);
 /* The findings about a line's latency and a branch's misses. */
 void culprits_find_spots(struct report *report);
 

@@ -1,6 +1,6 @@
-#include "stages/report/html/report.h"
+#include "stages/report/topics/topics.h"
 
-/* In the order of their parts of each page. Each is defined in topics/NAME.c. */
+/* In the order of their parts of each page. */
 /* clang-format off */
 #define TOPICS(T) \
     T(trust) T(recording) T(runs) T(execution) T(coverage) T(untested) \

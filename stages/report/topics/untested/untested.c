@@ -2,10 +2,9 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
-#include "stages/report/compare/patch/patch_coverage.h"
-#include "stages/report/html/pages.h"
 #include "stages/report/html/site.h"
 #include "stages/report/model/facts.h"
+#include "stages/report/topics/untested/patch.h"
 
 #include <inttypes.h>
 
@@ -92,7 +91,7 @@ static void describe_piece(struct report *report, const struct piece *piece, cJS
     if (piece->last > piece->first)
         view_number(row, "last_line", piece->last);
     view_number(row, "lines", piece->lines);
-    view_text(row, "link", pages_link_to_line(report, piece->file, piece->first));
+    view_text(row, "link", site_link_to_line(report, piece->file, piece->first));
 }
 
 static void describe_pieces(struct report *report, cJSON *untested) {
@@ -143,8 +142,8 @@ static void describe_one_way(struct report *report, const struct one_way *way, c
         return;
     view_text(row, "file", way->at->file);
     view_number(row, "line", way->at->line);
-    view_text(row, "link", pages_link_to_line(report, way->at->file, way->at->line));
-    catalog_add_line(catalog_file(&report->catalog, way->at->file), way->at->line, row, "text");
+    view_text(row, "link", site_link_to_line(report, way->at->file, way->at->line));
+    site_add_text(catalog_file(&report->catalog, way->at->file), way->at->line, row, "text");
 }
 
 static void find_one_way(struct report *report, const struct one_way *busiest, uint64_t count) {
@@ -197,8 +196,9 @@ static bool describe(struct report *report) {
         describe_pieces(report, untested);
         describe_branches(report, untested);
     }
-    return !report->options->diff || diff_coverage_describe(report);
+    if (report->patch)
+        patch_describe(report);
+    return true;
 }
 
-const struct topic untested_topic = {"untested", .describe = describe,
-                                     .line_row = diff_coverage_mark_line};
+const struct topic untested_topic = {"untested", .describe = describe, .line_row = patch_mark_line};

@@ -1,7 +1,7 @@
 /* The nights of the history, and those on which a level changed. */
-#include "pipeline/base/intern.h"
-#include "stages/report/compare/nightly.h"
-#include "stages/report/compare/trend.h"
+#include "stages/report/html/site.h"
+#include "stages/report/nightly/nightly.h"
+#include "stages/report/topics/trends/trend_plot.h"
 
 #include <math.h>
 
@@ -41,14 +41,14 @@ static struct trends gather(const struct nightly *nightly) {
             if (!is_followed(*target, reading->metric) ||
                 figures_repeat_total(&nightly->figures, *target, reading))
                 continue;
-            struct trend trend = trend_of(nightly, *target, reading);
+            struct trend trend = trend_of(&nightly->history, &nightly->figures, *target, reading);
             if (trend.points.count >= ((*target)->level == LEVEL_TOTAL ? 2 : LEAST_NIGHTS))
                 vec_push(&trends, trend);
             else
                 trend_free(&trend);
         }
     vec_each (trend, &trends)
-        trend_find_steps(nightly, trend, trends.count);
+        trend_find_steps(&nightly->figures, trend, trends.count);
     return trends;
 }
 
@@ -61,12 +61,12 @@ static cJSON *describe_step(struct report *report, const struct trend *trend,
     view_text(item, "label", night->label);
     view_verbatim(item, "metric", metric->name);
     view_text(item, "event", metric->source ? NULL : trend->reading->source);
-    target_describe(trend->target, item);
+    site_describe_target(trend->target, item);
     view_real(item, "before", step->before);
     view_real(item, "after", step->after);
     view_flag(item, "is_worse", metric_change_is_worse(metric, step->before, step->after));
     view_flag(item, "is_up", step->after > step->before);
-    view_text(item, "link", nightly_link(report, trend->target));
+    view_text(item, "link", site_link_to_target(report, trend->target));
     cJSON *text = view_object(item, "text");
     view_text(text, "label", night_short_label(night));
     view_text(text, "metric", metric_title(metric, trend->reading->source));
@@ -80,10 +80,11 @@ static void add_plot(struct report *report, const struct trend *trend, cJSON *pl
     const struct reading *reading = trend->reading;
     cJSON *item = view_object(plots, NULL);
     view_text(item, "plot", trend_plot(report, trend));
+    plots_show_in(&report->plots, item);
     view_text(item, "metric", metric_title(reading->metric, reading->source));
     view_text(item, "value", metric_value_text(reading->metric, amount_value(reading->amount)));
-    view_text(item, "link", nightly_link(report, trend->target));
-    target_describe(trend->target, item);
+    view_text(item, "link", site_link_to_target(report, trend->target));
+    site_describe_target(trend->target, item);
 }
 
 static void describe_steps(struct report *report, const struct trends *trends, cJSON *summary,
@@ -105,18 +106,15 @@ static void describe_steps(struct report *report, const struct trends *trends, c
 }
 
 static void describe_nights(struct report *report, cJSON *summary, cJSON *view) {
-    struct nightly *nightly = report->nightly;
+    const struct nightly *nightly = report->nightly;
     const struct history *history = &nightly->history;
     view_number(summary, "nights", history->nights.count + history->older);
     view_number(summary, "night", history->nights.items[history->tonight].sequence);
     view_number(view, "older", history->older);
     view_flag(view, "is_short", history->nights.count < LEAST_NIGHTS);
     cJSON *warnings = view_array(summary, "warnings");
-    vec_each (warning, &history->warnings) {
+    vec_each (warning, &history->warnings)
         view_text(warnings, NULL, *warning);
-        vec_push(&nightly->warnings,
-                 intern_format("warning: --history %s: %s", report->options->history, *warning));
-    }
     if (nightly->history_fault)
         view_format(warnings, NULL, "This run was not added. %s.", nightly->history_fault);
 }
@@ -140,19 +138,4 @@ static bool describe(struct report *report) {
     return true;
 }
 
-static void attach_drawings(const struct report *report, const char *key) {
-    const cJSON *list = view_member(view_member(report->view, "trends"), key);
-    for (cJSON *item = list ? list->child : NULL; item; item = item->next) {
-        const cJSON *drawing =
-            view_member(view_member(report->view, "plots"), view_member(item, "plot")->valuestring);
-        if (drawing)
-            view_alias(item, "drawing", drawing);
-    }
-}
-
-static void place_plots(struct report *report) {
-    attach_drawings(report, "totals");
-    attach_drawings(report, "parts");
-}
-
-const struct topic trends_topic = {"trends", .describe = describe, .plots_drawn = place_plots};
+const struct topic trends_topic = {"trends", .describe = describe};

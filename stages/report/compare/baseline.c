@@ -1,0 +1,106 @@
+#include "stages/report/compare/baseline.h"
+
+#include "pipeline/base/file.h"
+#include "pipeline/base/intern.h"
+#include "pipeline/stream/reader.h"
+#include "stages/report/model/facts.h"
+#include "stages/report/output/manifest.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct intake {
+    struct profile *profile;
+    size_t parts;
+};
+
+static bool take_record(void *context, const struct record *record, struct error *error) {
+    struct intake *intake = context;
+    if (record->type == RECORD_PART && (intake->parts++ || record->as.part.stage < STAGE_AGGREGATE))
+        return fail(error, "it is not the profile of one report");
+    if (record_layout(record->type)->class != CLASS_PASSING)
+        profile_put(intake->profile, record->type, &record->as);
+    return true;
+}
+
+/* A folder that never held a report is a first night. One that has lost its profile is not. */
+static bool is_absent(const char *folder, const char *path) {
+    struct stat status;
+    return stat(path, &status) != 0 && errno == ENOENT &&
+           !file_exists(intern_format("%s/" MANIFEST_NAME, folder)) &&
+           !file_exists(intern_format("%s/summary.json", folder));
+}
+
+static enum baseline_state read_baseline(struct baseline *baseline, const char *given) {
+    const char *path = file_is_directory(given) ? intern_format("%s/profile.tmr", given) : given;
+    if (is_absent(given, path))
+        return BASELINE_ABSENT;
+    struct error error = {0};
+    int descriptor = file_open_regular(path);
+    bool ok = descriptor >= 0
+                  ? reader_read(descriptor, path_basename(path), take_record,
+                                &(struct intake){&baseline->profile}, &error)
+                  : fail(&error, "%s cannot be opened: %s", path_basename(path), strerror(errno));
+    if (descriptor >= 0)
+        close(descriptor);
+    profile_merge(&baseline->profile);
+    if (ok && facts_are_usable(&baseline->profile))
+        return BASELINE_READ;
+    vec_push(&baseline->warnings,
+             intern_format("The baseline is damaged, so nothing was compared: %s.",
+                           *error.message ? error.message : "it holds no trace or samples"));
+    return BASELINE_DAMAGED;
+}
+
+static void warn_of_setup(struct baseline *baseline, const struct figures *figures,
+                          const char *source) {
+    const char *mismatch = figures_mismatch(&baseline->figures, figures, source);
+    const char *what = string_equals(source, TRACE_SOURCE) ? "Trace"
+                       : string_equals(source, SPE_SOURCE) ? "SPE"
+                                                           : intern_format("The event %s", source);
+    if (mismatch)
+        vec_push(&baseline->warnings, intern_format("%s is not judged. %s", what, mismatch));
+}
+
+static void find_warnings(struct baseline *baseline, const struct profile *profile,
+                          const struct figures *figures) {
+    if (baseline->id == history_id(profile, figures))
+        vec_push(&baseline->warnings,
+                 "The baseline was made from the same recordings as this report.");
+    vec_each (setup, &figures->setups)
+        warn_of_setup(baseline, figures, setup->source);
+    vec_each (setup, &baseline->figures.setups)
+        if (!figures_setup(figures, setup->source))
+            warn_of_setup(baseline, figures, setup->source);
+    if (figures->is_spe_filtered && baseline->figures.is_spe_filtered)
+        vec_push(&baseline->warnings,
+                 "SPE is not judged. An event or latency filter leaves no rates or means.");
+}
+
+void baseline_compare(struct baseline *baseline, const char *path, struct catalog *catalog,
+                      const struct figures *figures, const struct history *history) {
+    baseline->state = read_baseline(baseline, path);
+    if (baseline->state != BASELINE_READ)
+        return;
+    catalog_init(&baseline->catalog, &baseline->profile);
+    figures_harvest(&baseline->figures, &baseline->catalog);
+    baseline->id = history_id(&baseline->profile, &baseline->figures);
+    changes_find(&baseline->changes, &baseline->figures, figures, history);
+    vec_each (item, &figures->targets) {
+        const struct target *file = *item, *old = baseline->changes.matches[file->index];
+        if (file->level == LEVEL_FILE && target_reading(file, &metrics[METRIC_LINES], NULL) &&
+            target_reading(old, &metrics[METRIC_LINES], NULL))
+            line_changes_add(&baseline->lines, &baseline->catalog, old->file, catalog, file->file);
+    }
+    find_warnings(baseline, catalog->profile, figures);
+}
+
+void baseline_free(struct baseline *baseline) {
+    vec_free(&baseline->warnings);
+    vec_free(&baseline->lines);
+    changes_free(&baseline->changes);
+    figures_free(&baseline->figures);
+    catalog_free(&baseline->catalog);
+    profile_free(&baseline->profile);
+}

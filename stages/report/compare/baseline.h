@@ -1,0 +1,27 @@
+/* An earlier report, and how this run differs from it. */
+#ifndef TRACEMILL_REPORT_COMPARE_BASELINE_H
+#define TRACEMILL_REPORT_COMPARE_BASELINE_H
+
+#include "stages/report/compare/changes.h"
+#include "stages/report/compare/line_changes.h"
+
+enum baseline_state { BASELINE_NOT_ASKED, BASELINE_ABSENT, BASELINE_DAMAGED, BASELINE_READ };
+
+/* A zeroed one was not asked for. All after `warnings` is empty unless it was read. */
+struct baseline {
+    enum baseline_state state;
+    struct words warnings;
+    const char *id; /* as a night of a history */
+    struct profile profile;
+    struct catalog catalog;
+    struct figures figures;
+    struct changes changes;
+    struct line_changes lines;
+};
+
+/* `path` is a report folder or a profile. The others are this run's. */
+void baseline_compare(struct baseline *baseline, const char *path, struct catalog *catalog,
+                      const struct figures *figures, const struct history *history);
+void baseline_free(struct baseline *baseline);
+
+#endif

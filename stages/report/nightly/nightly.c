@@ -1,0 +1,74 @@
+#include "stages/report/nightly/nightly.h"
+
+#include "pipeline/base/intern.h"
+
+#include <stdio.h>
+
+bool nightly_open(struct nightly *nightly, const struct options *options, struct error *error) {
+    nightly->options = options;
+    return gates_read(&nightly->gates, options, error);
+}
+
+enum exit_code nightly_judge(struct nightly *nightly, struct catalog *catalog,
+                             const struct patch_coverage *patch, enum exit_code exit_code) {
+    const struct options *options = nightly->options;
+    figures_harvest(&nightly->figures, catalog);
+    struct error error = {0};
+    /* The night's report is worth having even so. */
+    if (options->history && !history_open(&nightly->history, options->history, catalog->profile,
+                                          &nightly->figures, options->label, &error))
+        nightly->history_fault = intern(error.message);
+    if (options->baseline)
+        baseline_compare(&nightly->baseline, options->baseline, catalog, &nightly->figures,
+                         &nightly->history);
+    vec_each (gate, &nightly->gates) {
+        struct gate_outcome outcome = gate_check(
+            gate, &(struct gated_run){catalog, &nightly->figures, &nightly->baseline, patch});
+        vec_push(&nightly->outcomes, outcome);
+        nightly->result = outcome.result > nightly->result ? outcome.result : nightly->result;
+    }
+    return nightly->history_fault                 ? EXIT_FAILED
+           : nightly->result == GATE_FAIL         ? EXIT_GATE_FAILED
+           : nightly->result == GATE_INCONCLUSIVE ? EXIT_INCONCLUSIVE
+                                                  : exit_code;
+}
+
+static void tell(const char *kind, const char *subject, const char *message) {
+    struct text line = {0};
+    text_add_printable(&line, intern_format("tracemill: %s %s: %s", kind, subject, message));
+    fprintf(stderr, "%s\n", text_string(&line));
+    text_free(&line);
+}
+
+static void print_warnings(const struct nightly *nightly) {
+    const struct options *options = nightly->options;
+    vec_each (warning, &nightly->baseline.warnings)
+        tell("warning: --baseline", options->baseline, *warning);
+    if (nightly->baseline.state == BASELINE_ABSENT)
+        tell("note: --baseline", options->baseline,
+             "There is no report there yet, so nothing was compared.");
+    vec_each (warning, &nightly->history.warnings)
+        tell("warning: --history", options->history, *warning);
+    vec_each (outcome, &nightly->outcomes)
+        if (outcome->result != GATE_PASS)
+            tell(outcome->result == GATE_FAIL ? "gate failed:" : "gate inconclusive:",
+                 gate_title(outcome->gate), outcome->message);
+}
+
+bool nightly_finish(struct nightly *nightly, struct error *error) {
+    if (!nightly->options->quiet)
+        print_warnings(nightly);
+    if (nightly->history_fault)
+        error_format(error, "%s", nightly->history_fault);
+    return history_commit(&nightly->history, error);
+}
+
+void nightly_close(struct nightly *nightly) {
+    history_close(&nightly->history);
+    baseline_free(&nightly->baseline);
+    figures_free(&nightly->figures);
+    vec_each (outcome, &nightly->outcomes)
+        vec_free(&outcome->cases);
+    vec_free(&nightly->outcomes);
+    vec_free(&nightly->gates);
+}

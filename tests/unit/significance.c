@@ -1,6 +1,7 @@
 /* The statistics: against published values, and in seeded simulation through changes_find(). */
 #include "pipeline/base/intern.h"
 #include "stages/report/compare/changes.h"
+#include "stages/report/compare/matching.h"
 
 #include <math.h>
 #include <setjmp.h>

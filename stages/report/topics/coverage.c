@@ -4,6 +4,7 @@
 #include "pipeline/base/wording.h"
 #include "pipeline/image/a64.h"
 #include "stages/report/exports/exports.h"
+#include "stages/report/html/columns.h"
 #include "stages/report/html/site.h"
 #include "stages/report/model/facts.h"
 
@@ -173,7 +174,17 @@ static bool has_some_lines_only(const struct catalog *catalog) {
     return false;
 }
 
+static void add_columns(struct report *report) {
+    columns_add(report, "coverage_of_many", (struct column){"Functions", "coverage.functions"});
+    if (report->catalog.ranked_files.count)
+        columns_add(report, "coverage", (struct column){"Lines", "coverage.lines"});
+    columns_add(report, "coverage", (struct column){"Branches", "coverage.branches"});
+    columns_add(report, "coverage", (struct column){"Instructions", "coverage.instructions"});
+}
+
 static bool describe(struct report *report) {
+    if (facts_have_trace(report->profile))
+        add_columns(report);
     view_flag(report->view, "has_some_lines_only", has_some_lines_only(&report->catalog));
     if (!facts_have_trace(report->profile) || !total_of(report))
         return true;

@@ -5,6 +5,7 @@
 #include "pipeline/base/wording.h"
 #include "stages/report/topics/spe/parts.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 enum { PLOTTED_FUNCTIONS = 8, LONGEST_LABEL = 24 };
@@ -168,7 +169,10 @@ void culprits_describe(struct report *report) {
         figures_describe_rate(rate, rate.count, row, "figures");
         if (has_estimates)
             view_number(row, "estimate", figures_misses(&scaled, kind));
+        view_format(row, "title", "%c%s", toupper(*names->plural), names->plural + 1);
         culprits[kind] = find_culprit(report, kind);
+        if (culprits[kind].function)
+            plots_show_in(&report->plots, row);
         if (culprits[kind].instruction)
             describe_culprit(report, &culprits[kind], view_object(row, "culprit"));
     }

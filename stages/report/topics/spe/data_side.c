@@ -1,4 +1,5 @@
 /* Which data the misses fell on: variables, maps, pages and cache lines. */
+#include "stages/report/html/columns.h"
 #include "stages/report/topics/spe/parts.h"
 
 enum { MOST_VARIABLES = 100, MOST_MAPPINGS = 100, MOST_PAGES = 100, MOST_USERS = 2 };
@@ -11,14 +12,26 @@ const struct variable_record *variable_at(const struct profile *profile, const c
     return variable && address - variable->address < variable->size ? variable : NULL;
 }
 
+#define AT(name) offsetof(struct touch_figures, name)
+
+static const struct {
+    struct column column;
+    size_t offset;
+} touch_misses[] = {
+    {{"L1D misses", "l1d_miss"}, AT(l1d_miss)},
+    {{"LLC misses", "llc_miss"}, AT(llc_miss)},
+    {{"TLB misses", "tlb_miss"}, AT(tlb_miss)},
+    {{"From a peer", "from_peer", "Loads that another core's cache or another chip served"},
+     AT(from_peer)},
+};
+
 void touches_describe(const struct report *report, const struct touch_figures *figures,
                       cJSON *row) {
     view_number(row, "samples", figures->samples);
     view_number(row, "writes", figures->writes);
-    view_number(row, "l1d_miss", figures->l1d_miss);
-    view_number(row, "llc_miss", figures->llc_miss);
-    view_number(row, "tlb_miss", figures->tlb_miss);
-    view_number(row, "from_peer", figures->from_peer);
+    for (size_t i = 0; i < COUNT_OF(touch_misses); i++)
+        view_number(row, touch_misses[i].column.key,
+                    *field_number(&(struct field){.offset = touch_misses[i].offset}, figures));
     cJSON *cycles = view_object(row, "cycles");
     view_number(cycles, "total", figures->latency);
     view_share(cycles, "share", figures->latency, figures_total(report->profile)->total_latency);
@@ -133,6 +146,8 @@ static bool describe(struct report *report) {
     if (!has_data(profile))
         return true;
     cJSON *spe = view_shared_object(report->summary, "spe");
+    for (size_t i = 0; i < COUNT_OF(touch_misses); i++)
+        columns_add(report, "touch_misses", touch_misses[i].column);
     describe_variables(report, view_array(spe, "variables"));
     describe_mappings(report, view_array(spe, "mappings"));
     describe_pages(report, view_array(spe, "pages"));

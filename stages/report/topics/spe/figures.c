@@ -10,11 +10,11 @@
 #define AT(name) offsetof(struct spe_figures, name)
 
 const struct miss_kind miss_kinds[MISS_KINDS] = {
-    {"l1d_miss", "L1D", "L1D misses", "L1D accesses", AT(l1d_miss)},
-    {"llc_miss", "LLC", "LLC misses", "LLC accesses", AT(llc_miss)},
-    {"tlb_miss", "TLB", "TLB misses", "TLB accesses", AT(tlb_miss)},
-    {"branch_miss", "branch", "branch misses", "branches", AT(branch_miss)},
-    {"remote_access", "remote", "remote accesses", "loads and stores", AT(remote_access)},
+    {"l1d_miss", "L1D", "L1D misses", "L1D misses", "L1D accesses", AT(l1d_miss)},
+    {"llc_miss", "LLC", "LLC misses", "LLC misses", "LLC accesses", AT(llc_miss)},
+    {"tlb_miss", "TLB", "TLB misses", "TLB misses", "TLB accesses", AT(tlb_miss)},
+    {"branch_miss", "branch", "Branch misses", "branch misses", "branches", AT(branch_miss)},
+    {"remote_access", "remote", "Remote", "remote accesses", "loads and stores", AT(remote_access)},
 };
 
 struct rate figures_rate(const struct spe_figures *figures, enum miss kind) {

@@ -8,7 +8,7 @@
 enum miss { MISS_L1D, MISS_LLC, MISS_TLB, MISS_BRANCH, MISS_REMOTE, MISS_KINDS };
 
 struct miss_kind {
-    const char *key, *brief, *plural, *denominator;
+    const char *key, *brief, *heading, *plural, *denominator;
     size_t offset; /* of its count, which its denominator follows */
 };
 

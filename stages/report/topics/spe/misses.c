@@ -1,5 +1,6 @@
 /* Cache, TLB and branch misses and their latency, from SPE samples. */
 #include "pipeline/base/intern.h"
+#include "stages/report/html/columns.h"
 #include "stages/report/topics/spe/parts.h"
 
 #include <inttypes.h>
@@ -95,11 +96,25 @@ static void describe_setup(struct report *report, cJSON *spe) {
     table_free(&seen);
 }
 
+/* Data has no branch misses, and most machines have no remote accesses. */
+static void add_columns(struct report *report, const struct spe_figures *total) {
+    for (enum miss kind = 0; kind < MISS_KINDS; kind++) {
+        const struct miss_kind *names = &miss_kinds[kind];
+        struct column column = {names->heading, intern_format("misses.%s", names->key)};
+        cJSON *mark = columns_add(report, "miss_marks", column);
+        view_verbatim(mark, "brief", names->brief);
+        view_verbatim(mark, "plural", names->plural);
+        if (kind != MISS_REMOTE || total->remote_access)
+            columns_add(report, kind == MISS_BRANCH ? "code_misses" : "misses", column);
+    }
+}
+
 static bool describe(struct report *report) {
     const struct spe_figures *total = figures_total(report->profile);
     if (!total)
         return true;
     cJSON *spe = figures_describe(report, total, view_shared_object(report->summary, "spe"));
+    add_columns(report, total);
     describe_setup(report, spe);
     describe_estimates(report->profile, spe);
     describe_rows(report, &report->catalog.ranked_images);

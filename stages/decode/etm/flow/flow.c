@@ -255,13 +255,6 @@ void flow_exception_return(struct flow *flow) {
     publisher_put(&flow->publisher, (struct flow_event){EVENT_EXCEPTION_RETURN});
 }
 
-bool flow_nanoseconds(const struct flow *flow, uint64_t ticks, uint64_t *time) {
-    if (!ticks || !flow->unit->on_perf_clock || !flow->view.context->clock.multiplier)
-        return false;
-    *time = decode_context_nanoseconds(flow->view.context, ticks);
-    return true;
-}
-
 void flow_timestamp(struct flow *flow, uint64_t ticks) {
     flow_nanoseconds(flow, ticks, &flow->view.time);
     if (!flow->publisher.timeline)

@@ -57,8 +57,6 @@ void flow_end(struct flow *flow);
 
 /* Whether the next atom's block is known, taking it from the return stack if need be. */
 bool flow_knows_pc(struct flow *flow);
-/* False, leaving `*time` as it is, unless `ticks` is a time on perf's clock. */
-bool flow_nanoseconds(const struct flow *flow, uint64_t ticks, uint64_t *time);
 
 /* These take the caller's word, with no check against the code. */
 void flow_jump(struct flow *flow, uint64_t address);
@@ -73,6 +71,14 @@ void flow_enter_absent_code(struct flow *flow);
 static inline void flow_skip_to(struct flow *flow, struct block *block, uint64_t bias) {
     flow->block = block;
     flow->bias = bias;
+}
+
+/* False, leaving `*time` as it is, unless `ticks` is a time on perf's clock. */
+static inline bool flow_nanoseconds(const struct flow *flow, uint64_t ticks, uint64_t *time) {
+    if (!ticks || !flow->unit->on_perf_clock || !flow->view.context->clock.multiplier)
+        return false;
+    *time = decode_context_nanoseconds(flow->view.context, ticks);
+    return true;
 }
 
 static inline bool flow_is_checked(const struct flow *flow) {

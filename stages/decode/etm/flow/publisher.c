@@ -5,13 +5,6 @@ void publisher_set_thread(struct publisher *publisher, struct thread thread, boo
     publisher->is_chosen = is_chosen;
 }
 
-void publisher_put(struct publisher *publisher, struct flow_event event) {
-    if (publisher->timeline && (publisher->is_chosen || event.kind == EVENT_TIME))
-        timeline_add(publisher->timeline, &event, &publisher->thread);
-    else if (publisher->is_chosen)
-        tally_add(publisher->tally, &event, publisher->weight);
-}
-
 void publisher_put_gap(struct publisher *publisher, enum gap_cause cause) {
     publisher_put(publisher, (struct flow_event){EVENT_GAP, cause});
     publisher->is_in_gap = true;

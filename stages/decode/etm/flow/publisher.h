@@ -19,12 +19,19 @@ struct publisher {
 };
 
 void publisher_set_thread(struct publisher *publisher, struct thread thread, bool is_chosen);
-void publisher_put(struct publisher *publisher, struct flow_event event);
 /* Does nothing inside a gap. */
 void publisher_open_gap(struct publisher *publisher, enum gap_cause cause);
 /* For a loss, which counts even inside a gap. */
 void publisher_put_gap(struct publisher *publisher, enum gap_cause cause);
 void publisher_defer_gap(struct publisher *publisher, enum gap_cause cause);
+
+static inline void publisher_put(struct publisher *publisher, struct flow_event event) {
+    if (publisher->timeline && (publisher->is_chosen || event.kind == EVENT_TIME))
+        timeline_add(publisher->timeline, &event, &publisher->thread);
+    else if (publisher->is_chosen)
+        tally_add(publisher->tally, &event, publisher->weight);
+}
+
 /* Ends a gap, because something is about to run. */
 static inline void publisher_resume(struct publisher *publisher) {
     if (publisher->has_deferred_gap)

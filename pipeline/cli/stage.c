@@ -89,7 +89,7 @@ bool stage_read_inputs(const struct options *options, record_handler *handle, vo
 }
 
 bool stage_accepts(enum stage stage, const struct part_record *part, struct error *error) {
-    if (part->stage + 1 >= stage)
+    if (part->stage >= stage || part->stage + 1 == stage)
         return true;
     return fail(error,
                 "the stream comes from tracemill-%s; pass it through tracemill-%s first, or give "

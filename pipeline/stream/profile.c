@@ -53,13 +53,19 @@ static void swap_field(const struct field *field, void *left, void *right) {
     memcpy((char *)right + field->offset, spare, size);
 }
 
+static bool prevails(const struct field *field, const void *rival, const void *kept) {
+    if (field->rule == RULE_STATUS)
+        return image_status_rank(*field_number(field, rival)) >
+               image_status_rank(*field_number(field, kept));
+    return (compare_field(field, rival, kept) > 0) == (field->rule == RULE_MAX);
+}
+
 static void fold(const struct record_layout *layout, void *kept, void *dropped) {
     for (const struct field *field = layout->fields; field < layout->fields + layout->field_count;
          field++) {
         if (field->rule == RULE_SUM)
             *field_number(field, kept) += *field_number(field, dropped);
-        else if (field->rule != RULE_KEY &&
-                 (compare_field(field, dropped, kept) > 0) == (field->rule == RULE_MAX))
+        else if (field->rule != RULE_KEY && prevails(field, dropped, kept))
             swap_field(field, kept, dropped);
     }
     free_bytes(layout, dropped);
@@ -134,6 +140,28 @@ void profile_merge(struct profile *profile) {
     for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++)
         if (profile->arrays[type].count)
             merge_array(&profile->arrays[type], record_layout(type));
+}
+
+void profile_touch(struct profile *profile, enum record_type type) {
+    profile->arrays[type].merged = 0;
+}
+
+void profile_drop(struct profile *profile, enum record_type type, record_test *test,
+                  void *context) {
+    struct record_array *array = &profile->arrays[type];
+    const struct record_layout *layout = record_layout(type);
+    size_t kept = 0, merged = 0;
+    for (size_t i = 0; i < array->count; i++) {
+        char *record = (char *)array->items + i * layout->size;
+        if (test(record, context)) {
+            free_bytes(layout, record);
+            continue;
+        }
+        memmove((char *)array->items + kept++ * layout->size, record, layout->size);
+        merged += i < array->merged;
+    }
+    array->count = kept;
+    array->merged = merged;
 }
 
 void profile_clear_type(struct profile *profile, enum record_type type) {

@@ -26,6 +26,12 @@ void profile_count(struct profile *profile, const char *name, uint64_t value);
 void profile_absorb(struct profile *profile, struct profile *from);
 /* Sorts each type by its keys, and makes one record of those with equal keys. */
 void profile_merge(struct profile *profile);
+/* Call after changing a key in place. The type must be merged again before it is searched. */
+void profile_touch(struct profile *profile, enum record_type type);
+typedef bool record_test(const void *record, void *context);
+/* Drops the records that pass the test, which may look at other types. The rest keep their order.
+ */
+void profile_drop(struct profile *profile, enum record_type type, record_test *test, void *context);
 void profile_clear_type(struct profile *profile, enum record_type type);
 void profile_write(const struct profile *profile, struct writer *writer);
 void profile_free(struct profile *profile);

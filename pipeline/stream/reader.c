@@ -4,6 +4,7 @@
 #include "pipeline/base/memory.h"
 #include "pipeline/base/text.h"
 #include "pipeline/stream/framing.h"
+#include "pipeline/stream/migration.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -168,6 +169,7 @@ static bool read_stream(struct reader *reader, record_handler *handle, void *con
             record.type = (enum record_type)type;
             if (!read_fields(reader, layout, body, &record.as))
                 return broken(reader, "is damaged", error);
+            migrate_record(&record);
             if (!handle(context, &record, error))
                 return false;
         }

@@ -35,7 +35,7 @@ struct record {
 };
 
 enum field_kind { FIELD_NUMBER, FIELD_HEX, FIELD_STRING, FIELD_BYTES };
-enum field_rule { RULE_KEY, RULE_SUM, RULE_MIN, RULE_MAX };
+enum field_rule { RULE_KEY, RULE_SUM, RULE_MIN, RULE_MAX, RULE_STATUS };
 enum record_class { CLASS_PASSING, CLASS_FACT, CLASS_DERIVED };
 
 struct field {

@@ -1,12 +1,14 @@
 /* Every record type, defined once. The structs, the writer, the reader, merging and
  * `tracemill dump` all follow from these lists; docs/record-format.md explains them.
  *
- * Stored streams must open for ever: never change a number, and add fields only at the end.
+ * Stored streams must open for ever: never change a number, and add fields only at the end. A
+ * macro of shared fields may grow only if it ends every record that uses it.
  *
  * A field is F(type, name, kind, rule).
  *   kind: NUMBER, HEX (a number shown in hex), STRING, BYTES
  *   rule: how two records merge. Those whose KEY fields are equal become one, and each other field
- *         takes their SUM, MIN or MAX, so that order and grouping never change the result. */
+ *         takes their SUM, MIN or MAX, so that order and grouping never change the result. STATUS
+ *         is MAX by the order of image_status_rank(). */
 #ifndef TRACEMILL_STREAM_SCHEMA_H
 #define TRACEMILL_STREAM_SCHEMA_H
 
@@ -47,14 +49,18 @@
     F(T, period, NUMBER, MAX) \
     F(T, is_frequency, NUMBER, MAX)
 
+/* Made by problem_add(). `severity`, `kind` and `unit` follow from the cause, and are stored for
+ * readers that do not know it. */
 #define FIELDS_problem(F, T) \
     F(T, severity, NUMBER, KEY) /* enum severity */ \
     F(T, kind, STRING, KEY) \
     F(T, image_path, STRING, KEY) \
-    F(T, message, STRING, KEY) \
-    F(T, remedy, STRING, KEY) \
+    F(T, message, STRING, MIN) \
+    F(T, remedy, STRING, MIN) \
     F(T, unit, STRING, KEY) /* what `count` counts, in the singular; empty if it has no meaning */ \
-    F(T, count, NUMBER, SUM)
+    F(T, count, NUMBER, SUM) \
+    F(T, cause, NUMBER, KEY) /* enum problem_cause */ \
+    F(T, subject, STRING, KEY) /* keeps apart the problems of one cause and image */
 
 #define FIELDS_counter(F, T) \
     F(T, name, STRING, KEY) \
@@ -128,7 +134,7 @@
     F(T, image, STRING, KEY) \
     F(T, path, STRING, MIN) \
     F(T, build_id, STRING, MAX) /* as recorded */ \
-    F(T, status, NUMBER, MAX) /* enum image_status */ \
+    F(T, status, NUMBER, STATUS) /* enum image_status */ \
     F(T, is_kernel, NUMBER, MAX) \
     F(T, is_requested, NUMBER, MAX) /* named by --cover */ \
     F(T, detail, NUMBER, MAX) /* enum image_detail */ \
@@ -142,6 +148,14 @@
     F(T, count, NUMBER, KEY) \
     F(T, number, NUMBER, KEY) \
     F(T, times, NUMBER, SUM)
+
+/* How well an unverified image fits one recording's trace. Shards keep it until their set is whole. */
+#define FIELDS_evidence(F, T) \
+    F(T, recording, STRING, KEY) \
+    F(T, image, STRING, KEY) \
+    F(T, path, STRING, KEY) \
+    F(T, instructions, NUMBER, SUM) \
+    F(T, contradictions, NUMBER, SUM)
 
 /* Where an image's file keeps its code. */
 #define FIELDS_segment(F, T) \
@@ -251,7 +265,7 @@
     F(T, is_exclusion, NUMBER, KEY) \
     F(T, pattern, STRING, KEY)
 
-/* The figures of every coverage record. `executed` counts instructions each time they ran. */
+/* The figures that end a coverage record. `executed` counts instructions each time they ran. */
 #define COVERAGE_FIELDS(F, T) \
     F(T, in_scope, NUMBER, MAX) \
     F(T, executed, NUMBER, SUM) \
@@ -263,7 +277,8 @@
     F(T, lines_hit, NUMBER, SUM) \
     F(T, lines_total, NUMBER, SUM) \
     F(T, functions_hit, NUMBER, SUM) \
-    F(T, functions_total, NUMBER, SUM)
+    F(T, functions_total, NUMBER, SUM) \
+    F(T, entries, NUMBER, SUM) /* only of a function */
 
 /* The coverage of one thing; `level` says which of the other keys name it. */
 #define FIELDS_coverage(F, T) \
@@ -271,8 +286,7 @@
     F(T, image, STRING, KEY) \
     F(T, address, HEX, KEY) \
     F(T, file, STRING, KEY) \
-    COVERAGE_FIELDS(F, T) \
-    F(T, entries, NUMBER, SUM)
+    COVERAGE_FIELDS(F, T)
 
 /* A function as the source has it: its copies, inlined or not, in all images. */
 #define FIELDS_source_function(F, T) \
@@ -380,6 +394,7 @@
     R(patch, PATCH, 35, FACT) \
     R(segment, SEGMENT, 36, FACT) \
     R(shard, SHARD, 37, FACT) \
+    R(evidence, EVIDENCE, 38, FACT) \
     SPE_RECORD_TYPES(R) \
     STACK_RECORD_TYPES(R) \
     RUN_RECORD_TYPES(R)

@@ -80,7 +80,8 @@
     F(T, kind, NUMBER, KEY) /* enum spe_latency_kind */ \
     F(T, source, STRING, KEY) /* only for LATENCY_LOAD */ \
     F(T, cycles, NUMBER, KEY) \
-    F(T, count, NUMBER, SUM)
+    F(T, count, NUMBER, SUM) \
+    F(T, is_raw_source, NUMBER, MAX) /* `source` is a code whose meaning is not known */
 
 #define FIELDS_spe_thread(F, T) \
     F(T, pid, NUMBER, KEY) \

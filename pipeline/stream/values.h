@@ -8,6 +8,8 @@
 #define NO_ID UINT32_MAX
 
 #define KERNEL_PATH "[kernel.kallsyms]"
+/* Stands for the addresses that no map covers. */
+#define UNMAPPED_PATH "[unknown]"
 /* Code that the kernel makes while it runs: BPF programs and trampolines. */
 #define KERNEL_EXTENSION_PATH "[bpf]"
 
@@ -55,6 +57,14 @@ enum image_status {
     IMAGE_UNVERIFIED, /* the recording has no build ID for it */
     IMAGE_VERIFIED,
 };
+
+/* The status with the higher rank survives a merge. Trace that contradicts a file says more than
+ * the lack of a build ID, and less than a build ID that matches. */
+static inline uint64_t image_status_rank(uint64_t status) {
+    return status == IMAGE_WITHDRAWN                             ? IMAGE_UNVERIFIED
+           : status > IMAGE_WITHDRAWN && status < IMAGE_VERIFIED ? status - 1
+                                                                 : status;
+}
 
 enum image_detail {
     DETAIL_NONE,

@@ -5,6 +5,7 @@
 #include "stages/aggregate/coverage/footprints.h"
 #include "stages/aggregate/spe/misses.h"
 #include "stages/aggregate/trust/shards.h"
+#include "stages/aggregate/trust/withdrawal.h"
 
 struct intake {
     struct profile *profile;
@@ -31,6 +32,7 @@ static bool aggregate(const struct options *options, struct writer *out, struct 
     footprints_end_part(&intake.footprints, &profile);
     ok = ok && shards_settle(&profile, error);
     if (ok) {
+        withdrawal_settle(&profile);
         footprints_join(&profile);
         derive_coverage(&profile, options);
         derive_misses(&profile);

@@ -1,5 +1,6 @@
 #include "stages/decode/part.h"
 
+#include "pipeline/analysis/problems.h"
 #include "pipeline/base/text.h"
 #include "pipeline/cli/progress.h"
 #include "stages/decode/calltree/calls.h"
@@ -221,11 +222,11 @@ static void write_results(struct part *part, struct writer *out) {
     decode_context_report_selection(&part->context, &part->results);
     const char *complaint = finder_complaint(part->context.modules.finder);
     if (complaint)
-        profile_add(
-            &part->results, problem, SEVERITY_NOTE, "damaged-archive", .message = complaint,
+        problem_add(
+            &part->results, CAUSE_DAMAGED_ARCHIVE, .message = complaint,
             .remedy =
-                "Run `perf archive` again on the recording machine, and copy the result whole.",
-            .count = 1);
+                "Run `perf archive` again on the recording machine, and copy the result whole.");
+    problems_set_recording(&part->results, part->context.recording.id);
     profile_merge(&part->results);
     writer_emit(out, part, STAGE_DECODE, part->origin);
     profile_write(&part->results, out);

@@ -82,10 +82,14 @@ static bool read_profile(struct intake *intake, const struct options *options,
         (intake->exporter && intake->exporter->describes_input))
         return true;
     const struct recording_record *recording = profile_all(profile, recording).items;
-    const struct problem_record *loss = profile_find(profile, problem, 1, SEVERITY_LOSS);
-    if (loss)
-        return fail(error, "%s: nothing could be decoded. %s %s",
-                    recording ? recording->name : "the input", loss->message, loss->remedy);
+    if (facts_have_problem(profile, SEVERITY_LOSS)) {
+        struct problem_list problems = facts_problems(profile);
+        error_format(error, "%s: nothing could be decoded. %s %s",
+                     recording ? recording->name : "the input", problems.items->message,
+                     problems.items->remedy);
+        vec_free(&problems);
+        return false;
+    }
     return fail(
         error, "%s: holds no trace or samples%s; record with `perf record -e cs_etm//u -- PROGRAM`",
         recording ? recording->name : "the input",
@@ -94,7 +98,7 @@ static bool read_profile(struct intake *intake, const struct options *options,
 
 static void print_warnings(const struct profile *profile) {
     struct text lines = {0};
-    struct problem_slice problems = profile_all(profile, problem);
+    struct problem_list problems = facts_problems(profile);
     for (size_t i = 0; i < min_u64(problems.count, MOST_WARNINGS); i++) {
         text_format(&lines, "tracemill: %s: ",
                     problems.items[i].severity == SEVERITY_LOSS ? "warning" : "note");
@@ -106,6 +110,7 @@ static void print_warnings(const struct profile *profile) {
                     problems.count - MOST_WARNINGS);
     fputs(text_string(&lines), stderr);
     text_free(&lines);
+    vec_free(&problems);
 }
 
 static enum exit_code judge(const struct profile *profile, const struct options *options) {

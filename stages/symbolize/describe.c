@@ -1,5 +1,6 @@
 #include "stages/symbolize/describe.h"
 
+#include "pipeline/analysis/problems.h"
 #include "pipeline/analysis/scope.h"
 #include "pipeline/base/intern.h"
 #include "stages/symbolize/functions.h"
@@ -96,18 +97,19 @@ static bool wants_every_unit(const struct options *options, const struct image_r
            !(record->is_kernel || scope_is_system_image(record->path));
 }
 
-static void write_notes(const char *path, const struct code *code, const struct debug_info *debug,
-                        struct writer *out) {
+static void write_notes(const struct image_record *image, const struct code *code,
+                        const struct debug_info *debug, struct writer *out) {
     if (debug->damage)
-        writer_emit(out, problem, SEVERITY_LOSS, "damaged-debug-info", path,
-                    intern_format("Some of the debug information could not be read (%s), so lines "
-                                  "and inlined functions may be missing.",
-                                  debug->damage),
-                    "Copy the file again, or build it again with -g.");
+        problem_emit(out, CAUSE_DAMAGED_DEBUG_INFO,
+                     intern_format("Some of the debug information could not be read (%s), so lines "
+                                   "and inlined functions may be missing.",
+                                   debug->damage),
+                     "Copy the file again, or build it again with -g.", .image_path = image->path,
+                     .subject = image->image);
     if (!code->is_a64)
-        writer_emit(out, problem, SEVERITY_NOTE, "not-a64", path,
-                    "The image is not A64 code, so it has no instruction or branch coverage.",
-                    "Use its line and function coverage.");
+        problem_emit(out, CAUSE_NOT_A64,
+                     "The image is not A64 code, so it has no instruction or branch coverage.",
+                     "Use its line and function coverage.", .image_path = image->path);
 }
 
 static enum extent extent_of(const struct subjects *subjects, const struct subject *subject) {
@@ -157,7 +159,7 @@ static enum image_detail describe_code(const struct subjects *subjects,
     write_lines(subject->identity, &debug, extent == EXTENT_ALL ? NULL : &touched_functions, out);
     variables_write(subject, files.code, files.debug, out);
     sources_write(&sources, subject->record.path, out);
-    write_notes(subject->record.path, &code, &debug, out);
+    write_notes(&subject->record, &code, &debug, out);
 
     enum image_detail detail = DETAIL_ADDRESSES;
     vec_each (anchor, &anchors)
@@ -181,11 +183,12 @@ void describe_image(const struct subjects *subjects, const struct subject *subje
     struct image_record record = subject->record;
     struct image_files files = find_files(subjects, subject);
     if (subject->parts.count && !files.code) {
-        writer_emit(out, problem, SEVERITY_LOSS, "missing-image", record.path,
-                    "The file that the trace was decoded with is no longer at hand, so it has no "
-                    "names and no coverage.",
-                    "Give tracemill-symbolize the same --symfs, --archive and --buildid-dir as "
-                    "tracemill-decode.");
+        problem_emit(out, CAUSE_FILE_GONE,
+                     "The file that the trace was decoded with is no longer at hand, so it has no "
+                     "names and no coverage.",
+                     "Give tracemill-symbolize the same --symfs, --archive and --buildid-dir as "
+                     "tracemill-decode.",
+                     .image_path = record.path);
         return;
     }
     if (subject->parts.count)

@@ -1,8 +1,7 @@
 #include "stages/symbolize/traced.h"
 
+#include "pipeline/analysis/problems.h"
 #include "pipeline/base/intern.h"
-
-#define FILTER_KIND "address-filter"
 
 /* Such a filter may have reached its file through a link with quite another name. */
 static bool has_stray_filter(const struct input_part *part) {
@@ -55,10 +54,11 @@ void traced_write(const struct subject *subject, const struct image *image, cons
             continue;
         vec_push(&traced, (struct address_span){0, UINT64_MAX});
         if (part->filters.count)
-            writer_emit(out, problem, SEVERITY_NOTE, FILTER_KIND, subject->record.path,
-                        "The address filter could not be placed in this image, so all of its code "
-                        "counts as traced and its coverage may be too low.",
-                        "Supply the image with its symbols, and filter by symbol and full path.");
+            problem_emit(out, CAUSE_FILTER_UNPLACED,
+                         "The address filter could not be placed in this image, so all of its code "
+                         "counts as traced and its coverage may be too low.",
+                         "Supply the image with its symbols, and filter by symbol and full path.",
+                         .image_path = subject->record.path);
     }
     /* Not joined, so that the records are the same whether parts come together or apart. */
     vec_each (span, &traced) {
@@ -79,13 +79,13 @@ void traced_write(const struct subject *subject, const struct image *image, cons
 void traced_write_notice(const struct input_part *part, struct writer *out) {
     static const char remedy[] = "Record without --filter to see all the code.";
     if (part->has_trace && part->filters.count)
-        writer_emit(out, problem, SEVERITY_ON_PURPOSE, FILTER_KIND, "",
-                    "The recording has an address filter. Code outside it is not traced, and is "
-                    "left out of the coverage figures.",
-                    remedy);
+        problem_emit(out, CAUSE_FILTER_RANGE,
+                     "The recording has an address filter. Code outside it is not traced, and is "
+                     "left out of the coverage figures.",
+                     remedy);
     if (part->has_trace && part->filters.has_triggers)
-        writer_emit(out, problem, SEVERITY_ON_PURPOSE, FILTER_KIND, "",
-                    "The recording starts and stops trace at chosen addresses, so code that was "
-                    "not seen may have run while trace was off.",
-                    remedy);
+        problem_emit(out, CAUSE_FILTER_TRIGGER,
+                     "The recording starts and stops trace at chosen addresses, so code that was "
+                     "not seen may have run while trace was off.",
+                     remedy);
 }

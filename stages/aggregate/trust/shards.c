@@ -1,34 +1,12 @@
 #include "stages/aggregate/trust/shards.h"
 
+#include "pipeline/analysis/problems.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 
 #include <inttypes.h>
 
 enum { MOST_NAMED = 10 };
-
-/* These name the first file that they are about, and parts may have met different files. */
-static bool repeats_example(const struct problem_record *problem,
-                            const struct problem_record *last) {
-    return last && last->kind == problem->kind && last->image_path == problem->image_path &&
-           string_ends_with(problem->kind, "-source");
-}
-
-/* Drops what an earlier merge said about shards. A count with no unit does not add up, or each
- * shard would repeat it. */
-static void renew_problems(struct profile *profile) {
-    struct record_array *array = &profile->arrays[RECORD_PROBLEM];
-    struct problem_record *kept = array->items;
-    profile_each (problem, profile, problem) {
-        problem->count = *problem->unit ? problem->count : 1;
-        if (!repeats_example(problem, kept == array->items ? NULL : kept - 1) &&
-            !string_equals(problem->kind, "shard") &&
-            !string_equals(problem->kind, "missing-shard"))
-            *kept++ = *problem;
-    }
-    array->count = array->merged =
-        kept ? (size_t)(kept - (struct problem_record *)array->items) : 0;
-}
 
 static void report_missing(struct profile *profile, const char *name, struct shard_slice shards) {
     uint64_t count = shards.items->count, named = 0;
@@ -39,11 +17,25 @@ static void report_missing(struct profile *profile, const char *name, struct sha
         else if (named++ < MOST_NAMED)
             text_format(&list, "%s%zu/%" PRIu64, list.size ? ", " : "", number, count);
     }
-    profile_add(profile, problem, SEVERITY_LOSS, "missing-shard", NULL,
+    problem_add(profile, CAUSE_MISSING_SHARD,
                 intern_format("Some shards of %s are missing: %s%s.", name, text_string(&list),
                               named > MOST_NAMED ? " and more" : ""),
-                "Run those shards, and merge their profiles too.", "shard", count - shards.count);
+                "Run those shards, and merge their profiles too.", count - shards.count,
+                .subject = shards.items->recording);
     text_free(&list);
+}
+
+/* Whether the profile is what one job of a split makes: the same shard of each of its recordings.
+ * Anything else is the result of a merge, which is meant to be whole. */
+static bool is_one_job(const struct profile *profile) {
+    struct shard_slice all = profile_all(profile, shard);
+    slice_each (shard, all)
+        if (shard->number != all.items->number || shard->count != all.items->count)
+            return false;
+    profile_each (recording, profile, recording)
+        if (!profile_find(profile, shard, 1, recording->id))
+            return false;
+    return true;
 }
 
 static bool check(struct profile *profile, struct shard_slice shards, struct profile *unfinished,
@@ -63,10 +55,10 @@ static bool check(struct profile *profile, struct shard_slice shards, struct pro
         return true;
     slice_each (shard, shards)
         profile_put(unfinished, RECORD_SHARD, shard);
-    if (shards.count > 1)
+    if (!is_one_job(profile))
         report_missing(unfinished, name, shards);
     else
-        profile_add(unfinished, problem, SEVERITY_ON_PURPOSE, "shard", .count = 1,
+        problem_add(unfinished, CAUSE_ONE_SHARD, .subject = shards.items->recording,
                     .message = intern_format("This is only shard %" PRIu64 "/%" PRIu64 " of %s.",
                                              shards.items->number, count, name),
                     .remedy = "Give the profile.tmr of every shard to one `tracemill report`.");
@@ -75,7 +67,7 @@ static bool check(struct profile *profile, struct shard_slice shards, struct pro
 
 bool shards_settle(struct profile *profile, struct error *error) {
     profile_merge(profile);
-    renew_problems(profile);
+    problems_renew(profile);
     struct profile unfinished = {0};
     struct shard_slice all = profile_all(profile, shard);
     bool ok = true;
@@ -86,6 +78,6 @@ bool shards_settle(struct profile *profile, struct error *error) {
     }
     profile_clear_type(profile, RECORD_SHARD);
     profile_absorb(profile, &unfinished);
-    profile_free(&unfinished);
+    profile_merge(profile);
     return ok;
 }

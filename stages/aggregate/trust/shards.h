@@ -5,7 +5,7 @@
 #include "pipeline/stream/profile.h"
 
 /* A whole set leaves no trace in the profile; any other becomes a problem. It is an error if the
- * same trace would count twice. */
+ * same trace would count twice. Leaves the profile merged. */
 bool shards_settle(struct profile *profile, struct error *error);
 
 #endif

@@ -1,5 +1,6 @@
 #include "stages/decode/context/decode_context.h"
 
+#include "pipeline/analysis/problems.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 
@@ -183,8 +184,8 @@ void decode_context_report_selection(const struct decode_context *context, struc
     const struct options *options = context->options;
     if (options->pids.count || options->tids.count || options->comms.count || options->cpus.count ||
         options->times.count)
-        profile_add(
-            out, problem, SEVERITY_ON_PURPOSE, "selection", .count = 1,
+        problem_add(
+            out, CAUSE_SELECTION,
             .message = "Only the chosen processes, threads, CPUs or time window are counted.",
             .remedy =
                 "Leave out --pid, --tid, --comm, --cpu and --time to see the whole recording.");

@@ -1,5 +1,6 @@
 #include "stages/decode/context/kernel.h"
 
+#include "pipeline/analysis/problems.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "pipeline/image/kernel/patch_sites.h"
@@ -69,13 +70,13 @@ void kernel_find_doubts(const struct modules *modules, struct module *module, ui
 void kernel_report_refusals(const struct modules *modules, struct profile *out) {
     const char *refusal = finder_kcore_refusal(modules->finder);
     if (refusal)
-        profile_add(out, problem, SEVERITY_LOSS, "wrong-image", KERNEL_PATH, refusal,
+        problem_add(out, CAUSE_KCORE_REFUSED, refusal,
                     "Keep the kcore_dir that `perf record --kcore` wrote with its own data file.",
-                    .count = 1);
+                    .image_path = KERNEL_PATH);
     if (modules->kernel.names_were_moved)
-        profile_add(out, problem, SEVERITY_NOTE, "moved-kallsyms", KERNEL_PATH,
+        problem_add(out, CAUSE_MOVED_KALLSYMS,
                     "The kallsyms file is of another boot. Its names are right only if it is of "
                     "the same kernel build, and it cannot name modules.",
                     "Pass --vmlinux, or copy /proc/kallsyms in the boot that is recorded.",
-                    .count = 1);
+                    .image_path = KERNEL_PATH);
 }

@@ -22,7 +22,7 @@ struct module *modules_named(struct modules *modules, const char *path, const ch
 void modules_init(struct modules *modules, const struct options *options, const char *origin) {
     *modules =
         (struct modules){.finder = finder_new(options, origin), .lock = PTHREAD_MUTEX_INITIALIZER};
-    modules->unmapped = modules_named(modules, "[unknown]", "");
+    modules->unmapped = modules_named(modules, UNMAPPED_PATH, "");
     modules->remapped = modules_named(modules, "[remapped]", "");
     modules->unmapped->is_anonymous = modules->remapped->is_anonymous = true;
     modules_named(modules, KERNEL_PATH, "");
@@ -183,7 +183,7 @@ void modules_describe(struct modules *modules, struct module *module, bool with_
                             segment->size);
     /* Otherwise the refusal is told with what it cost. */
     if (finding->refused && (image || module->names.count))
-        module_report_refusal(module, "", 1, out);
+        module_report_refusal(module, out);
 }
 
 const char *modules_publish(struct modules *modules, struct location location, bool is_data,

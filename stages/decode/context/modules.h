@@ -89,10 +89,10 @@ const char *modules_publish(struct modules *modules, struct location location, b
 /* Whether there is a file or a table of symbols to name the location by. */
 bool location_is_known(struct location location);
 /* Reports that the file at hand is of another build. */
-void module_report_refusal(const struct module *module, const char *unit, uint64_t count,
-                           struct profile *out);
-/* Reports that `count` of `unit` fell in the module where no code or name could be read. */
+void module_report_refusal(const struct module *module, struct profile *out);
+enum absent_for { ABSENT_FOR_TRACE, ABSENT_FOR_SAMPLES };
+/* Reports how often trace or samples fell in the module where no code or name could be read. */
 void module_report_absence(const struct modules *modules, const struct module *module,
-                           const char *unit, uint64_t count, struct profile *out);
+                           enum absent_for need, uint64_t count, struct profile *out);
 
 #endif

@@ -16,7 +16,8 @@ bool etm_may_split(const struct decode_context *context);
 struct piece etm_next_piece(struct piece piece, size_t size);
 
 void etm_decode(struct etm_worker *worker, struct decode_context *context, struct piece *piece);
-/* Turns the workers' sums into records, and withdraws the images that keep contradicting them. */
+/* Turns the workers' sums into records, and withdraws the images that keep contradicting them.
+ * A shard stores its evidence instead. */
 void etm_finish(struct etm_worker *const *workers, size_t count, struct decode_context *context,
                 struct profile *out);
 

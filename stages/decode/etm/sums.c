@@ -1,13 +1,11 @@
 /* From the workers' tallies to records. */
 #include "stages/decode/etm/etm.h"
 
+#include "pipeline/analysis/trust.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/image/a64.h"
 #include "stages/decode/etm/demux/demux.h"
 #include "stages/decode/etm/losses.h"
-
-/* An unverified image is withdrawn at this many contradictions, unless they are rarer than this. */
-enum { WITHDRAWAL_CONTRADICTIONS = 5, WITHDRAWAL_INSTRUCTIONS = 10000 };
 
 struct module_sums {
     uint64_t instructions, contradictions, doubts, absences;
@@ -61,21 +59,34 @@ static void weigh_modules(struct summer *summer, const struct tally *tally) {
     }
 }
 
+/* A shard sees too little to judge by, so it leaves that to the merge. Records in order are never
+ * merged. */
+static void judge_module(const struct summer *summer, struct module *module,
+                         const struct evidence_record *evidence) {
+    const struct options *options = summer->context->options;
+    if (!trust_is_on_trial(module->finding.status, module->is_kernel))
+        return;
+    if (options->shard.count && !options->ordered)
+        profile_put(summer->out, RECORD_EVIDENCE, evidence);
+    else
+        module->is_withdrawn = trust_withdraws(evidence);
+}
+
 static void judge_modules(struct summer *summer) {
     struct modules *modules = &summer->context->modules;
     for (struct table_entry *entry = NULL; (entry = table_next(&summer->modules, entry));) {
         struct module *module = module_in(entry->first);
         const struct module_sums *sums = entry->pointer;
-        module->is_withdrawn = module->finding.status == IMAGE_UNVERIFIED && !module->is_kernel &&
-                               sums->contradictions >= WITHDRAWAL_CONTRADICTIONS &&
-                               sums->contradictions >= sums->instructions / WITHDRAWAL_INSTRUCTIONS;
+        struct evidence_record evidence = {summer->context->recording.id, module->finding.identity,
+                                           module->path, sums->instructions, sums->contradictions};
+        judge_module(summer, module, &evidence);
         modules_describe(modules, module, false, summer->out);
         if (sums->contradictions)
-            losses_report_contradictions(module, sums->contradictions, summer->out);
+            losses_report_contradictions(module, &evidence, summer->out);
         if (sums->doubts)
             losses_report_doubts(module, sums->doubts, summer->out);
         if (sums->absences)
-            module_report_absence(modules, module, "time", sums->absences, summer->out);
+            module_report_absence(modules, module, ABSENT_FOR_TRACE, sums->absences, summer->out);
     }
 }
 

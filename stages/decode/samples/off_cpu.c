@@ -26,7 +26,7 @@ static bool starts_wait(const struct off_cpu *off_cpu, const struct turn *turn) 
 }
 
 static void report_misses(bool is_bound, uint64_t count, struct profile *out) {
-    profile_add(out, problem, SEVERITY_NOTE, "no-switch-in", .unit = "wait", .count = count,
+    problem_add(out, is_bound ? CAUSE_WAIT_BOUNDED : CAUSE_WAIT_UNENDED, .count = count,
                 .message =
                     is_bound
                         ? "The recording does not say when threads got a CPU back, so time off the "

@@ -86,7 +86,7 @@ void paths_report_losses(const struct paths *paths, const struct modules *module
     vec_each (sums, &paths->sums) {
         for (uint32_t node = sums->node; node; node = paths->nodes.items[node - 1].parent) {
             const struct step *step = paths_step(paths, paths->nodes.items[node - 1].step);
-            if (step->kind == FRAME_UNNAMED || (step->cut && step->cut->kind))
+            if (step->kind == FRAME_UNNAMED || (step->cut && step->cut->cause != CAUSE_NONE))
                 add_loss(&losses, step, sums);
         }
     }
@@ -94,11 +94,10 @@ void paths_report_losses(const struct paths *paths, const struct modules *module
         const struct loss *loss = entry->pointer;
         const struct cut *cut = loss->step->cut;
         if (cut)
-            profile_add(out, problem, cut->severity, cut->kind, NULL, cut->message, cut->remedy,
-                        "sample", loss->samples);
+            problem_add(out, cut->cause, cut->message, cut->remedy, loss->samples);
         else
-            module_report_absence(modules, loss->step->location.module, "sample", loss->samples,
-                                  out);
+            module_report_absence(modules, loss->step->location.module, ABSENT_FOR_SAMPLES,
+                                  loss->samples, out);
     }
     table_free_pointers(&losses);
 }

@@ -2,13 +2,14 @@
 #ifndef TRACEMILL_DECODE_SAMPLES_PATHS_H
 #define TRACEMILL_DECODE_SAMPLES_PATHS_H
 
+#include "pipeline/analysis/problems.h"
 #include "stages/decode/context/modules.h"
 
 /* Why frames are missing from a path. */
 struct cut {
-    const char *name; /* as a frame */
-    enum severity severity;
-    const char *kind, *message, *remedy; /* of its problem; NULL if it is none */
+    const char *name;         /* as a frame */
+    enum problem_cause cause; /* CAUSE_NONE if it is no problem */
+    const char *message, *remedy;
 };
 
 /* What a frame is, on whichever path. */

@@ -245,8 +245,7 @@ void stacks_finish(struct stack_decoder *decoder, struct profile *out) {
     /* simpleperf unwinds as it records, and leaves chains that are whole. */
     const char *recorder = decoder->context->recording.recorder;
     if (decoder->lacking_callers && !(recorder && strstr(recorder, "simpleperf")))
-        profile_add(out, problem, SEVERITY_NOTE, "no-link-register", .unit = "sample",
-                    .count = decoder->lacking_callers,
+        problem_add(out, CAUSE_NO_LINK_REGISTER, .count = decoder->lacking_callers,
                     .message = "Samples were taken in functions that had no frame, and the link "
                                "register was not recorded, so the nearest caller is missing.",
                     .remedy = "Record with perf 5.17 or later, or add --user-regs=lr.");

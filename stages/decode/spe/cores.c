@@ -2,8 +2,25 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/base/memory.h"
+#include "pipeline/base/text.h"
 
 #include <inttypes.h>
+
+/* MIDR_EL1, Arm DDI 0487. */
+enum {
+    MIDR_IMPLEMENTER_SHIFT = 24,
+    MIDR_IMPLEMENTER_MASK = 0xff,
+    MIDR_PARTNUM_SHIFT = 4,
+    MIDR_PARTNUM_MASK = 0xfff,
+};
+
+enum implementer {
+    IMPLEMENTER_ARM = 0x41,
+    IMPLEMENTER_HISILICON = 0x48,
+    IMPLEMENTER_NVIDIA = 0x4e,
+    IMPLEMENTER_MICROSOFT = 0x6d,
+    IMPLEMENTER_AMPERE = 0xc0,
+};
 
 static const struct data_source common[SOURCE_CODES] = {
     [0] = {"L1D"},
@@ -47,28 +64,28 @@ static const struct model {
     const char *name;
     const struct data_source *sources; /* NULL where the codes are not known */
 } models[] = {
-    {0x41, 0xd0c, "Neoverse N1", common},
-    {0x41, 0xd40, "Neoverse V1", common},
-    {0x41, 0xd44, "Cortex-X1", common},
-    {0x41, 0xd49, "Neoverse N2", common},
-    {0x41, 0xd4b, "Cortex-A78C", common},
-    {0x41, 0xd4c, "Cortex-X1C", common},
-    {0x41, 0xd4d, "Cortex-A715", common},
-    {0x41, 0xd4e, "Cortex-X3", common},
-    {0x41, 0xd4f, "Neoverse V2", common},
-    {0x41, 0xd81, "Cortex-A720", common},
-    {0x41, 0xd82, "Cortex-X4", common},
-    {0x41, 0xd83, "Neoverse V3AE"},
-    {0x41, 0xd84, "Neoverse V3", common},
-    {0x41, 0xd85, "Cortex-X925", common},
-    {0x41, 0xd87, "Cortex-A725", common},
-    {0x41, 0xd89, "Cortex-A720AE", common},
-    {0x41, 0xd8e, "Neoverse N3"},
-    {0x48, 0xd06, "HiSilicon HIP12", hisilicon},
-    {0x4e, 0x010, "NVIDIA Olympus", common},
-    {0x6d, 0xd49, "Cobalt 100"},
-    {0xc0, 0xac3, "AmpereOne AC03"},
-    {0xc0, 0xac4, "AmpereOne", ampere_one},
+    {IMPLEMENTER_ARM, 0xd0c, "Neoverse N1", common},
+    {IMPLEMENTER_ARM, 0xd40, "Neoverse V1", common},
+    {IMPLEMENTER_ARM, 0xd44, "Cortex-X1", common},
+    {IMPLEMENTER_ARM, 0xd49, "Neoverse N2", common},
+    {IMPLEMENTER_ARM, 0xd4b, "Cortex-A78C", common},
+    {IMPLEMENTER_ARM, 0xd4c, "Cortex-X1C", common},
+    {IMPLEMENTER_ARM, 0xd4d, "Cortex-A715", common},
+    {IMPLEMENTER_ARM, 0xd4e, "Cortex-X3", common},
+    {IMPLEMENTER_ARM, 0xd4f, "Neoverse V2", common},
+    {IMPLEMENTER_ARM, 0xd81, "Cortex-A720", common},
+    {IMPLEMENTER_ARM, 0xd82, "Cortex-X4", common},
+    {IMPLEMENTER_ARM, 0xd83, "Neoverse V3AE"},
+    {IMPLEMENTER_ARM, 0xd84, "Neoverse V3", common},
+    {IMPLEMENTER_ARM, 0xd85, "Cortex-X925", common},
+    {IMPLEMENTER_ARM, 0xd87, "Cortex-A725", common},
+    {IMPLEMENTER_ARM, 0xd89, "Cortex-A720AE", common},
+    {IMPLEMENTER_ARM, 0xd8e, "Neoverse N3"},
+    {IMPLEMENTER_HISILICON, 0xd06, "HiSilicon HIP12", hisilicon},
+    {IMPLEMENTER_NVIDIA, 0x010, "NVIDIA Olympus", common},
+    {IMPLEMENTER_MICROSOFT, 0xd49, "Cobalt 100"},
+    {IMPLEMENTER_AMPERE, 0xac3, "AmpereOne AC03"},
+    {IMPLEMENTER_AMPERE, 0xac4, "AmpereOne", ampere_one},
 };
 
 static struct data_source raw_source(uint64_t code) {
@@ -78,7 +95,8 @@ static struct data_source raw_source(uint64_t code) {
 void core_init(struct core *core, uint64_t midr) {
     struct model found = {0};
     for (const struct model *model = models; model < models + COUNT_OF(models); model++)
-        if (model->implementer == (midr >> 24 & 0xff) && model->part == (midr >> 4 & 0xfff))
+        if (model->implementer == (midr >> MIDR_IMPLEMENTER_SHIFT & MIDR_IMPLEMENTER_MASK) &&
+            model->part == (midr >> MIDR_PARTNUM_SHIFT & MIDR_PARTNUM_MASK))
             found = *model;
     *core = (struct core){midr, intern(found.name)};
     for (size_t code = 0; code < SOURCE_CODES; code++) {
@@ -91,4 +109,12 @@ void core_init(struct core *core, uint64_t midr) {
 
 struct data_source core_source(const struct core *core, uint64_t code) {
     return code < SOURCE_CODES ? core->sources[code] : raw_source(code);
+}
+
+bool core_knows_source(const char *name) {
+    for (const struct model *model = models; model < models + COUNT_OF(models); model++)
+        for (size_t code = 0; model->sources && code < SOURCE_CODES; code++)
+            if (model->sources[code].name && string_equals(model->sources[code].name, name))
+                return true;
+    return false;
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Every code with a known meaning is below this. */
 enum { SOURCE_CODES = 32 };
 
 struct data_source {
@@ -21,5 +22,7 @@ struct core {
 
 void core_init(struct core *core, uint64_t midr);
 struct data_source core_source(const struct core *core, uint64_t code);
+/* Whether a source of that name is in some core's table, and so is no raw code. */
+bool core_knows_source(const char *name);
 
 #endif

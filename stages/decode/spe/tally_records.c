@@ -1,4 +1,5 @@
 /* Turns a worker's sums into records. */
+#include "pipeline/analysis/problems.h"
 #include "pipeline/base/intern.h"
 #include "stages/decode/spe/tally.h"
 
@@ -21,7 +22,8 @@ static void write_code(struct spe_tally *tally, struct profile *out) {
     vec_each (sum, &tally->instructions) {
         struct table_entry *absence = table_find(&absences, sum->module, 0);
         if (absence && absence->number) {
-            module_report_absence(modules, sum->location.module, "sample", absence->number, out);
+            module_report_absence(modules, sum->location.module, ABSENT_FOR_SAMPLES,
+                                  absence->number, out);
             absence->number = 0;
         }
     }
@@ -42,7 +44,10 @@ static void write_code(struct spe_tally *tally, struct profile *out) {
 
 static void write_latencies(const struct spe_tally *tally, struct profile *out) {
     vec_each (latency, &tally->latencies)
-        profile_put(out, RECORD_SPE_LATENCY, latency);
+        profile_add(out, spe_latency, latency->kind, latency->source, latency->cycles,
+                    latency->count,
+                    .is_raw_source = tally->unnamed_sources.count && *latency->source &&
+                                     !core_knows_source(latency->source));
     for (size_t kind = 0; kind < LATENCY_LOAD; kind++)
         for (size_t cycles = 0; cycles < QUICK_CYCLES; cycles++)
             if (tally->quick_latencies[kind][cycles])
@@ -50,50 +55,50 @@ static void write_latencies(const struct spe_tally *tally, struct profile *out) 
                             tally->quick_latencies[kind][cycles]);
 }
 
-static void report(struct profile *out, struct problem_record problem) {
-    if (problem.count)
-        profile_put(out, RECORD_PROBLEM, &problem);
+static void report_raw_sources(uint64_t midr, uint64_t loads, struct profile *out) {
+    const char *core = intern_format("0x%08" PRIx64, midr);
+    if (midr)
+        problem_add(out, CAUSE_SPE_UNKNOWN_SOURCE,
+                    intern_format("The meaning of some data sources on the core with MIDR %s is "
+                                  "not known, so they are shown as raw codes.",
+                                  core),
+                    "Look the codes up in that core's technical reference manual. "
+                    "Miss counts and latencies do not depend on them.",
+                    loads, .subject = core);
+    else
+        problem_add(out, CAUSE_SPE_UNKNOWN_CORE,
+                    "The recording does not say which kind of core took some SPE samples, so "
+                    "their data sources are shown as raw codes.",
+                    "Record per CPU, not with --per-thread. Miss counts and "
+                    "latencies do not depend on the codes.",
+                    loads);
 }
 
 static void write_problems(const struct spe_tally *tally, uint64_t ownerless, struct profile *out) {
-    report(out,
-           (struct problem_record){SEVERITY_LOSS, "damaged-trace", "",
-                                   "SPE records held a bad packet or had lost their end. They were "
-                                   "dropped, and decoding went on at the next whole record.",
-                                   "Copy the recording again; if the damage stays, record again.",
-                                   "record", tally->damaged});
-    report(out, (struct problem_record){
-                    SEVERITY_LOSS, "lost-samples", "",
+    if (tally->damaged)
+        problem_add(out, CAUSE_SPE_BAD_RECORD,
+                    "SPE records held a bad packet or had lost their end. They were "
+                    "dropped, and decoding went on at the next whole record.",
+                    "Copy the recording again; if the damage stays, record again.", tally->damaged);
+    if (tally->cut)
+        problem_add(out, CAUSE_SPE_CUT_RECORD,
                     "SPE records were cut short at the edge of a buffer, and were dropped.",
-                    "Give perf a larger AUX buffer (-m ,64M), or sample less often (-c).", "record",
-                    tally->cut});
-    report(out, (struct problem_record){SEVERITY_NOTE, "spe-no-owner", "",
-                                        "Nothing says which thread some SPE samples belong to, so "
-                                        "their user addresses have no names.",
-                                        "Record with ts_enable=1 and --switch-events, or as root "
-                                        "on a kernel with CONFIG_PID_IN_CONTEXTIDR.",
-                                        "sample", ownerless});
-    report(out, (struct problem_record){
-                    SEVERITY_NOTE, "spe-undated", "",
+                    "Give perf a larger AUX buffer (-m ,64M), or sample less often (-c).",
+                    tally->cut);
+    if (ownerless)
+        problem_add(out, CAUSE_SPE_NO_OWNER,
+                    "Nothing says which thread some SPE samples belong to, so "
+                    "their user addresses have no names.",
+                    "Record with ts_enable=1 and --switch-events, or as root "
+                    "on a kernel with CONFIG_PID_IN_CONTEXTIDR.",
+                    ownerless);
+    if (tally->undated)
+        problem_add(out, CAUSE_SPE_UNDATED,
                     "Some SPE samples have no timestamp, so --time went by when their buffer was "
                     "written, and left them out if that is unknown too.",
-                    "Record with arm_spe/ts_enable=1/.", "sample", tally->undated});
+                    "Record with arm_spe/ts_enable=1/.", tally->undated);
     for (struct table_entry *entry = NULL; (entry = table_next(&tally->unnamed_sources, entry));)
-        report(out,
-               (struct problem_record){
-                   SEVERITY_NOTE, "unknown-core", "",
-                   entry->first
-                       ? intern_format(
-                             "The meaning of some data sources on the core with MIDR 0x%08" PRIx64
-                             " is not known, so they are shown as raw codes.",
-                             entry->first)
-                       : "The recording does not say which kind of core took some SPE samples, so "
-                         "their data sources are shown as raw codes.",
-                   entry->first ? "Look the codes up in that core's technical reference manual. "
-                                  "Miss counts and latencies do not depend on them."
-                                : "Record per CPU, not with --per-thread. Miss counts and "
-                                  "latencies do not depend on the codes.",
-                   "load", entry->number});
+        report_raw_sources(entry->first, entry->number, out);
 }
 
 void spe_tally_write(struct spe_tally *tally, struct profile *out) {

@@ -1,5 +1,6 @@
 #include "stages/extract/perf/coresight.h"
 
+#include "pipeline/analysis/problems.h"
 #include "pipeline/base/intern.h"
 
 #include <inttypes.h>
@@ -86,14 +87,13 @@ void coresight_write(const struct coresight *coresight, struct writer *out,
         writer_put(out, RECORD_TRACE_UNIT, &unit);
     }
     if (coresight->unreadable)
-        profile_add(problems, problem, .kind = "damaged-trace", .count = 1,
+        problem_add(problems, CAUSE_CORESIGHT_HEADER,
                     .message = intern_format("The CoreSight header %s; trace of the CPUs that it "
                                              "does not describe is not decoded.",
                                              coresight->unreadable),
                     .remedy = "Copy the file again, or upgrade Tracemill.");
     if (coresight->changed_ids)
-        profile_add(problems, problem, .kind = "damaged-trace", .unit = "change",
-                    .count = coresight->changed_ids,
+        problem_add(problems, CAUSE_TRACE_ID_CHANGED, .count = coresight->changed_ids,
                     .message = "A CPU's trace ID changed during the recording; its later trace may "
                                "be missing or filed under another CPU.",
                     .remedy = "Record again with no other trace session running.");

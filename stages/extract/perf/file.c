@@ -1,5 +1,6 @@
 #include "stages/extract/perf/file.h"
 
+#include "pipeline/analysis/problems.h"
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "stages/extract/perf/format.h"
@@ -172,7 +173,7 @@ void perf_file_read(struct perf_file *file, perf_record_handler *handle, void *c
     struct walk_result result = perf_records_walk(file->records, take_record, &reading);
     const struct input *input = file->input;
     if (result.end == WALK_TOO_LARGE)
-        profile_add(problems, problem, .kind = "damaged-file", .count = 1,
+        problem_add(problems, CAUSE_UNPACKS_TOO_LARGE,
                     .message = intern_format(
                         "%s unpacks to more than %d times its size; the rest was not read.",
                         input->name, MAX_COMPRESSION_RATIO),
@@ -180,9 +181,8 @@ void perf_file_read(struct perf_file *file, perf_record_handler *handle, void *c
     else if (result.end == WALK_DAMAGED ||
              (result.end == WALK_CUT && !file->is_cut &&
               file->records.data + file->records.size < input->content.data + input->content.size))
-        profile_add(
-            problems, problem, .kind = "damaged-file", .unit = "byte",
-            .count = file->records.size - result.offset,
+        problem_add(
+            problems, CAUSE_DAMAGED_RECORD, .count = file->records.size - result.offset,
             .message = intern_format(
                 "%s has a damaged record at offset %#" PRIx64 "; what follows it was not read.",
                 input->name, (uint64_t)(file->records.data - input->content.data) + result.offset),
@@ -191,13 +191,13 @@ void perf_file_read(struct perf_file *file, perf_record_handler *handle, void *c
         file->is_cut |= result.end == WALK_CUT;
     read_thread_files(&reading);
     if (file->is_unfinished)
-        profile_add(problems, problem, .kind = "truncated-file", .count = 1,
+        problem_add(problems, CAUSE_UNFINISHED_FILE,
                     .message = intern_format("%s was never finished: the recorder died, so its "
                                              "last data and its build IDs are missing.",
                                              input->name),
                     .remedy = "Stop `perf record` with Ctrl-C or SIGTERM and wait for it to exit.");
     else if (file->is_cut)
-        profile_add(problems, problem, .kind = "truncated-file", .count = 1,
+        problem_add(problems, CAUSE_CUT_FILE,
                     .message = intern_format(
                         "%s is cut short at %zu bytes; what came before the cut is reported.",
                         input->name, input->content.size),

@@ -1,5 +1,6 @@
 #include "stages/extract/perf/fragments.h"
 
+#include "pipeline/analysis/problems.h"
 #include "stages/extract/perf/format.h"
 
 /* perf pads each buffer to 8 bytes. */
@@ -162,37 +163,33 @@ static void report_losses(const struct cutter *cutter, struct profile *problems)
     static const char bigger_buffer[] =
         "Give perf a larger AUX buffer (-m ,64M), or trace less with --filter.";
     if (cutter->truncations)
-        profile_add(
-            problems, problem, .kind = "trace-lost", .unit = "time", .count = cutter->truncations,
+        problem_add(
+            problems, CAUSE_AUX_TRUNCATED, .count = cutter->truncations,
             .message = "The trace buffer filled up, and tracing stopped until perf had emptied it.",
             .remedy = bigger_buffer);
     if (cutter->collisions)
-        profile_add(problems, problem, .kind = "trace-lost", .unit = "time",
-                    .count = cutter->collisions,
+        problem_add(problems, CAUSE_AUX_COLLISION, .count = cutter->collisions,
                     .message = "The trace buffer wrapped, and a little trace was lost each time.",
                     .remedy = bigger_buffer);
     if (cutter->spe_truncations)
-        profile_add(
-            problems, problem, .kind = "lost-samples", .unit = "time",
-            .count = cutter->spe_truncations,
+        problem_add(
+            problems, CAUSE_SPE_TRUNCATED, .count = cutter->spe_truncations,
             .message = "The SPE buffer filled up, and sampling stopped until perf had emptied it.",
             .remedy = "Give perf a larger AUX buffer (-m ,64M), or sample less often (-c).");
     if (cutter->spe_collisions)
-        profile_add(problems, problem, .kind = "spe-collision", .unit = "buffer",
-                    .count = cutter->spe_collisions,
+        problem_add(problems, CAUSE_SPE_COLLISION, .count = cutter->spe_collisions,
                     .message = "SPE dropped samples because the one before was still in flight, so "
                                "slow operations hide those that follow them.",
                     .remedy = "Sample less often: raise the period with -c.");
     if (cutter->absent_bytes)
-        profile_add(
-            problems, problem, .kind = "trace-lost", .unit = "byte", .count = cutter->absent_bytes,
+        problem_add(
+            problems, CAUSE_AUX_ABSENT, .count = cutter->absent_bytes,
             .message = "The kernel announced trace that is not in the file.",
             .remedy =
                 "Record to a faster disk, and let the recorder finish before copying the file.");
     if (cutter->unclaimed_bytes)
-        profile_add(
-            problems, problem, .kind = "trace-lost", .unit = "byte",
-            .count = cutter->unclaimed_bytes,
+        problem_add(
+            problems, CAUSE_AUX_UNCLAIMED, .count = cutter->unclaimed_bytes,
             .message =
                 "Some trace has no AUX record to say where it starts, so it was not decoded.",
             .remedy = "Give perf a larger data buffer (-m 8M), so that no records are lost.");

@@ -1,5 +1,6 @@
 #include "stages/extract/perf/samples.h"
 
+#include "pipeline/analysis/problems.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "stages/extract/perf/format.h"
@@ -50,10 +51,10 @@ static void announce(struct sampling *sampling, const struct perf_event *event, 
             writer_emit(sampling->out, trace_field, index, field->name, field->kind, field->offset,
                         field->size);
     else if (is_tracepoint && event->sample_type & SAMPLE_RAW)
-        writer_emit(sampling->out, problem, SEVERITY_NOTE, "no-tracepoint-format",
-                    .message = intern_format(
-                        "The recording does not describe %s, so its fields are not shown.", name),
-                    .remedy = "Record again as a user who can read /sys/kernel/tracing.");
+        problem_emit(sampling->out, CAUSE_NO_TRACEPOINT_FORMAT, .subject = name,
+                     .message = intern_format(
+                         "The recording does not describe %s, so its fields are not shown.", name),
+                     .remedy = "Record again as a user who can read /sys/kernel/tracing.");
 }
 
 static void write_sample(struct sampling *sampling, const struct perf_event *event,
@@ -141,8 +142,8 @@ void samples_extract(struct perf_file *file, const struct history *history,
     tracepoints_read(&sampling.tracepoints, file->features.tracing_data);
     perf_file_read_again(file, take_record, &sampling);
     if (sampling.damaged)
-        writer_emit(
-            out, problem, .kind = "damaged-sample", .unit = "sample", .count = sampling.damaged,
+        problem_emit(
+            out, CAUSE_DAMAGED_SAMPLE, .count = sampling.damaged,
             .message = intern_format(
                 "%s has samples that are shorter than their events say. They were left out.",
                 file->input->name),

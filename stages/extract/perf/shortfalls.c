@@ -1,5 +1,6 @@
 #include "stages/extract/perf/shortfalls.h"
 
+#include "pipeline/analysis/problems.h"
 #include "pipeline/base/text.h"
 #include "stages/extract/perf/format.h"
 
@@ -10,26 +11,26 @@ void shortfalls_note(struct recording *recording) {
     /* Newer versions of perf sum up the lost records once more, as lost samples. */
     uint64_t lost = max_u64(recording->lost_records, recording->lost_samples);
     if (recording->has_foreign_trace)
-        profile_add(problems, problem, SEVERITY_LOSS, "unsupported-trace", .count = 1,
+        problem_add(problems, CAUSE_FOREIGN_TRACE,
                     .message = "The recording holds hardware trace that is neither CoreSight nor "
                                "SPE, such as Intel PT. It was not decoded.",
                     .remedy =
                         "Turn it into samples with `perf inject --itrace`, or read it with perf.");
     if (lost)
-        profile_add(problems, problem, .kind = "lost-samples", .unit = "record", .count = lost,
+        problem_add(problems, CAUSE_LOST_RECORDS, .count = lost,
                     .message =
                         "The kernel dropped records because perf did not empty its buffer in time.",
                     .remedy = "Give perf a larger buffer (-m 8M), or record less often.");
     if (recording->aux.is_snapshot)
-        profile_add(
-            problems, problem, SEVERITY_ON_PURPOSE, "snapshot", .count = 1,
+        problem_add(
+            problems, CAUSE_PERF_SNAPSHOT,
             .message =
                 "This is a snapshot recording: it holds only what ran just before each snapshot.",
             .remedy = "Record without -S to see the whole run.");
     vec_each (event, &recording->file.events.all)
         if (recording_source_of(recording, event) == SOURCE_ETM && coresight_is_strobed(event))
-            profile_add(
-                problems, problem, SEVERITY_ON_PURPOSE, "strobing", .count = 1,
+            problem_add(
+                problems, CAUSE_STROBING,
                 .message =
                     "A CoreSight configuration was in force; strobing traces only short windows.",
                 .remedy = "Record with plain cs_etm// to see the whole run.");
@@ -50,7 +51,7 @@ bool shortfalls_explain_nothing(const struct recording *recording, struct error 
         return fail(error, "%s: cut short at %zu bytes, before any trace; copy the file again",
                     name, file->input->content.size);
     profile_each (problem, &recording->problems, problem)
-        if (string_equals(problem->kind, "damaged-file"))
+        if (problem->cause == CAUSE_DAMAGED_RECORD || problem->cause == CAUSE_UNPACKS_TOO_LARGE)
             return fail(error, "%s No trace comes before it. %s", problem->message,
                         problem->remedy);
     if (file->features.simpleperf.has_branch_lists)

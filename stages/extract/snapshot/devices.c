@@ -25,12 +25,12 @@ const char *snapshot_file(const char *folder, const char *name) {
     return path_below(folder, with_slashes(name));
 }
 
-void snapshot_report_missing(struct profile *problems, const char *kind, const char *what,
+void snapshot_report_missing(struct profile *problems, enum problem_cause cause, const char *what,
                              const char *name) {
-    profile_add(
-        problems, problem, SEVERITY_LOSS, kind, name,
+    problem_add(
+        problems, cause,
         intern_format("The snapshot's %s %s cannot be read: %s.", what, name, strerror(errno)),
-        "Copy the whole snapshot folder again.", .count = 1);
+        "Copy the whole snapshot folder again.", .image_path = name);
 }
 
 static struct trace_unit_record read_unit(const struct ini *device) {
@@ -70,7 +70,7 @@ static void add_dump(struct devices *devices, const char *folder, const struct i
              size = ini_number(device, section, "length");
     struct stat status;
     if (stat(snapshot_file(folder, name), &status) != 0)
-        snapshot_report_missing(problems, "missing-image", "memory dump", name);
+        snapshot_report_missing(problems, CAUSE_UNREADABLE_DUMP, "memory dump", name);
     else if (!size)
         size = (uint64_t)status.st_size - min_u64(offset, (uint64_t)status.st_size);
     vec_push(&devices->dumps,
@@ -107,7 +107,7 @@ void devices_read(struct devices *devices, const char *folder, const struct ini 
         if (ini_read(&device, path))
             read_device(devices, folder, &device, problems);
         else
-            snapshot_report_missing(problems, "damaged-file", "device file", entry->value);
+            snapshot_report_missing(problems, CAUSE_UNREADABLE_DEVICE, "device file", entry->value);
         vec_free(&device);
     }
     table_free(&seen);

@@ -2,6 +2,7 @@
 #ifndef TRACEMILL_EXTRACT_SNAPSHOT_DEVICES_H
 #define TRACEMILL_EXTRACT_SNAPSHOT_DEVICES_H
 
+#include "pipeline/analysis/problems.h"
 #include "pipeline/stream/profile.h"
 #include "stages/extract/snapshot/ini.h"
 
@@ -24,7 +25,7 @@ void devices_free(struct devices *devices);
 
 /* A file that an INI file names, below the folder whatever the name says. */
 const char *snapshot_file(const char *folder, const char *name);
-void snapshot_report_missing(struct profile *problems, const char *kind, const char *what,
+void snapshot_report_missing(struct profile *problems, enum problem_cause cause, const char *what,
                              const char *name);
 
 #endif

@@ -67,13 +67,13 @@ static void add_buffer(struct snapshot *snapshot, const char *section) {
     if (!has_instructions)
         return;
     if (buffer.format == FRAGMENT_FRAMED && *format && strcasecmp(format, "coresight") != 0)
-        profile_add(
-            &snapshot->problems, problem, SEVERITY_LOSS, "unsupported-trace", file,
+        problem_add(
+            &snapshot->problems, CAUSE_BUFFER_FORMAT,
             intern_format("The snapshot's trace buffer %s has the format '%s', which is not read.",
                           file, format),
-            "Save it in the format 'coresight' or 'source_data'.", .count = 1);
+            "Save it in the format 'coresight' or 'source_data'.", .image_path = file);
     else if (!file_map(snapshot_file(snapshot->folder, file), &buffer.content))
-        snapshot_report_missing(&snapshot->problems, "trace-lost", "trace buffer", file);
+        snapshot_report_missing(&snapshot->problems, CAUSE_UNREADABLE_BUFFER, "trace buffer", file);
     else if (buffer.content.size)
         vec_push(&snapshot->buffers, buffer);
 }
@@ -103,7 +103,7 @@ static void write_description(struct snapshot *snapshot, struct writer *out) {
     writer_emit(out, recording, id, snapshot->name, size, .cpu_id = snapshot->devices.core_type,
                 .cpus = snapshot->devices.cores.count, .mode = "snapshot folder");
     writer_emit(out, event, id, 0, "CoreSight trace", SOURCE_ETM);
-    profile_add(&snapshot->problems, problem, SEVERITY_ON_PURPOSE, "snapshot", .count = 1,
+    problem_add(&snapshot->problems, CAUSE_DEBUGGER_SNAPSHOT,
                 .message =
                     "This is a debugger's snapshot: it holds only what was in the trace buffers.",
                 .remedy = "Use a larger trace buffer to see more of the run.");

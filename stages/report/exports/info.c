@@ -90,13 +90,15 @@ static bool write_info(struct exporting *exporting, struct error *error) {
     write_recordings(out, profile);
     write_contents(out, profile);
     write_images(out, profile);
-    if (profile_all(profile, problem).count)
+    struct problem_list problems = facts_problems(profile);
+    if (problems.count)
         text_add(out, "\nProblems\n");
-    profile_each (problem, profile, problem) {
+    vec_each (problem, &problems) {
         text_add(out, "  ");
         facts_describe_problem(problem, out);
         text_add_char(out, '\n');
     }
+    vec_free(&problems);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "stages/report/model/facts.h"
 
+#include "pipeline/analysis/problems.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/memory.h"
 #include "pipeline/base/wording.h"
@@ -29,20 +30,13 @@ bool facts_have_problem(const struct profile *profile, enum severity severity) {
     return profile_match(profile, problem, 1, severity).count;
 }
 
-bool facts_hides_trace(const struct problem_record *problem) {
-    static const char *const of_samples[] = {
-        "spe-collision", "lost-samples",          "stack-cut",
-        "damaged-stack", "unsupported-unwinding", "no-sample-address"};
-    for (size_t i = 0; i < COUNT_OF(of_samples); i++)
-        if (string_equals(problem->kind, of_samples[i]))
-            return false;
-    return problem->severity != SEVERITY_NOTE && !string_equals(problem->unit, "sample") &&
-           !string_equals(problem->unit, "record");
+bool facts_have_selection(const struct profile *profile) {
+    return problems_find(profile, CAUSE_SELECTION);
 }
 
 bool facts_may_have_gaps(const struct profile *profile) {
     profile_each (problem, profile, problem)
-        if (facts_hides_trace(problem))
+        if (problem_affects(problem, AFFECTS_TRACE))
             return true;
     return false;
 }
@@ -76,6 +70,31 @@ const char *facts_status_name(const struct image_record *image) {
 
 const char *facts_status_meaning(const struct image_record *image) {
     return status_of(image)->meaning;
+}
+
+static int compare_as_shown(const void *left_item, const void *right_item) {
+    const struct problem_record *left = left_item, *right = right_item;
+    int order = compare_u64(left->severity, right->severity);
+    order = order ? order : strcmp(left->kind, right->kind);
+    order = order ? order : strcmp(left->image_path, right->image_path);
+    order = order ? order : strcmp(left->message, right->message);
+    order = order ? order : strcmp(left->remedy, right->remedy);
+    return order ? order : strcmp(left->unit, right->unit);
+}
+
+struct problem_list facts_problems(const struct profile *profile) {
+    struct problem_list all = {0}, shown = {0};
+    profile_each (problem, profile, problem)
+        vec_push(&all, *problem);
+    vec_sort(&all, compare_as_shown);
+    vec_each (problem, &all) {
+        if (!shown.count || compare_as_shown(vec_last(&shown), problem) != 0)
+            vec_push(&shown, *problem);
+        else if (*problem->unit)
+            vec_last(&shown)->count += problem->count;
+    }
+    vec_free(&all);
+    return shown;
 }
 
 const char *facts_problem_amount(const struct problem_record *problem) {

@@ -10,8 +10,9 @@ bool facts_have_trace(const struct profile *profile);
 bool facts_are_usable(const struct profile *profile);
 bool facts_have_problem(const struct profile *profile, enum severity severity);
 
-/* False for a note, and for a loss that only samples suffer. */
-bool facts_hides_trace(const struct problem_record *problem);
+/* Whether --pid, --tid, --comm, --cpu or --time left a part of a recording out. */
+bool facts_have_selection(const struct profile *profile);
+
 /* Whether code may have run without being seen, through loss or on purpose. */
 bool facts_may_have_gaps(const struct profile *profile);
 /* What can be said of traced code with no count: "never ran" or "not seen". */
@@ -29,6 +30,14 @@ struct image_list facts_images_by_path(const struct profile *profile);
 const char *facts_status_name(const struct image_record *image);
 const char *facts_status_meaning(const struct image_record *image);
 
+struct problem_list {
+    struct problem_record *items;
+    size_t count, capacity;
+};
+
+/* The problems as they are shown: the gravest first, and those that read alike on one line. The
+ * caller frees the list with vec_free(). */
+struct problem_list facts_problems(const struct profile *profile);
 /* "12 bytes", or the empty string where the count has no meaning. */
 const char *facts_problem_amount(const struct problem_record *problem);
 /* Appends the problem as one printable line, without its end. */

@@ -1,4 +1,5 @@
 /* Can I trust this? The problems, and what they mean for the figures. */
+#include "pipeline/analysis/problems.h"
 #include "pipeline/base/intern.h"
 #include "stages/report/html/report.h"
 #include "stages/report/model/facts.h"
@@ -41,9 +42,7 @@ static void describe_problems(struct report *report, cJSON *trust) {
     cJSON *all = view_array(report->summary, "problems");
     cJSON *first = view_array(trust, "first"), *rest = view_array(trust, "rest");
     size_t count = 0;
-    VEC(struct problem_record) problems = {0};
-    profile_each (problem, report->profile, problem)
-        vec_push(&problems, *problem);
+    struct problem_list problems = facts_problems(report->profile);
     vec_sort(&problems, compare_problems);
     vec_each (problem, &problems)
         describe_problem(problem, view_object(all, NULL));
@@ -67,6 +66,37 @@ static void describe_images(const struct catalog *catalog, cJSON *trust) {
     view_number(trust, "unverified", unverified);
 }
 
+/* A loss of trace comes before any other, and then the larger count. */
+static bool is_graver(const struct problem_record *problem, const struct problem_record *other) {
+    bool hides_trace = problem_affects(problem, AFFECTS_TRACE);
+    return hides_trace != problem_affects(other, AFFECTS_TRACE) ? hides_trace
+                                                                : problem->count > other->count;
+}
+
+static struct finding finding_of(const struct problem_record *loss, bool has_trace) {
+    const char *evidence = intern_format("%s %s", loss->message, loss->remedy);
+    bool hides_trace = has_trace && problem_affects(loss, AFFECTS_TRACE),
+         hides_names = problem_affects(loss, AFFECTS_NAMES);
+    const char *title = hides_trace   ? "Fill the gaps before you rely on what was not seen"
+                        : hides_names ? "Supply the missing code to name its samples"
+                        : problem_affects(loss, AFFECTS_LINES)
+                            ? "Supply whole debug information to see every line"
+                            : "Some samples are missing or incomplete";
+    return (struct finding){hides_trace || hides_names ? 1 : 0.01, "partial", title, evidence,
+                            "#trust"};
+}
+
+static void advise(struct report *report) {
+    struct problem_list problems = facts_problems(report->profile);
+    const struct problem_record *loss = NULL;
+    vec_each (problem, &problems)
+        if (problem->severity == SEVERITY_LOSS && (!loss || is_graver(problem, loss)))
+            loss = problem;
+    if (loss)
+        vec_push(&report->findings, finding_of(loss, facts_have_trace(report->profile)));
+    vec_free(&problems);
+}
+
 static bool describe(struct report *report) {
     cJSON *trust = view_object(report->view, "trust");
     bool has_loss = facts_have_problem(report->profile, SEVERITY_LOSS);
@@ -75,30 +105,14 @@ static bool describe(struct report *report) {
     view_flag(trust, "is_excerpt", is_excerpt);
     bool lost_trace = false;
     profile_each (problem, report->profile, problem)
-        lost_trace |= problem->severity == SEVERITY_LOSS && facts_hides_trace(problem);
+        lost_trace |= problem->severity == SEVERITY_LOSS && problem_affects(problem, AFFECTS_TRACE);
     view_flag(trust, "lost_trace", lost_trace);
     view_flag(trust, "may_have_gaps",
               facts_have_trace(report->profile) && facts_may_have_gaps(report->profile));
     view_text(trust, "unseen", facts_unseen(report->profile));
     describe_problems(report, trust);
     describe_images(&report->catalog, trust);
-    struct problem_slice losses = profile_match(report->profile, problem, 1, SEVERITY_LOSS);
-    const struct problem_record *loss = NULL;
-    slice_each (problem, losses)
-        if (!loss ||
-            (facts_hides_trace(problem) != facts_hides_trace(loss) ? facts_hides_trace(problem)
-                                                                   : problem->count > loss->count))
-            loss = problem;
-    if (!loss)
-        return true;
-    bool hides_trace = facts_have_trace(report->profile) && facts_hides_trace(loss);
-    bool hides_names = string_ends_with(loss->kind, "-image");
-    vec_push(&report->findings,
-             (struct finding){hides_trace || hides_names ? 1 : 0.01, "partial",
-                              hides_trace   ? "Fill the gaps before you rely on what was not seen"
-                              : hides_names ? "Supply the missing code to name its samples"
-                                            : "Some samples are missing or incomplete",
-                              intern_format("%s %s", loss->message, loss->remedy), "#trust"});
+    advise(report);
     return true;
 }
 

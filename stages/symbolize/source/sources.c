@@ -1,5 +1,6 @@
 #include "stages/symbolize/source/sources.h"
 
+#include "pipeline/analysis/problems.h"
 #include "pipeline/analysis/scope.h"
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
@@ -132,16 +133,18 @@ void sources_write(const struct sources *sources, const char *image_path, struct
             example[outcome] = file->path;
     }
     if (example[TEXT_MISSING] && !scope_is_system_image(image_path))
-        writer_emit(out, problem, SEVERITY_NOTE, "missing-source", image_path,
-                    intern_format("Some source files were not found, such as %s, so their lines "
-                                  "have counts but no text.",
-                                  example[TEXT_MISSING]),
-                    "Say where the sources are now with --source-map FROM=TO.");
+        problem_emit(out, CAUSE_MISSING_SOURCE,
+                     intern_format("Some source files were not found, such as %s, so their lines "
+                                   "have counts but no text.",
+                                   example[TEXT_MISSING]),
+                     "Say where the sources are now with --source-map FROM=TO.",
+                     .image_path = image_path);
     if (example[TEXT_DIFFERS])
-        writer_emit(
-            out, problem, SEVERITY_NOTE, "wrong-source", image_path,
+        problem_emit(
+            out, CAUSE_WRONG_SOURCE,
             intern_format("Some source files differ from the ones that were compiled, such "
                           "as %s, so their text is not shown.",
                           example[TEXT_DIFFERS]),
-            "Check out the revision that was built, and name it with --source-map FROM=TO.");
+            "Check out the revision that was built, and name it with --source-map FROM=TO.",
+            .image_path = image_path);
 }

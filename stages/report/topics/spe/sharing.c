@@ -109,7 +109,7 @@ static bool survey(struct line *line) {
 static bool names_sources(const struct profile *profile) {
     struct spe_latency_slice loads = profile_match(profile, spe_latency, 1, LATENCY_LOAD);
     slice_each (load, loads)
-        if (*load->source && !string_starts_with(load->source, "code "))
+        if (*load->source && !load->is_raw_source)
             return true;
     return false;
 }
@@ -144,8 +144,8 @@ static enum sharing classify(const struct line *line) {
     return share <= 0.1 ? SHARING_FALSE : share >= 0.9 ? SHARING_TRUE : SHARING_MIXED;
 }
 
-/* The variables in the line, or else its address and its map. */
-static const char *name_line(const struct profile *profile, const struct line *line) {
+/* The variables in the line, or NULL. */
+static const char *variables_in(const struct profile *profile, const struct line *line) {
     const struct variable_record *last = NULL;
     const char *name = NULL;
     size_t count = 0;
@@ -159,10 +159,20 @@ static const char *name_line(const struct profile *profile, const struct line *l
         last = variable;
         count++;
     }
+    return name;
+}
+
+static bool is_in_a_map(const struct line *line) {
+    return !string_equals((*line->touches.items)->path, UNMAPPED_PATH);
+}
+
+/* The variables in the line, or else its address and its map. */
+static const char *name_line(const struct profile *profile, const struct line *line) {
     const struct spe_touch_record *first = *line->touches.items;
+    const char *name = variables_in(profile, line);
     if (name)
         return name;
-    bool is_mapped = !string_equals(first->path, "[unknown]");
+    bool is_mapped = is_in_a_map(line);
     return intern_format("0x%" PRIx64 "%s%s", first->start / LINE_SIZE * LINE_SIZE,
                          is_mapped ? " in " : "", is_mapped ? path_basename(first->path) : "");
 }
@@ -171,7 +181,7 @@ static cJSON *describe_line(struct report *report, const struct line *line, cJSO
     const struct spe_touch_record *first = *line->touches.items;
     const char *name = name_line(report->profile, line);
     view_text(row, "name", name);
-    view_flag(row, "is_named", name[strspn(name, "0123456789abcdefx")] || *name != '0');
+    view_flag(row, "is_named", is_in_a_map(line) || variables_in(report->profile, line));
     view_address(row, "address", first->start / LINE_SIZE * LINE_SIZE);
     if (first->physical_address)
         view_address(row, "physical_address", first->physical_address / LINE_SIZE * LINE_SIZE);

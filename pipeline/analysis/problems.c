@@ -1,0 +1,56 @@
+#include "pipeline/analysis/problems.h"
+
+#include "pipeline/base/intern.h"
+
+static struct problem_record problem_make(enum problem_cause cause,
+                                          struct problem_details details) {
+    const struct cause_row *row = cause_row_of(&(struct problem_record){.cause = cause});
+    return (struct problem_record){.severity = row->severity,
+                                   .kind = row->kind,
+                                   .image_path = details.image_path,
+                                   .message = details.message,
+                                   .remedy = details.remedy,
+                                   .unit = row->unit,
+                                   .count = *row->unit ? details.count : 1,
+                                   .cause = cause,
+                                   .subject = details.subject};
+}
+
+void problem_put(struct profile *profile, enum problem_cause cause,
+                 struct problem_details details) {
+    struct problem_record problem = problem_make(cause, details);
+    profile_put(profile, RECORD_PROBLEM, &problem);
+}
+
+void problem_write(struct writer *writer, enum problem_cause cause,
+                   struct problem_details details) {
+    struct problem_record problem = problem_make(cause, details);
+    writer_put(writer, RECORD_PROBLEM, &problem);
+}
+
+const struct problem_record *problems_find(const struct profile *profile,
+                                           enum problem_cause cause) {
+    profile_each (problem, profile, problem)
+        if (problem->cause == cause)
+            return problem;
+    return NULL;
+}
+
+void problems_set_recording(struct profile *profile, const char *recording) {
+    profile_each (problem, profile, problem)
+        if (cause_row_of(problem)->merge == MERGE_APART && !*problem->subject)
+            problem->subject = intern(recording);
+    profile_touch(profile, RECORD_PROBLEM);
+}
+
+static bool is_afresh(const void *problem, void *context) {
+    (void)context;
+    return cause_row_of(problem)->merge == MERGE_AFRESH;
+}
+
+void problems_renew(struct profile *profile) {
+    profile_drop(profile, RECORD_PROBLEM, is_afresh, NULL);
+    profile_each (problem, profile, problem)
+        if (!*problem->unit)
+            problem->count = 1;
+}

@@ -25,7 +25,9 @@ struct a64_instruction a64_classify(uint32_t word);
 
 /* False for most words that a64_classify() would call straight, and much quicker. */
 static inline bool a64_may_branch(uint32_t word) {
-    return (word & 0x1c000000) == 0x14000000;
+    /* The group "Branches, Exception Generating and System instructions" of Arm DDI 0487. */
+    const uint32_t op1_mask = 0x1c000000, op1_branches = 0x14000000;
+    return (word & op1_mask) == op1_branches;
 }
 
 #endif

@@ -1,18 +1,17 @@
 #include "stages/symbolize/functions.h"
 
-#include "stages/symbolize/elf/patches.h"
-
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
+#include "pipeline/image/a64_encoding.h"
+#include "stages/symbolize/elf/patches.h"
 
-#define NOP 0xd503201fU
-#define LLD_TRAP 0xd4d4d4d4U
+#define LLD_TRAP 0xd4d4d4d4U /* what lld fills the gaps in code with */
 
 static bool could_be_padding(const struct code_part *part, uint64_t address) {
     uint32_t word = code_word(part, address);
     uint8_t marks = code_marks(part, address);
     return !word || word == LLD_TRAP || marks & WORD_DATA ||
-           (word == NOP && !(marks & (WORD_TARGET | WORD_ENTRY)));
+           (word == A64_NOP && !(marks & (WORD_TARGET | WORD_ENTRY)));
 }
 
 /* Counts the instructions and branches, and marks the rest in `filler`. A NOP is padding if nothing
@@ -28,9 +27,9 @@ static void count_words(struct function_record *function, const struct code_part
     bool reachable = true;
     for (uint64_t i = 0; i < words; i++) {
         uint64_t address = start + i * A64_WIDTH;
-        if (i >= own ||
-            (could_be_padding(part, address) && (!reachable || code_word(part, address) != NOP ||
-                                                 code_marks(part, address) & WORD_DATA))) {
+        if (i >= own || (could_be_padding(part, address) &&
+                         (!reachable || code_word(part, address) != A64_NOP ||
+                          code_marks(part, address) & WORD_DATA))) {
             ((uint8_t *)filler->data)[i / 8] |= (uint8_t)(1U << i % 8);
             continue;
         }

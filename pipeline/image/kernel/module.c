@@ -1,7 +1,9 @@
+/* Relocations are those of AAELF64, Arm's ELF ABI; instruction fields those of Arm DDI 0487. */
 #include "pipeline/image/kernel/module.h"
 
 #include "pipeline/base/text.h"
 #include "pipeline/image/a64.h"
+#include "pipeline/image/a64_encoding.h"
 
 #include <elf.h>
 
@@ -69,13 +71,11 @@ static void store(const struct section *section, uint64_t offset, uint64_t value
 }
 
 static void store_branch(const struct section *section, uint64_t offset, uint64_t distance,
-                         unsigned lowest_bit, unsigned bits) {
+                         struct a64_field field) {
     struct bytes word = bytes_slice(section->content, offset, A64_WIDTH);
-    uint64_t mask = ((1ULL << bits) - 1) << lowest_bit;
     if (word.size == A64_WIDTH)
         store(section, offset,
-              (load_u32(word.data) & ~mask) | (distance / A64_WIDTH << lowest_bit & mask),
-              A64_WIDTH);
+              a64_set(load_u32(word.data), field, (uint32_t)(distance / A64_WIDTH)), A64_WIDTH);
 }
 
 static void relocate(struct image *image, const struct section *section, Elf64_Rela entry,
@@ -93,10 +93,10 @@ static void relocate(struct image *image, const struct section *section, Elf64_R
         if (symbol->section == SHN_UNDEF || (value >= ELSEWHERE) != (place >= ELSEWHERE))
             address_set_add(&image->unlinked, place, place + A64_WIDTH);
         else
-            store_branch(section, entry.r_offset, value - place, is_long ? 0 : 5,
-                         is_long                      ? 26
-                         : type == R_AARCH64_CONDBR19 ? 19
-                                                      : 14);
+            store_branch(section, entry.r_offset, value - place,
+                         is_long                      ? A64_IMM26
+                         : type == R_AARCH64_CONDBR19 ? A64_IMM19
+                                                      : A64_IMM14);
     }
 }
 

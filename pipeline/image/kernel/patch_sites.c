@@ -2,7 +2,10 @@
 
 #include "pipeline/image/a64.h"
 
+/* The arm64 kernel's `struct jump_entry` and `struct alt_instr`. Each starts with the distance to
+ * the code that is patched. */
 enum { JUMP_ENTRY_SIZE = 16, ALTERNATIVE_SIZE = 12 };
+enum { ALT_OFFSET_AT = 4, ORIG_LEN_AT = 10, ALT_LEN_AT = 11 };
 
 struct patch_table {
     uint64_t address;
@@ -32,8 +35,10 @@ static bool branches_at(const struct image *image, uint64_t address) {
 
 static void add_alternative(const struct image *image, const struct patch_table *table, size_t at,
                             struct address_set *sites) {
-    uint64_t original = relative_at(table, at), replacement = relative_at(table, at + 4);
-    unsigned size = table->entries.data[at + 10], replacement_size = table->entries.data[at + 11];
+    uint64_t original = relative_at(table, at),
+             replacement = relative_at(table, at + ALT_OFFSET_AT);
+    unsigned size = table->entries.data[at + ORIG_LEN_AT],
+             replacement_size = table->entries.data[at + ALT_LEN_AT];
     /* With no replacement, a function writes the words. Those functions add no branch. */
     for (unsigned i = 0; i < size; i += A64_WIDTH)
         if (branches_at(image, original + i) ||

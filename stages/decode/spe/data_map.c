@@ -4,24 +4,22 @@
 
 static const uint64_t PAGE_MASK = (1 << DATA_PAGE_SHIFT) - 1;
 
-void data_map_init(struct data_map *data_map, struct decode_context *context) {
-    *data_map = (struct data_map){context, PTHREAD_MUTEX_INITIALIZER};
+void data_map_init(struct data_map *map, struct decode_context *context) {
+    *map = (struct data_map){context, PTHREAD_MUTEX_INITIALIZER};
 }
 
-void data_map_free(struct data_map *data_map) {
-    for (struct table_entry *entry = NULL;
-         (entry = table_next(&data_map->extents_by_space, entry));)
+void data_map_free(struct data_map *map) {
+    for (struct table_entry *entry = NULL; (entry = table_next(&map->extents_by_space, entry));)
         space_free(entry->pointer);
-    for (struct table_entry *entry = NULL;
-         (entry = table_next(&data_map->objects_by_image, entry));)
+    for (struct table_entry *entry = NULL; (entry = table_next(&map->objects_by_image, entry));)
         vec_free((struct data_objects *)entry->pointer);
-    table_free_pointers(&data_map->extents_by_space);
-    table_free_pointers(&data_map->objects_by_image);
+    table_free_pointers(&map->extents_by_space);
+    table_free_pointers(&map->objects_by_image);
 }
 
-void data_map_memo_free(struct data_map_memo *memo) {
-    table_free(&memo->extents_by_space);
-    table_free(&memo->objects_by_image);
+void data_map_cache_free(struct data_map_cache *cache) {
+    table_free(&cache->extents_by_space);
+    table_free(&cache->objects_by_image);
 }
 
 /* Some address of the map that is code tells how far the whole image was moved. */
@@ -61,9 +59,9 @@ struct space_list {
     size_t count, capacity;
 };
 
-static struct space *reserve_extents(struct data_map *data_map, const struct space *space,
+static struct space *reserve_extents(struct data_map *map, const struct space *space,
                                      struct space_list *waiting) {
-    struct table_entry *entry = table_at(&data_map->extents_by_space, table_key(space), 0);
+    struct table_entry *entry = table_at(&map->extents_by_space, table_key(space), 0);
     if (!entry->pointer) {
         entry->pointer = memory_zeroed(1, sizeof(struct space));
         vec_push(waiting, space);
@@ -72,55 +70,54 @@ static struct space *reserve_extents(struct data_map *data_map, const struct spa
 }
 
 /* Also makes those of the spaces that it was forked from. */
-static struct space *make_extents(struct data_map *data_map, const struct space *wanted) {
+static struct space *make_extents(struct data_map *map, const struct space *wanted) {
     struct space_list waiting = {0};
-    struct space *result = reserve_extents(data_map, wanted, &waiting);
+    struct space *result = reserve_extents(map, wanted, &waiting);
     while (waiting.count) {
         const struct space *space = waiting.items[--waiting.count];
-        struct space *extents = reserve_extents(data_map, space, &waiting);
+        struct space *extents = reserve_extents(map, space, &waiting);
         vec_each (mapping, &space->mappings)
-            add_extents(&data_map->context->modules, mapping, extents);
+            add_extents(&map->context->modules, mapping, extents);
         vec_each (birth, &space->births)
             vec_push(&extents->births,
                      (struct birth){birth->place, birth->time,
-                                    birth->parent
-                                        ? reserve_extents(data_map, birth->parent, &waiting)
-                                        : NULL});
+                                    birth->parent ? reserve_extents(map, birth->parent, &waiting)
+                                                  : NULL});
         space_index(extents);
     }
     vec_free(&waiting);
     return result;
 }
 
-static const struct space *extents_of(struct data_map *data_map, struct data_map_memo *memo,
+static const struct space *extents_of(struct data_map *map, struct data_map_cache *cache,
                                       const struct space *space) {
-    struct table_entry *known = table_at(&memo->extents_by_space, table_key(space), 0);
+    struct table_entry *known = table_at(&cache->extents_by_space, table_key(space), 0);
     if (space && !known->pointer) {
-        pthread_mutex_lock(&data_map->lock);
-        known->pointer = make_extents(data_map, space);
-        pthread_mutex_unlock(&data_map->lock);
+        pthread_mutex_lock(&map->lock);
+        known->pointer = make_extents(map, space);
+        pthread_mutex_unlock(&map->lock);
     }
     return known->pointer;
 }
 
-static const struct data_objects *objects_of(struct data_map *data_map, struct data_map_memo *memo,
+static const struct data_objects *objects_of(struct data_map *map, struct data_map_cache *cache,
                                              const struct module *module) {
-    struct table_entry *known = table_at(&memo->objects_by_image, table_key(module), 0);
+    struct table_entry *known = table_at(&cache->objects_by_image, table_key(module), 0);
     if (known->pointer)
         return known->pointer;
-    pthread_mutex_lock(&data_map->lock);
+    pthread_mutex_lock(&map->lock);
     const struct image *image = module->finding.image;
-    struct table_entry *entry = table_at(&data_map->objects_by_image, table_key(module), 0);
+    struct table_entry *entry = table_at(&map->objects_by_image, table_key(module), 0);
     if (!entry->pointer) {
         const struct image *debug =
             image_has_dwarf(image)
                 ? NULL
-                : finder_find_debug(data_map->context->modules.finder, module->path, image);
+                : finder_find_debug(map->context->modules.finder, module->path, image);
         struct data_objects objects = data_objects_of(image, debug);
         entry->pointer = memory_copy(&objects, sizeof objects);
     }
     known->pointer = entry->pointer;
-    pthread_mutex_unlock(&data_map->lock);
+    pthread_mutex_unlock(&map->lock);
     return known->pointer;
 }
 
@@ -134,20 +131,20 @@ static bool replaces(const struct mapping *mapping, const struct mapping *extent
     return *path == '/' && !string_equals(path, "//anon");
 }
 
-struct region data_map_region_at(struct data_map *data_map, struct data_map_memo *memo,
-                                 const struct map_window *map_window, uint64_t address) {
-    const struct decode_context *context = data_map->context;
-    const struct space *space = address >> 63 ? context->tasks.kernel : map_window->space;
-    const struct mapping *mapping = space_mapping_at(space, address, map_window->place),
-                         *extent = space_mapping_at(extents_of(data_map, memo, space), address,
-                                                    map_window->place);
+struct region data_map_region_at(struct data_map *map, struct data_map_cache *cache,
+                                 const struct map_window *window, uint64_t address) {
+    const struct decode_context *context = map->context;
+    const struct space *space = address >> 63 ? context->tasks.kernel : window->space;
+    const struct mapping *mapping = space_mapping_at(space, address, window->place),
+                         *extent = space_mapping_at(extents_of(map, cache, space), address,
+                                                    window->place);
     if (extent && !replaces(mapping, extent))
         return (struct region){extent->start,
                                extent->end,
                                extent->module->path,
                                extent->module,
                                extent->start - extent->offset,
-                               objects_of(data_map, memo, extent->module)};
+                               objects_of(map, cache, extent->module)};
     return mapping ? (struct region){mapping->start, mapping->end, mapping->module->path}
                    : (struct region){.path = context->modules.unmapped->path};
 }

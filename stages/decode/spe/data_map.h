@@ -15,23 +15,23 @@ struct data_map {
 
 /* What one page of addresses belongs to. */
 struct region {
-    uint64_t start, end;   /* both 0 if no map covers it */
-    const char *path;      /* interned */
-    struct module *module; /* NULL unless an image that is at hand holds it */
-    uint64_t bias;         /* a run-time address less the image's own */
-    const struct data_objects *objects;
+    uint64_t start, end;                /* both 0 if no map covers it */
+    const char *path;                   /* interned */
+    struct module *module;              /* NULL unless an image that is at hand holds it */
+    uint64_t bias;                      /* with `module`: a run-time address less the image's own */
+    const struct data_objects *objects; /* valid with `module` */
 };
 
 void data_map_init(struct data_map *data_map, struct decode_context *context);
 void data_map_free(struct data_map *data_map);
 
-/* One thread's memory of its latest questions. A zeroed one is empty. */
-struct data_map_memo {
+/* What one worker has looked up, so that it seldom takes the lock. A zeroed one is empty. */
+struct data_map_cache {
     struct table extents_by_space, objects_by_image;
 };
 
-struct region data_map_region_at(struct data_map *data_map, struct data_map_memo *memo,
-                                 const struct map_window *map_window, uint64_t address);
-void data_map_memo_free(struct data_map_memo *memo);
+struct region data_map_region_at(struct data_map *data_map, struct data_map_cache *cache,
+                                 const struct map_window *window, uint64_t address);
+void data_map_cache_free(struct data_map_cache *cache);
 
 #endif

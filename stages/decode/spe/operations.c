@@ -1,49 +1,98 @@
-/* Words for the payload of the operation packet. */
+/* Words for the SUBCLASS of an Operation Type packet, from the Arm Architecture Reference Manual
+ * (DDI 0487), "Statistical Profiling Extension Sample Record Specification". */
 #include "pipeline/base/intern.h"
 #include "pipeline/base/memory.h"
 #include "pipeline/base/text.h"
 #include "stages/decode/spe/packets.h"
 
-/* Each row adds its word if the class is its own and `payload & mask` is `value`. */
+/* SUBCLASS has several forms. A form's mask leaves out the flags that follow it here. */
+enum {
+    GENERAL_MASK = 0xf8,
+    GENERAL = 0x00,
+    GENERAL_COND = 1 << 0,
+    GENERAL_FP = 1 << 1,
+    GENERAL_ASE = 1 << 2,
+
+    VECTOR_MASK = 0x89,
+    VECTOR_SVE = 0x08,
+    VECTOR_SME = 0x88,
+    VECTOR_EITHER_MASK = VECTOR_MASK & ~(VECTOR_SVE ^ VECTOR_SME),
+    VECTOR_FP = 1 << 1,
+    VECTOR_PRED = 1 << 2,
+    SME_ETS_LOW_SHIFT = 2, /* the lowest bit of the tile size, whose others lie where EVL does */
+    EVL_SHIFT = 4,         /* the effective vector length, also of an SVE load or store */
+    EVL_MASK = 7,
+};
+
+enum {
+    LDST_KIND_MASK = 0xff & ~LDST_STORE,
+    LDST_SIMD_FP = 0x04,
+    LDST_UNSPECIFIED = 0x10,
+    LDST_ALLOCATION_TAG = 0x14,
+    LDST_MEMORY_COPY = 0x20,
+    LDST_MEMORY_SET = 0x24, /* only as a store */
+    LDST_SYSTEM_REGISTER = 0x30,
+
+    LDST_SVE_MASK = 0x0a,
+    LDST_SVE = 0x08,
+    LDST_SVE_PRED = 1 << 2,
+    LDST_SVE_SG = 1 << 7,
+
+    LDST_GCS_MASK = 0xfa,
+    LDST_GCS = 0x40,
+    LDST_GCS_COMM = 1 << 2,
+};
+
+enum {
+    BRANCH_COND = 1 << 0,
+    BRANCH_IND = 1 << 1,
+    BRANCH_GCS = 1 << 2,
+    BRANCH_CR_MASK = 3 << 3,
+    BRANCH_CR_CALL = 1 << 3,
+    BRANCH_CR_RETURN = 2 << 3,
+};
+
+/* A row adds its word if the class is its own, `subclass & mask` is `form`, and `flag` is set. */
 static const struct rule {
-    uint8_t operation_class, mask, value;
     const char *word;
+    uint8_t operation_class, mask, form, flag;
 } rules[] = {
-    {0, 0xf9, 0x01, "conditional"},
-    {0, 0xfa, 0x02, "floating-point"},
-    {0, 0xfc, 0x04, "simd"},
-    {0, 0x89, 0x08, "sve"},
-    {0, 0x89, 0x88, "sme"},
-    {0, 0x0b, 0x0a, "floating-point"},
-    {0, 0x8d, 0x0c, "predicated"},
-    {1, 0xfe, 0x04, "simd-fp"},
-    {1, 0xfe, 0x10, "unspecified"},
-    {1, 0xfe, 0x14, "allocation-tag"},
-    {1, 0xfe, 0x20, "memory-copy"},
-    {1, 0xff, 0x25, "memory-set"},
-    {1, 0xfe, 0x30, "system-register"},
-    {1, 0xe6, 0x06, "atomic"},
-    {1, 0xea, 0x0a, "exclusive"},
-    {1, 0xf2, 0x12, "acquire-release"},
-    {1, 0x0a, 0x08, "sve"},
-    {1, 0x0e, 0x0c, "predicated"},
-    {1, 0x8a, 0x88, "gather-scatter"},
-    {1, 0xfa, 0x40, "gcs"},
-    {1, 0xfe, 0x44, "common"},
-    {2, 0x01, 0x01, "conditional"},
-    {2, 0x02, 0x02, "indirect"},
-    {2, 0x04, 0x04, "gcs"},
-    {2, 0x18, 0x08, "call"},
-    {2, 0x18, 0x10, "return"},
+    {"conditional", SPE_CLASS_OTHER, GENERAL_MASK, GENERAL, GENERAL_COND},
+    {"floating-point", SPE_CLASS_OTHER, GENERAL_MASK, GENERAL, GENERAL_FP},
+    {"simd", SPE_CLASS_OTHER, GENERAL_MASK, GENERAL, GENERAL_ASE},
+    {"sve", SPE_CLASS_OTHER, VECTOR_MASK, VECTOR_SVE},
+    {"sme", SPE_CLASS_OTHER, VECTOR_MASK, VECTOR_SME},
+    {"floating-point", SPE_CLASS_OTHER, VECTOR_EITHER_MASK, VECTOR_SVE, VECTOR_FP},
+    {"predicated", SPE_CLASS_OTHER, VECTOR_MASK, VECTOR_SVE, VECTOR_PRED},
+    {"simd-fp", SPE_CLASS_LOAD_STORE, LDST_KIND_MASK, LDST_SIMD_FP},
+    {"unspecified", SPE_CLASS_LOAD_STORE, LDST_KIND_MASK, LDST_UNSPECIFIED},
+    {"allocation-tag", SPE_CLASS_LOAD_STORE, LDST_KIND_MASK, LDST_ALLOCATION_TAG},
+    {"memory-copy", SPE_CLASS_LOAD_STORE, LDST_KIND_MASK, LDST_MEMORY_COPY},
+    {"memory-set", SPE_CLASS_LOAD_STORE, LDST_KIND_MASK, LDST_MEMORY_SET, LDST_STORE},
+    {"system-register", SPE_CLASS_LOAD_STORE, LDST_KIND_MASK, LDST_SYSTEM_REGISTER},
+    {"atomic", SPE_CLASS_LOAD_STORE, LDST_EXTENDED_MASK, LDST_EXTENDED, LDST_AT},
+    {"exclusive", SPE_CLASS_LOAD_STORE, LDST_EXTENDED_MASK, LDST_EXTENDED, LDST_EXCL},
+    {"acquire-release", SPE_CLASS_LOAD_STORE, LDST_EXTENDED_MASK, LDST_EXTENDED, LDST_AR},
+    {"sve", SPE_CLASS_LOAD_STORE, LDST_SVE_MASK, LDST_SVE},
+    {"predicated", SPE_CLASS_LOAD_STORE, LDST_SVE_MASK, LDST_SVE, LDST_SVE_PRED},
+    {"gather-scatter", SPE_CLASS_LOAD_STORE, LDST_SVE_MASK, LDST_SVE, LDST_SVE_SG},
+    {"gcs", SPE_CLASS_LOAD_STORE, LDST_GCS_MASK, LDST_GCS},
+    {"common", SPE_CLASS_LOAD_STORE, LDST_GCS_MASK, LDST_GCS, LDST_GCS_COMM},
+    {"conditional", SPE_CLASS_BRANCH, .flag = BRANCH_COND},
+    {"indirect", SPE_CLASS_BRANCH, .flag = BRANCH_IND},
+    {"gcs", SPE_CLASS_BRANCH, .flag = BRANCH_GCS},
+    {"call", SPE_CLASS_BRANCH, BRANCH_CR_MASK, BRANCH_CR_CALL},
+    {"return", SPE_CLASS_BRANCH, BRANCH_CR_MASK, BRANCH_CR_RETURN},
 };
 
 /* 0 unless it is a vector operation. */
-static unsigned vector_bits(unsigned operation_class, unsigned payload) {
-    unsigned length = payload >> 4 & 7;
-    if (operation_class == 0 && (payload & 0x89) == 0x88)
-        return 128U << (2 * length + (payload >> 2 & 1));
-    bool is_sve = (operation_class == 0 && (payload & 0x89) == 0x08) ||
-                  (operation_class == 1 && (payload & 0x0a) == 0x08);
+static unsigned vector_bits(unsigned operation_class, unsigned subclass) {
+    unsigned length = subclass >> EVL_SHIFT & EVL_MASK;
+    if (operation_class == SPE_CLASS_OTHER && (subclass & VECTOR_MASK) == VECTOR_SME)
+        return 128U << (2 * length + (subclass >> SME_ETS_LOW_SHIFT & 1));
+    bool is_sve =
+        (operation_class == SPE_CLASS_OTHER && (subclass & VECTOR_MASK) == VECTOR_SVE) ||
+        (operation_class == SPE_CLASS_LOAD_STORE && (subclass & LDST_SVE_MASK) == LDST_SVE);
     return is_sve ? 32U << length : 0;
 }
 
@@ -51,7 +100,7 @@ const char *packets_detail(const struct packets *record) {
     struct text words = {0};
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
         if (rule->operation_class == record->operation_class &&
-            (record->operation & rule->mask) == rule->value)
+            (record->operation & (rule->mask | rule->flag)) == (rule->form | rule->flag))
             text_format(&words, "%s%s", words.size ? " " : "", rule->word);
     unsigned bits = vector_bits(record->operation_class, record->operation);
     if (bits)

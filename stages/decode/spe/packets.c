@@ -2,15 +2,34 @@
 
 #include "pipeline/base/memory.h"
 
+/* Headers are from the Arm Architecture Reference Manual (DDI 0487), "Statistical Profiling
+ * Extension Sample Record Specification". */
 enum header {
     HEADER_PADDING = 0x00,
     HEADER_END = 0x01,
-    HEADER_EXTENDED = 0x20, /* to 0x23 */
-    HEADER_OPERATION = 0x48,
-    HEADER_CONTEXT = 0x64,
+    HEADER_EXTENDED = 0x20,       /* | the upper bits of the next header's INDEX */
+    HEADER_EVENTS = 0x42,         /* | SZ */
+    HEADER_DATA_SOURCE = 0x43,    /* | SZ */
+    HEADER_OPERATION_TYPE = 0x48, /* | CLASS */
+    HEADER_CONTEXT = 0x64,        /* | INDEX */
     HEADER_TIMESTAMP = 0x71,
-    HEADER_COUNTER = 0x98,
-    HEADER_ADDRESS = 0xb0,
+    HEADER_COUNTER = 0x98, /* | INDEX */
+    HEADER_ADDRESS = 0xb0, /* | INDEX */
+};
+
+/* The fields of a header. SZ gives the bytes of the payload. */
+enum {
+    SZ_SHIFT = 4,
+    SZ_1 = 0 << SZ_SHIFT,
+    SZ_2 = 1 << SZ_SHIFT,
+    SZ_4 = 2 << SZ_SHIFT,
+    SZ_8 = 3 << SZ_SHIFT,
+    SZ_MASK = SZ_8,
+    INDEX_BITS = 3, /* of an address or a counter */
+    INDEX_MASK = (1 << INDEX_BITS) - 1,
+    CONTEXT_INDEX_MASK = 3,
+    EXTENDED_INDEX_MASK = 3,
+    CLASS_MASK = 3,
 };
 
 enum outcome { PACKET_READ, RECORD_ENDED, RECORD_DAMAGED, RECORD_CUT };
@@ -22,7 +41,7 @@ enum { USUAL_SIZE = 64, READ_AHEAD = 1024 };
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 static inline size_t payload_size(uint8_t header) {
-    return (size_t)1 << (header >> 4 & 3);
+    return (size_t)1 << ((header & SZ_MASK) >> SZ_SHIFT);
 }
 
 static inline const uint8_t *skip_padding(const uint8_t *at, const uint8_t *end) {
@@ -53,7 +72,7 @@ static inline enum outcome claim(struct packets *record, uint32_t field) {
 }
 
 static inline enum outcome take_operation(struct packets *record, uint8_t header, uint8_t payload) {
-    record->operation_class = header & 3;
+    record->operation_class = header & CLASS_MASK;
     record->operation = payload;
     return claim(record, HAS_OPERATION);
 }
@@ -61,35 +80,36 @@ static inline enum outcome take_operation(struct packets *record, uint8_t header
 /* `index` holds the upper bits that an extended header gives to an address or a counter. */
 static ALWAYS_INLINE enum outcome take(struct packets *record, uint8_t header, unsigned index,
                                        uint64_t payload) {
-    index |= header & 7U;
+    index |= header & (unsigned)INDEX_MASK;
     switch (header) {
-    case HEADER_ADDRESS ... HEADER_ADDRESS + 7:
+    case HEADER_ADDRESS ... HEADER_ADDRESS + INDEX_MASK:
         if (index >= ADDRESS_COUNT)
             return PACKET_READ;
         record->addresses[index] = payload;
         return claim(record, (uint32_t)HAS_PC << index);
-    case HEADER_COUNTER ... HEADER_COUNTER + 7:
+    case HEADER_COUNTER ... HEADER_COUNTER + INDEX_MASK:
         if (index >= COUNT_OF(record->latencies))
             return PACKET_READ;
         record->latencies[index] = (uint16_t)payload;
         return claim(record, (uint32_t)HAS_TOTAL_LATENCY << index);
-    case HEADER_CONTEXT ... HEADER_CONTEXT + 3:
-        if (header & 2)
+    case HEADER_CONTEXT ... HEADER_CONTEXT + CONTEXT_INDEX_MASK:
+        index = header & (unsigned)CONTEXT_INDEX_MASK;
+        if (index >= CONTEXT_COUNT)
             return PACKET_READ;
-        record->contexts[header & 1] = (uint32_t)payload;
-        return claim(record, (uint32_t)HAS_CONTEXT_EL1 << (header & 1));
-    case HEADER_OPERATION ... HEADER_OPERATION + 3:
+        record->contexts[index] = (uint32_t)payload;
+        return claim(record, (uint32_t)HAS_CONTEXT_EL1 << index);
+    case HEADER_OPERATION_TYPE ... HEADER_OPERATION_TYPE + CLASS_MASK:
         return take_operation(record, header, (uint8_t)payload);
-    case 0x42:
-    case 0x52:
-    case 0x62:
-    case 0x72:
+    case HEADER_EVENTS | SZ_1:
+    case HEADER_EVENTS | SZ_2:
+    case HEADER_EVENTS | SZ_4:
+    case HEADER_EVENTS | SZ_8:
         record->events = payload;
         return claim(record, HAS_EVENTS);
-    case 0x43:
-    case 0x53:
-    case 0x63:
-    case 0x73:
+    case HEADER_DATA_SOURCE | SZ_1:
+    case HEADER_DATA_SOURCE | SZ_2:
+    case HEADER_DATA_SOURCE | SZ_4:
+    case HEADER_DATA_SOURCE | SZ_8:
         record->source = payload;
         return claim(record, HAS_SOURCE);
     case HEADER_TIMESTAMP:
@@ -118,14 +138,14 @@ read_extended(struct packet_reader *reader, unsigned low_bits, struct packets *r
     if (reader->next == reader->end)
         return RECORD_CUT;
     uint8_t header = *reader->next++;
-    if (header == HEADER_PADDING) {
+    if (header == HEADER_PADDING) { /* an Alignment packet, which is obsolete */
         size_t skip = -(size_t)(reader->next - reader->start) & (((size_t)2 << low_bits) - 1);
         reader->next += min_u64(skip, (size_t)(reader->end - reader->next));
         return PACKET_READ;
     }
-    if ((header & ~7) != HEADER_ADDRESS && (header & ~7) != HEADER_COUNTER)
+    if ((header & ~INDEX_MASK) != HEADER_ADDRESS && (header & ~INDEX_MASK) != HEADER_COUNTER)
         return RECORD_DAMAGED;
-    return read_payload(&reader->next, reader->end, header, low_bits * 8, record);
+    return read_payload(&reader->next, reader->end, header, low_bits << INDEX_BITS, record);
 }
 
 static ALWAYS_INLINE const uint8_t *take_if(uint8_t header, const uint8_t *at,
@@ -141,13 +161,13 @@ static ALWAYS_INLINE const uint8_t *take_if(uint8_t header, const uint8_t *at,
  * check: there must be USUAL_SIZE bytes. */
 static const uint8_t *take_usual(const uint8_t *restrict at, struct packets *restrict record) {
     at = take_if(HEADER_ADDRESS + ADDRESS_PC, at, record);
-    at = take_if(HEADER_CONTEXT, at, record);
-    at = take_if(HEADER_CONTEXT + 1, at, record);
-    if ((*at & ~3) == HEADER_OPERATION) {
+    at = take_if(HEADER_CONTEXT + CONTEXTIDR_EL1, at, record);
+    at = take_if(HEADER_CONTEXT + CONTEXTIDR_EL2, at, record);
+    if ((*at & ~CLASS_MASK) == HEADER_OPERATION_TYPE) {
         take_operation(record, *at, at[1]);
         at += 2;
     }
-    at = take_if(0x52, at, record);
+    at = take_if(HEADER_EVENTS | SZ_2, at, record);
     at = take_if(HEADER_COUNTER + LATENCY_ISSUE, at, record);
     at = take_if(HEADER_COUNTER + LATENCY_TOTAL, at, record);
     at = take_if(HEADER_ADDRESS + ADDRESS_TARGET, at, record);
@@ -174,9 +194,9 @@ static enum outcome read_record(struct packet_reader *reader, struct packets *re
         case HEADER_END:
             outcome = RECORD_ENDED;
             break;
-        case HEADER_EXTENDED ... HEADER_EXTENDED + 3:
+        case HEADER_EXTENDED ... HEADER_EXTENDED + EXTENDED_INDEX_MASK:
             reader->next = at;
-            outcome = read_extended(reader, header & 3U, record);
+            outcome = read_extended(reader, header & (unsigned)EXTENDED_INDEX_MASK, record);
             at = reader->next;
             break;
         default:
@@ -215,8 +235,7 @@ bool packets_read(struct packet_reader *reader, struct packets *record) {
             return find_record(reader, start, record);
         enum outcome outcome = read_record(reader, record);
         if (outcome == RECORD_ENDED) {
-            /* Without an address, a fragment's first packets are the rest of a record that was cut.
-             */
+            /* Without an address, a fragment's first packets are the rest of a cut record. */
             if (record->present & HAS_PC || (record->present & HAS_OPERATION && !is_first))
                 return true;
             if (!(record->present & ~(uint32_t)HAS_TIMESTAMP))

@@ -14,8 +14,8 @@ void samples_start(struct samples *samples, const struct setup *setup,
         samples->reader.next = samples->reader.end;
 }
 
-static bool holds(struct period period, uint64_t time) {
-    return time >= period.start && time < period.end;
+static bool holds(struct time_span span, uint64_t time) {
+    return time >= span.start && time < span.end;
 }
 
 static uint64_t time_of(const struct samples *samples) {
@@ -35,14 +35,15 @@ static void follow_switches(struct samples *samples) {
     bool is_other = rank ? nearest->is_out && nearest->other_tid != NO_ID : !nearest->is_out;
     uint64_t tid = is_other ? nearest->other_tid : nearest->tid;
     samples->switched_tid = (uint32_t)(tid == NO_ID ? samples->fragment->tid : tid);
-    samples->switched = (struct period){rank ? nearest->time : 0,
-                                        rank < list->count ? list->items[rank].time : UINT64_MAX};
+    samples->switched = (struct time_span){
+        rank ? nearest->time : 0, rank < list->count ? list->items[rank].time : UINT64_MAX};
 }
 
 static uint32_t tid_of(struct samples *samples) {
     const struct packets *packets = &samples->packets;
     if (packets->present & (HAS_CONTEXT_EL1 | HAS_CONTEXT_EL2)) {
-        uint32_t tid = packets->contexts[1] ? packets->contexts[1] : packets->contexts[0];
+        uint32_t tid = packets->contexts[CONTEXTIDR_EL2] ? packets->contexts[CONTEXTIDR_EL2]
+                                                         : packets->contexts[CONTEXTIDR_EL1];
         /* The idle task runs no user code: such a 0 is a register that nobody set. */
         if (tid || packets_level(packets))
             return tid;
@@ -55,16 +56,16 @@ static uint32_t tid_of(struct samples *samples) {
     return samples->switched_tid;
 }
 
-/* Returns the place of the space's last change before `time`, and ends `period` at its next. */
-static uint64_t place_at(const struct space *space, uint64_t time, struct period *period) {
+/* Returns the place of the space's last change before `time`, and ends `span` at its next. */
+static uint64_t place_at(const struct space *space, uint64_t time, struct time_span *span) {
     if (!space)
         return 0;
     size_t mappings = vec_rank(&space->mappings, time, time),
            births = vec_rank(&space->births, time, time);
     if (mappings < space->mappings.count)
-        period->end = min_u64(period->end, space->mappings.items[mappings].time);
+        span->end = min_u64(span->end, space->mappings.items[mappings].time);
     if (births < space->births.count)
-        period->end = min_u64(period->end, space->births.items[births].time);
+        span->end = min_u64(span->end, space->births.items[births].time);
     return space_place_at_time(space, time);
 }
 
@@ -77,7 +78,7 @@ static void find_owner(struct samples *samples, uint32_t tid) {
     uint64_t time = samples->time, place = samples->fragment->place,
              since = samples->fragment->since;
     struct thread thread = tasks_thread_at(tasks, tid, place);
-    samples->owned = time ? (struct period){time, UINT64_MAX} : (struct period){0, 1};
+    samples->owned = time ? (struct time_span){time, UINT64_MAX} : (struct time_span){0, 1};
     if (time) {
         while (thread.time > time) {
             struct thread earlier = tasks_thread_at(tasks, tid, thread.place - 1);
@@ -118,16 +119,16 @@ bool samples_next(struct samples *samples) {
 
 struct location samples_locate(const struct samples *samples) {
     struct decode_context *context = samples->setup->context;
-    const struct map_window *map_window = &samples->map_window;
+    const struct map_window *window = &samples->map_window;
     uint64_t address = packets_address(&samples->packets, ADDRESS_PC);
     bool is_contested = false;
-    const struct mapping *mapping = space_code_between(
-        map_window->space, address, map_window->since, map_window->place, &is_contested);
+    const struct mapping *mapping =
+        space_code_between(window->space, address, window->since, window->place, &is_contested);
     if (is_contested) {
         modules_load(&context->modules, context->modules.remapped);
         return (struct location){context->modules.remapped, address};
     }
     if (!mapping)
-        mapping = decode_context_mapping_at(context, map_window->space, address, map_window->place);
+        mapping = decode_context_mapping_at(context, window->space, address, window->place);
     return modules_locate(&context->modules, mapping, address);
 }

@@ -18,7 +18,8 @@ static inline bool map_window_equals(const struct map_window *left,
            left->place == right->place;
 }
 
-struct period {
+/* In nanoseconds; `end` is not part of it. */
+struct time_span {
     uint64_t start, end;
 };
 
@@ -28,18 +29,18 @@ struct samples {
     const struct sampler *sampler;
     struct packet_reader reader;
 
-    /* The current sample. */
+    /* The current sample: valid after samples_next() has returned true. */
     struct packets packets;
     uint64_t time; /* 0 if unknown */
     struct thread thread;
     struct map_window map_window;
 
-    uint64_t undated; /* samples that --time could judge only by their fragment */
-    const struct switch_list *switches;
-    uint32_t switched_tid;
-    struct period switched,
-        owned; /* how long `switched_tid`, and `thread` and `map_window`, hold */
-    bool is_chosen;
+    uint64_t undated; /* samples so far that --time could judge only by their fragment */
+    const struct switch_list *switches; /* of the fragment's CPU; NULL if there are none */
+    uint32_t switched_tid;              /* valid for times in `switched` */
+    struct time_span switched;
+    struct time_span owned; /* `thread`, `map_window` and `is_chosen` are valid for times in this */
+    bool is_chosen;         /* by --pid, --tid and --comm */
 };
 
 void samples_start(struct samples *samples, const struct setup *setup,

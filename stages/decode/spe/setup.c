@@ -3,9 +3,12 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/stream/spe_figures.h"
 
-enum { CONFIG_PHYSICAL_COUNTER = 1 << 2, PERIOD_STEP = 256 };
+/* `pct_enable`, in the `config` of the kernel's arm_spe event. */
+enum { CONFIG_PCT_ENABLE = 1 << 2 };
+/* PMSIRR_EL1 has no bits for less: Arm DDI 0487. */
+enum { PERIOD_STEP = 256 };
 
-/* A MIDR without its variant and revision. */
+/* The Implementer and PartNum of MIDR_EL1. */
 static const uint64_t MIDR_MODEL = 0xff00fff0;
 
 /* The file has the period that was asked for, which the kernel then raises and rounds. */
@@ -24,7 +27,7 @@ static uint64_t read_events(struct setup *setup) {
         if (event->source != SOURCE_SPE)
             continue;
         setup->is_filtered |= spe_event_is_filtered(event);
-        setup->uses_physical_counter |= (event->config & CONFIG_PHYSICAL_COUNTER) != 0;
+        setup->uses_physical_counter |= (event->config & CONFIG_PCT_ENABLE) != 0;
         is_known &= !event->is_frequency && (!period || period == event->period);
         period = event->period;
     }

@@ -1,5 +1,5 @@
 /* A hash table of structs whose leading words are their key. A zeroed one is empty. Items stay in
- * the order of their destination, and move when one is added. */
+ * the order in which they were added, but their memory may move. */
 #ifndef TRACEMILL_DECODE_SPE_SUMS_H
 #define TRACEMILL_DECODE_SPE_SUMS_H
 

@@ -1,7 +1,10 @@
 #include "stages/decode/spe/tally.h"
 
-/* Samples in a row of one thread and one moment, which are summed before any table sees them. */
-struct streak {
+#include "pipeline/image/a64.h"
+
+/* Samples in a row of one thread and one time bucket, which are summed before any table sees them.
+ */
+struct batch {
     struct thread thread;
     uint64_t time;
     struct spe_figures figures;
@@ -27,7 +30,7 @@ void spe_tally_free(struct spe_tally *tally) {
     table_free(&tally->unnamed_sources);
     time_buckets_free(&tally->buckets);
     touches_free(&tally->touches);
-    data_map_memo_free(&tally->data_map_memo);
+    data_map_cache_free(&tally->data_map_cache);
     free(tally);
 }
 
@@ -39,16 +42,16 @@ static struct spe_figures count_one(uint64_t events, enum spe_operation operatio
     return (struct spe_figures){
         .samples = 1,
         .filtered = is_filtered,
-        .l1d_miss = (events & EVENT_L1D_MISS) != 0,
-        .l1d_access = events & EVENT_L1D_MISS || accesses & EVENT_L1D_ACCESS,
+        .l1d_miss = (events & EVENT_L1D_REFILL) != 0,
+        .l1d_access = events & EVENT_L1D_REFILL || accesses & EVENT_L1D_ACCESS,
         .llc_miss = (events & EVENT_LLC_MISS) != 0,
         .llc_access = events & EVENT_LLC_MISS || accesses & EVENT_LLC_ACCESS,
-        .tlb_miss = (events & EVENT_TLB_MISS) != 0,
-        .tlb_access = events & EVENT_TLB_MISS || accesses & EVENT_TLB_ACCESS,
-        .branch_miss = (events & EVENT_BRANCH_MISS) != 0,
-        .branches = events & EVENT_BRANCH_MISS || operation == OPERATION_BRANCH,
-        .remote_access = (events & EVENT_REMOTE) != 0,
-        .memory_access = events & EVENT_REMOTE || is_access,
+        .tlb_miss = (events & EVENT_TLB_WALK) != 0,
+        .tlb_access = events & EVENT_TLB_WALK || accesses & EVENT_TLB_ACCESS,
+        .branch_miss = (events & EVENT_MISPREDICTED) != 0,
+        .branches = events & EVENT_MISPREDICTED || operation == OPERATION_BRANCH,
+        .remote_access = (events & EVENT_REMOTE_ACCESS) != 0,
+        .memory_access = events & EVENT_REMOTE_ACCESS || is_access,
         .loads = operation == OPERATION_LOAD,
         .stores = operation == OPERATION_STORE,
     };
@@ -76,37 +79,37 @@ static inline void add_sample(struct spe_figures *restrict sum,
 
 static size_t find_instruction(struct spe_tally *tally, const struct samples *samples) {
     uint64_t address = packets_address(&samples->packets, ADDRESS_PC);
-    /* Neighbouring instructions get neighbouring memos, which spares the cache. */
-    size_t slot =
-        address / 4 + table_hash(address >> DATA_PAGE_SHIFT, table_key(samples->map_window.space));
-    struct code_memo *memo = &tally->code_memos[slot % CODE_MEMOS];
-    if (memo->address != address || !memo->instruction ||
-        !map_window_equals(&memo->map_window, &samples->map_window)) {
+    /* Neighbouring instructions get neighbouring entries, which spares the CPU's cache. */
+    size_t slot = address / A64_WIDTH +
+                  table_hash(address >> DATA_PAGE_SHIFT, table_key(samples->map_window.space));
+    struct cached_code *entry = &tally->code_cache[slot % CODE_CACHE_SIZE];
+    if (entry->address != address || !entry->instruction ||
+        !map_window_equals(&entry->map_window, &samples->map_window)) {
         struct location location = samples_locate(samples);
         struct instruction_sum *sum =
             sums_at(&tally->instructions, figures, table_key(location.module), location.address,
                     location_is_known(location));
         sum->location = location;
-        *memo = (struct code_memo){samples->map_window, address,
-                                   (size_t)(sum - tally->instructions.items) + 1};
+        *entry = (struct cached_code){samples->map_window, address,
+                                      (size_t)(sum - tally->instructions.items) + 1};
     }
-    return memo->instruction - 1;
+    return entry->instruction - 1;
 }
 
-static const struct page_memo *find_page(struct spe_tally *tally, const struct samples *samples,
-                                         uint64_t address) {
+static const struct cached_page *find_page(struct spe_tally *tally, const struct samples *samples,
+                                           uint64_t address) {
     uint64_t page = address >> DATA_PAGE_SHIFT, pid = address >> 63 ? NO_ID : samples->thread.pid;
-    struct page_memo *memo = &tally->page_memos[table_hash(page, pid) % PAGE_MEMOS];
-    if (memo->page != page || memo->pid != pid || !memo->mapping ||
-        !map_window_equals(&memo->map_window, &samples->map_window)) {
-        struct region region = data_map_region_at(&tally->commons->data_map, &tally->data_map_memo,
+    struct cached_page *entry = &tally->page_cache[table_hash(page, pid) % PAGE_CACHE_SIZE];
+    if (entry->page != page || entry->pid != pid || !entry->mapping ||
+        !map_window_equals(&entry->map_window, &samples->map_window)) {
+        struct region region = data_map_region_at(&tally->commons->data_map, &tally->data_map_cache,
                                                   &samples->map_window, page << DATA_PAGE_SHIFT);
         struct spe_mapping_record *sum = sums_at(&tally->mappings, samples, pid, region.start,
                                                  region.end, table_key(region.path));
-        *memo = (struct page_memo){samples->map_window, page, pid, region,
-                                   (size_t)(sum - tally->mappings.items) + 1};
+        *entry = (struct cached_page){samples->map_window, page, pid, region,
+                                      (size_t)(sum - tally->mappings.items) + 1};
     }
-    return memo;
+    return entry;
 }
 
 static void add_latencies(struct spe_tally *tally, const struct packets *packets) {
@@ -152,7 +155,7 @@ static void add_access(struct spe_tally *tally, const struct samples *samples, s
     if (!(packets->present & HAS_DATA_ADDRESS))
         return;
     uint64_t address = packets_address(packets, ADDRESS_DATA), own_address = 0;
-    const struct page_memo *page = find_page(tally, samples, address);
+    const struct cached_page *page = find_page(tally, samples, address);
     const struct region *region = &page->region;
     add_sample(spe_figures_of(&tally->mappings.items[page->mapping - 1]), figures, packets);
     if (region->module) {
@@ -189,12 +192,11 @@ static void add_access(struct spe_tally *tally, const struct samples *samples, s
     touches_add(&tally->touches, &tally->commons->touches, &touch);
 }
 
-static void end_streak(struct spe_tally *tally, const struct samples *samples,
-                       struct streak *streak) {
-    const struct spe_figures *figures = &streak->figures;
+static void end_batch(struct spe_tally *tally, const struct samples *samples, struct batch *batch) {
+    const struct spe_figures *figures = &batch->figures;
     if (figures->samples) {
         const struct sampler *sampler = samples->sampler;
-        const struct thread *thread = &streak->thread;
+        const struct thread *thread = &batch->thread;
         spe_figures_add(spe_figures_of(sums_at(&tally->threads, samples, thread->pid, thread->tid,
                                                table_key(thread->comm))),
                         figures);
@@ -202,39 +204,39 @@ static void end_streak(struct spe_tally *tally, const struct samples *samples,
                                                sampler->core.midr, table_key(sampler->core.name),
                                                sampler->period)),
                         figures);
-        if (streak->time)
-            time_buckets_add(&tally->buckets, streak->time, figures);
+        if (batch->time)
+            time_buckets_add(&tally->buckets, batch->time, figures);
     }
-    *streak = (struct streak){samples->thread, samples->time};
+    *batch = (struct batch){samples->thread, samples->time};
 }
 
 static bool continues(const struct spe_tally *tally, const struct samples *samples,
-                      const struct streak *streak) {
-    if (streak->thread.tid != samples->thread.tid ||
-        streak->thread.place != samples->thread.place || !streak->figures.samples)
+                      const struct batch *batch) {
+    if (batch->thread.tid != samples->thread.tid || batch->thread.place != samples->thread.place ||
+        !batch->figures.samples)
         return false;
-    if (!samples->time || !streak->time)
-        return samples->time == streak->time;
-    return !((samples->time ^ streak->time) >> tally->buckets.time_shift) &&
+    if (!samples->time || !batch->time)
+        return samples->time == batch->time;
+    return !((samples->time ^ batch->time) >> tally->buckets.time_shift) &&
            !time_buckets_are_crowded(&tally->buckets);
 }
 
 void spe_tally_fragment(struct spe_tally *tally, const struct fragment_record *fragment) {
     const struct setup *setup = &tally->commons->setup;
     struct samples samples;
-    struct streak streak = {0};
+    struct batch batch = {0};
     for (samples_start(&samples, setup, fragment); samples_next(&samples);) {
-        if (!continues(tally, &samples, &streak))
-            end_streak(tally, &samples, &streak);
+        if (!continues(tally, &samples, &batch))
+            end_batch(tally, &samples, &batch);
         const struct spe_figures *counts = counts_of(tally, &samples.packets);
         size_t instruction = find_instruction(tally, &samples);
-        add_sample(&streak.figures, counts, &samples.packets);
+        add_sample(&batch.figures, counts, &samples.packets);
         add_sample(&tally->instructions.items[instruction].figures, counts, &samples.packets);
         add_latencies(tally, &samples.packets);
         if (counts->loads | counts->stores)
             add_access(tally, &samples, instruction, counts);
     }
-    end_streak(tally, &samples, &streak);
+    end_batch(tally, &samples, &batch);
     touches_end_stretch(&tally->touches, &tally->commons->touches);
     tally->bytes += fragment->data.size;
     tally->fragments++;

@@ -6,10 +6,10 @@
 #include "stages/decode/spe/time_buckets.h"
 #include "stages/decode/spe/touches.h"
 
-enum { CODE_MEMOS = 1 << 13, PAGE_MEMOS = 1 << 10, QUICK_CYCLES = 1 << 10 };
+enum { CODE_CACHE_SIZE = 1 << 13, PAGE_CACHE_SIZE = 1 << 10, QUICK_CYCLES = 1 << 10 };
 
 /* The combinations of the event bits that are counted. */
-enum { EVENT_SETS = 2 * EVENT_REMOTE / EVENT_L1D_ACCESS };
+enum { EVENT_SETS = 2 * EVENT_REMOTE_ACCESS / EVENT_L1D_ACCESS };
 
 struct instruction_sum {
     uint64_t module, address, is_known;
@@ -30,17 +30,17 @@ struct load_sum {
     uint64_t count;
 };
 
-struct code_memo {
+struct cached_code {
     struct map_window map_window;
     uint64_t address;
-    size_t instruction; /* from 1 */
+    size_t instruction; /* from 1; 0 while the entry is empty */
 };
 
-struct page_memo {
+struct cached_page {
     struct map_window map_window;
     uint64_t page, pid;
     struct region region;
-    size_t mapping; /* from 1 */
+    size_t mapping; /* from 1; 0 while the entry is empty */
 };
 
 /* What the workers share. */
@@ -65,10 +65,10 @@ struct spe_tally {
     struct touches touches;
     uint64_t bytes, fragments, damaged, cut, undated;
 
-    struct spe_figures counts[EVENT_SETS][OPERATION_BRANCH + 1];
-    struct data_map_memo data_map_memo;
-    struct code_memo code_memos[CODE_MEMOS];
-    struct page_memo page_memos[PAGE_MEMOS];
+    struct spe_figures counts[EVENT_SETS][OPERATION_BRANCH + 1]; /* valid once `samples` is 1 */
+    struct data_map_cache data_map_cache;
+    struct cached_code code_cache[CODE_CACHE_SIZE];
+    struct cached_page page_cache[PAGE_CACHE_SIZE];
 };
 
 struct spe_tally *spe_tally_new(struct commons *commons);

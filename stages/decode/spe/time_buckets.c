@@ -3,7 +3,7 @@
 #include "pipeline/analysis/spe_limits.h"
 #include "pipeline/base/table.h"
 
-/* Tables this many times too large always widen a span, so they are settled only a few times. */
+/* Tables this many times too large always widen a bucket, so they are settled only a few times. */
 enum { SLACK = 2 };
 
 void time_buckets_init(struct time_buckets *buckets, const char *recording) {
@@ -12,9 +12,9 @@ void time_buckets_init(struct time_buckets *buckets, const char *recording) {
 
 static void settle(struct time_buckets *buckets) {
     struct profile *settled = &buckets->settled;
-    vec_each (moment, &buckets->sums) {
-        moment->time_shift = buckets->time_shift;
-        profile_put(settled, RECORD_SPE_MOMENT, moment);
+    vec_each (bucket, &buckets->sums) {
+        bucket->time_shift = buckets->time_shift;
+        profile_put(settled, RECORD_SPE_MOMENT, bucket);
     }
     vec_each (cell, &buckets->cells) {
         cell->address_shift = buckets->address_shift;
@@ -23,8 +23,8 @@ static void settle(struct time_buckets *buckets) {
     sums_clear(&buckets->sums);
     sums_clear(&buckets->cells);
     spe_coarsen(settled);
-    profile_each (moment, settled, spe_moment)
-        buckets->time_shift = moment->time_shift;
+    profile_each (bucket, settled, spe_moment)
+        buckets->time_shift = bucket->time_shift;
     profile_each (cell, settled, spe_cell)
         buckets->address_shift = cell->address_shift;
 }

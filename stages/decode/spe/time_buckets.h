@@ -1,4 +1,5 @@
-/* Sums samples by time, and misses by time and address, in spans that widen as the run goes on. */
+/* Sums samples by time, and misses by time and address, in buckets that widen as the run goes on.
+ */
 #ifndef TRACEMILL_DECODE_SPE_TIME_BUCKETS_H
 #define TRACEMILL_DECODE_SPE_TIME_BUCKETS_H
 
@@ -8,14 +9,14 @@
 
 struct time_buckets {
     const char *recording;
-    uint64_t time_shift, address_shift;
+    uint64_t time_shift, address_shift; /* of the items now in `sums` and `cells` */
     SUMS(struct spe_moment_record) sums;
     SUMS(struct spe_cell_record) cells;
-    struct profile settled;
+    struct profile settled; /* what was moved out of `sums` and `cells` to be widened */
 };
 
 void time_buckets_init(struct time_buckets *buckets, const char *recording);
-/* The samples all lie in the span of 2^time_shift nanoseconds that holds `time`. Only this call
+/* The samples all lie in the bucket of 2^time_shift nanoseconds that holds `time`. Only this call
  * changes the shifts. */
 void time_buckets_add(struct time_buckets *buckets, uint64_t time,
                       const struct spe_figures *figures);

@@ -20,15 +20,16 @@ struct touch_store {
     _Atomic uint64_t touch_floor, page_floor;
 };
 
-/* How busy a line or a page is in the current stretch. */
+/* How busy a cache line or a page is in the current stretch of accesses. */
 struct activity {
-    uint64_t pid, block;
+    uint64_t pid, block; /* the number of the line or page */
     uint64_t score;
 };
 
+/* An access whose heat is known only when its stretch ends. */
 struct waiting_touch {
     struct spe_touch_record record;
-    uint32_t line, page; /* the numbers of their activities */
+    uint32_t line, page; /* indices into `lines` and `pages` */
 };
 
 /* One worker's. A zeroed one is empty. */

@@ -7,24 +7,24 @@
 #include "pipeline/image/debug_section.h"
 #include "stages/decode/unwind/unwind_row.h"
 
-/* What the entries of a table share. */
-struct cfi_common {
-    uint64_t code_unit, data_unit, return_register;
-    uint8_t pointer_encoding;
+/* A Common Information Entry: what the FDEs of a table share. */
+struct cfi_cie {
+    uint64_t code_alignment_factor, data_alignment_factor, return_register;
+    uint8_t pointer_encoding; /* DW_EH_PE_* */
     bool has_augmentation;
-    struct bytes program;
+    struct bytes program; /* initial_instructions */
 };
 
-/* The unwind program of one function. */
+/* A Frame Description Entry: the call frame instructions of one function. */
 struct cfi_entry {
     uint64_t start, end;
-    size_t common;
+    size_t cie; /* an index into `cies` */
     struct bytes program;
 };
 
 /* A zeroed one is empty. It points into its images. */
 struct cfi {
-    VEC(struct cfi_common) commons;
+    VEC(struct cfi_cie) cies;
     VEC(struct cfi_entry) entries; /* by their start */
     struct debug_section debug_frame;
 };

@@ -1,50 +1,26 @@
-/* Runs an unwind program up to an address. It has no jumps, so it ends. */
+/* Runs call frame instructions (DWARF 5, section 6.4.2) up to an address. They have no jumps, so
+ * they end. */
 #include "stages/decode/unwind/cfi.h"
 
-enum operation {
-    NOP = 0x00,
-    ADVANCE_1 = 0x02,
-    ADVANCE_2,
-    ADVANCE_4,
-    OFFSET_EXTENDED,
-    RESTORE_EXTENDED,
-    UNDEFINED,
-    SAME_VALUE,
-    IN_REGISTER,
-    REMEMBER_STATE,
-    RESTORE_STATE,
-    FRAME,
-    FRAME_REGISTER,
-    FRAME_OFFSET,
-    FRAME_EXPRESSION,
-    AT_EXPRESSION,
-    OFFSET_SIGNED,
-    FRAME_SIGNED,
-    FRAME_OFFSET_SIGNED,
-    VALUE_OFFSET,
-    VALUE_OFFSET_SIGNED,
-    VALUE_EXPRESSION,
-    NEGATE_SIGNING_WITH_PC = 0x2c,
-    NEGATE_SIGNING,
-    ARGUMENTS_SIZE,
-    /* These hold an operand in their low six bits. */
-    ADVANCE = 0x40,
-    OFFSET = 0x80,
-    RESTORE = 0xc0,
-};
+#include <libdwarf/dwarf.h>
+
+/* From AADWARF64, and newer than dwarf.h. */
+enum { CFA_AARCH64_NEGATE_RA_STATE_WITH_PC = 0x2c };
 
 enum {
-    OPERAND_MASK = 0x3f,
+    OPERAND_MASK = 0x3f, /* of DW_CFA_advance_loc, DW_CFA_offset and DW_CFA_restore */
     MOST_REMEMBERED = 8,
     LONGEST_PROGRAM = 1 << 18,
     LONGEST_EXPRESSION = 256
 };
 
 struct machine {
-    const struct cfi_common *common;
+    const struct cfi_cie *cie;
     struct cursor program;
-    uint64_t location;
-    struct unwind_row row, initial, remembered[MOST_REMEMBERED];
+    uint64_t location; /* `row` holds from this address on */
+    struct unwind_row row;
+    struct unwind_row initial;                     /* valid once the CIE's instructions have run */
+    struct unwind_row remembered[MOST_REMEMBERED]; /* the first `depth` are valid */
     size_t depth;
 };
 
@@ -65,85 +41,97 @@ static struct bytes take_expression(struct cursor *program) {
     return cursor_take(program, size && size <= LONGEST_EXPRESSION ? size : UINT64_MAX);
 }
 
-static void change_register(struct machine *machine, unsigned operation) {
+static void change_register(struct machine *machine, unsigned opcode) {
     struct cursor *program = &machine->program;
-    uint64_t number = cursor_varint(program), unit = machine->common->data_unit;
-    if (operation == OFFSET_EXTENDED || operation == VALUE_OFFSET) {
-        set_rule(machine, number, operation == VALUE_OFFSET ? RECOVER_OFFSET : RECOVER_AT_OFFSET,
-                 cursor_varint(program) * unit);
-    } else if (operation == OFFSET_SIGNED || operation == VALUE_OFFSET_SIGNED) {
-        set_rule(machine, number, operation == OFFSET_SIGNED ? RECOVER_AT_OFFSET : RECOVER_OFFSET,
-                 cursor_signed_varint(program) * unit);
-    } else if (operation == AT_EXPRESSION || operation == VALUE_EXPRESSION) {
+    uint64_t number = cursor_varint(program), factor = machine->cie->data_alignment_factor;
+    if (opcode == DW_CFA_offset_extended || opcode == DW_CFA_val_offset) {
+        set_rule(machine, number, opcode == DW_CFA_val_offset ? RECOVER_VAL_OFFSET : RECOVER_OFFSET,
+                 cursor_varint(program) * factor);
+    } else if (opcode == DW_CFA_offset_extended_sf || opcode == DW_CFA_val_offset_sf) {
+        set_rule(machine, number,
+                 opcode == DW_CFA_offset_extended_sf ? RECOVER_OFFSET : RECOVER_VAL_OFFSET,
+                 cursor_signed_varint(program) * factor);
+    } else if (opcode == DW_CFA_expression || opcode == DW_CFA_val_expression) {
         struct bytes expression = take_expression(program);
         set_rule(machine, number,
-                 operation == AT_EXPRESSION ? RECOVER_AT_EXPRESSION : RECOVER_EXPRESSION,
+                 opcode == DW_CFA_expression ? RECOVER_EXPRESSION : RECOVER_VAL_EXPRESSION,
                  expression.size);
         if (number < REGISTER_COUNT)
             machine->row.rules[number].expression = expression.data;
-    } else if (operation == IN_REGISTER) {
+    } else if (opcode == DW_CFA_register) {
         set_rule(machine, number, RECOVER_REGISTER, cursor_varint(program));
-    } else if (operation == RESTORE_EXTENDED) {
+    } else if (opcode == DW_CFA_restore_extended) {
         restore_rule(machine, number);
     } else {
-        set_rule(machine, number, operation == UNDEFINED ? RECOVER_NEVER : RECOVER_SAME, 0);
+        set_rule(machine, number,
+                 opcode == DW_CFA_undefined ? RECOVER_UNDEFINED : RECOVER_SAME_VALUE, 0);
     }
 }
 
-static void change_frame(struct machine *machine, unsigned operation) {
+static void define_cfa(struct machine *machine, unsigned opcode) {
     struct cursor *program = &machine->program;
     struct unwind_row *row = &machine->row;
-    row->frame_expression =
-        operation == FRAME_EXPRESSION ? take_expression(program) : (struct bytes){0};
-    if (operation == FRAME || operation == FRAME_SIGNED || operation == FRAME_REGISTER)
-        row->frame_register = cursor_varint(program);
-    if (operation == FRAME || operation == FRAME_OFFSET)
-        row->frame_offset = cursor_varint(program);
-    if (operation == FRAME_SIGNED || operation == FRAME_OFFSET_SIGNED)
-        row->frame_offset = cursor_signed_varint(program) * machine->common->data_unit;
+    row->cfa_expression =
+        opcode == DW_CFA_def_cfa_expression ? take_expression(program) : (struct bytes){0};
+    if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_sf ||
+        opcode == DW_CFA_def_cfa_register)
+        row->cfa_register = cursor_varint(program);
+    if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_offset)
+        row->cfa_offset = cursor_varint(program);
+    if (opcode == DW_CFA_def_cfa_sf || opcode == DW_CFA_def_cfa_offset_sf)
+        row->cfa_offset = cursor_signed_varint(program) * machine->cie->data_alignment_factor;
 }
 
-static void advance(struct machine *machine, uint64_t units) {
-    machine->location = span_end(machine->location, units * machine->common->code_unit);
+static void advance(struct machine *machine, uint64_t delta) {
+    machine->location = span_end(machine->location, delta * machine->cie->code_alignment_factor);
 }
 
-static bool run_plain(struct machine *machine, unsigned operation) {
+static bool run_extended(struct machine *machine, unsigned opcode) {
     struct cursor *program = &machine->program;
-    switch (operation) {
-    case NOP:
-    case NEGATE_SIGNING: /* every return address is stripped */
-    case NEGATE_SIGNING_WITH_PC:
+    switch (opcode) {
+    case DW_CFA_nop:
+    case DW_CFA_AARCH64_negate_ra_state: /* every return address is stripped */
+    case CFA_AARCH64_NEGATE_RA_STATE_WITH_PC:
         return true;
-    case ARGUMENTS_SIZE:
+    case DW_CFA_GNU_args_size:
         cursor_varint(program);
         return true;
-    case ADVANCE_1:
-    case ADVANCE_2:
-    case ADVANCE_4:
-        advance(machine, operation == ADVANCE_1   ? cursor_u8(program)
-                         : operation == ADVANCE_2 ? cursor_u16(program)
-                                                  : cursor_u32(program));
+    case DW_CFA_advance_loc1:
+    case DW_CFA_advance_loc2:
+    case DW_CFA_advance_loc4:
+        advance(machine, opcode == DW_CFA_advance_loc1   ? cursor_u8(program)
+                         : opcode == DW_CFA_advance_loc2 ? cursor_u16(program)
+                                                         : cursor_u32(program));
         return true;
-    case REMEMBER_STATE:
+    case DW_CFA_remember_state:
         if (machine->depth == MOST_REMEMBERED)
             return false;
         machine->remembered[machine->depth++] = machine->row;
         return true;
-    case RESTORE_STATE:
+    case DW_CFA_restore_state:
         if (!machine->depth)
             return false;
         machine->row = machine->remembered[--machine->depth];
         return true;
-    case FRAME ... FRAME_EXPRESSION:
-    case FRAME_SIGNED:
-    case FRAME_OFFSET_SIGNED:
-        change_frame(machine, operation);
+    case DW_CFA_def_cfa:
+    case DW_CFA_def_cfa_register:
+    case DW_CFA_def_cfa_offset:
+    case DW_CFA_def_cfa_expression:
+    case DW_CFA_def_cfa_sf:
+    case DW_CFA_def_cfa_offset_sf:
+        define_cfa(machine, opcode);
         return true;
-    case OFFSET_EXTENDED ... IN_REGISTER:
-    case AT_EXPRESSION:
-    case OFFSET_SIGNED:
-    case VALUE_OFFSET ... VALUE_EXPRESSION:
-        change_register(machine, operation);
+    case DW_CFA_offset_extended:
+    case DW_CFA_restore_extended:
+    case DW_CFA_undefined:
+    case DW_CFA_same_value:
+    case DW_CFA_register:
+    case DW_CFA_expression:
+    case DW_CFA_offset_extended_sf:
+    case DW_CFA_val_offset:
+    case DW_CFA_val_offset_sf:
+    case DW_CFA_val_expression:
+        change_register(machine, opcode);
         return true;
     default:
         return false;
@@ -153,15 +141,15 @@ static bool run_plain(struct machine *machine, unsigned operation) {
 static bool run(struct machine *machine, struct bytes program, uint64_t address) {
     machine->program = cursor_over(program);
     while (machine->program.left && machine->location <= address) {
-        unsigned operation = cursor_u8(&machine->program), operand = operation & OPERAND_MASK;
-        if (operation >= RESTORE)
+        unsigned opcode = cursor_u8(&machine->program), operand = opcode & OPERAND_MASK;
+        if (opcode >= DW_CFA_restore)
             restore_rule(machine, operand);
-        else if (operation >= OFFSET)
-            set_rule(machine, operand, RECOVER_AT_OFFSET,
-                     cursor_varint(&machine->program) * machine->common->data_unit);
-        else if (operation >= ADVANCE)
+        else if (opcode >= DW_CFA_offset)
+            set_rule(machine, operand, RECOVER_OFFSET,
+                     cursor_varint(&machine->program) * machine->cie->data_alignment_factor);
+        else if (opcode >= DW_CFA_advance_loc)
             advance(machine, operand);
-        else if (!run_plain(machine, operation))
+        else if (!run_extended(machine, opcode))
             return false;
     }
     return !machine->program.overrun;
@@ -169,11 +157,11 @@ static bool run(struct machine *machine, struct bytes program, uint64_t address)
 
 bool cfi_row_at(const struct cfi *cfi, const struct cfi_entry *entry, uint64_t address,
                 struct unwind_row *row) {
-    const struct cfi_common *common = &cfi->commons.items[entry->common];
-    struct machine machine = {common, .location = entry->start,
-                              .row = {.frame_register = REGISTER_SP,
-                                      .return_register = (uint8_t)common->return_register}};
-    if (entry->program.size > LONGEST_PROGRAM || !run(&machine, common->program, address))
+    const struct cfi_cie *cie = &cfi->cies.items[entry->cie];
+    struct machine machine = {
+        cie, .location = entry->start,
+        .row = {.cfa_register = REGISTER_SP, .return_register = (uint8_t)cie->return_register}};
+    if (entry->program.size > LONGEST_PROGRAM || !run(&machine, cie->program, address))
         return false;
     machine.initial = machine.row;
     bool ok = run(&machine, entry->program, address);

@@ -29,7 +29,7 @@ static void add_symbols(struct layout *layout, const struct image *image) {
 }
 
 static bool is_entry_row(const struct unwind_row *row) {
-    return row->frame_register == REGISTER_SP && !row->frame_offset && !row->frame_expression.size;
+    return row->cfa_register == REGISTER_SP && !row->cfa_offset && !row->cfa_expression.size;
 }
 
 /* A function that starts with a frame was split off another. */
@@ -142,21 +142,21 @@ static void find_facts(struct layouts *layouts, struct location location,
     }
     if (!facts->has_row && is_program_start(layouts, location)) {
         facts->row = (struct unwind_row){.return_register = REGISTER_LR,
-                                         .rules[REGISTER_LR].how = RECOVER_NEVER};
+                                         .rules[REGISTER_LR].how = RECOVER_UNDEFINED};
         facts->has_row = true;
     }
     enum recovery how = facts->row.rules[REGISTER_LR].how;
-    bool is_outermost = facts->has_row && how == RECOVER_NEVER;
+    bool is_outermost = facts->has_row && how == RECOVER_UNDEFINED;
     facts->hides_caller =
-        facts->has_row && how == RECOVER_SAME && facts->row.return_register == REGISTER_LR;
+        facts->has_row && how == RECOVER_SAME_VALUE && facts->row.return_register == REGISTER_LR;
     /* A table says when LR is saved, but not when FP starts to point at it. */
     struct frame_state state;
     if (is_outermost || !follow_code(layouts, location, &state))
         return;
     facts->hides_caller = state.hides_caller;
     /* Some compilers describe a frame only once it is whole, and never its end. */
-    bool is_ordinary = how == RECOVER_SAME ||
-                       (how == RECOVER_AT_OFFSET && facts->row.rules[REGISTER_LR].value < 0);
+    bool is_ordinary = how == RECOVER_SAME_VALUE ||
+                       (how == RECOVER_OFFSET && facts->row.rules[REGISTER_LR].value < 0);
     if (!facts->has_row || (state.has_row && state.is_changing && is_ordinary)) {
         facts->has_row = state.has_row;
         facts->row = state.row;

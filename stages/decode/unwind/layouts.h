@@ -21,7 +21,7 @@ struct function_span {
 struct frame_facts {
     bool hides_caller; /* as in `struct frame_state` */
     bool has_row;
-    struct unwind_row row;
+    struct unwind_row row; /* valid if `has_row` */
 };
 
 struct layouts {

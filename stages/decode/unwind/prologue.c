@@ -2,18 +2,47 @@
 
 #include "pipeline/base/memory.h"
 #include "pipeline/image/a64.h"
+#include "pipeline/image/a64_encoding.h"
 
+/* A callee saves x19 to x30, by the procedure call standard AAPCS64. */
 enum { FIRST_SAVED = 19, SAVED_COUNT = REGISTER_SP - FIRST_SAVED, MOST_WORDS = 1 << 14 };
 
-#define POP_FRAME_RECORD 0xa840781dU /* ldp x29, x30 */
+/* Encodings are from the Arm Architecture Reference Manual, DDI 0487. */
+static const struct a64_encoding LOAD_STORE_PAIR = {0x3a000000, 0x28000000};
+static const struct a64_encoding LOAD_STORE_UNSIGNED_OFFSET = {0x3b000000, 0x39000000};
+static const struct a64_encoding LOAD_STORE_IMM9 = {0x3b200000, 0x38000000};
+static const struct a64_encoding LDP_X29_X30 = {0xfe407c1f, 0xa840781d};
+static const struct a64_encoding DATA_PROCESSING_IMMEDIATE = {0x1c000000, 0x10000000};
+static const struct a64_encoding DATA_PROCESSING_REGISTER = {0x0e000000, 0x0a000000};
+static const struct a64_encoding ADD_SUB_IMMEDIATE_64 = {0xbf800000, 0x91000000};
+static const struct a64_encoding ADD_SUB_EXTENDED_REGISTER = {0x3fe00000, 0x0b200000};
+static const struct a64_encoding ADD_SUB_SP_SP_XM = {0xbfe0ffff, 0x8b2063ff};
+static const struct a64_encoding ADDVL_ADDPL = {0xffa0f800, 0x04205000};
+static const struct a64_encoding AND_IMMEDIATE = {0x7f800000, 0x12000000};
+static const struct a64_encoding MOVZ_64_UNSHIFTED = {0xffe00000, 0xd2800000};
+static const struct a64_encoding MRS = {0xfff00000, 0xd5300000};
 
-/* Positions on the stack are offsets from the SP that the function was entered with. */
+/* Of loads and stores. V marks SIMD and floating-point registers; an OPC of 0 is a store. */
+static const struct a64_field V = {26, 1}, SIZE = {30, 2}, OPC = {22, 2};
+static const struct a64_field IMM9 = {12, 9}, INDEXING = {10, 2};
+static const struct a64_field PAIR_OPC = {30, 2}, PAIR_IS_64 = {31, 1}, PAIR_L = {22, 1};
+static const struct a64_field IMM7 = {15, 7}, PAIR_INDEXING = {23, 2};
+enum { SIZE_64 = 3, POST_INDEXED = 1, WRITES_BACK = 1 << 0 /* pre- and post-indexed */ };
+/* Of ADD and SUB, and of MOVZ. */
+static const struct a64_field IS_SUB = {30, 1}, SH = {22, 1}, IMM16 = {5, 16};
+
+/* The state on one way through a function. Positions on the stack are offsets from the SP that the
+ * function was entered with. */
 struct walker {
-    uint64_t word;
-    int64_t sp, fp;
-    bool sp_is_lost, fp_is_own, is_settled;
-    unsigned constant_register; /* a large frame's size goes through one; 1 more than its number */
-    int64_t constant;
+    uint64_t word;   /* the number of the next instruction to run */
+    int64_t sp;      /* valid unless `sp_is_lost` */
+    int64_t fp;      /* valid if `fp_is_own` */
+    bool sp_is_lost; /* SP moved by an amount that is known only at run time */
+    bool fp_is_own;  /* FP was set from SP in this function, and not overwritten since */
+    bool is_settled; /* a call was made, and since then SP has not moved and nothing was restored */
+    /* A large frame's size goes through a register: 1 more than its number, or 0 for none. */
+    unsigned constant_register;
+    int64_t constant;           /* valid if there is a `constant_register` */
     uint32_t changed;           /* a bit for each register that no longer has its first value */
     int64_t slots[SAVED_COUNT]; /* where each first value is stored; 0 if it is not */
 };
@@ -22,14 +51,6 @@ struct walkers {
     struct walker *items;
     size_t count, capacity;
 };
-
-static unsigned bits(uint32_t word, unsigned low, unsigned count) {
-    return word >> low & ((1U << count) - 1);
-}
-
-static int64_t signed_bits(uint32_t word, unsigned low, unsigned count) {
-    return (int64_t)bits(word, low, count) - ((int64_t)bits(word, low + count - 1, 1) << count);
-}
 
 static void overwrite(struct walker *walker, unsigned number) {
     walker->changed |= 1U << number;
@@ -60,48 +81,48 @@ struct access {
 };
 
 static struct access read_access(uint32_t word) {
-    if ((word & 0x3a000000) == 0x28000000) {
-        unsigned size = bits(word, 26, 1) ? 4U << bits(word, 30, 2) : 4U << bits(word, 31, 1);
-        return (struct access){signed_bits(word, 15, 7) * size,
-                               bits(word, 22, 1),
+    if (a64_is(word, LOAD_STORE_PAIR)) {
+        unsigned size =
+            a64_get(word, V) ? 4U << a64_get(word, PAIR_OPC) : 4U << a64_get(word, PAIR_IS_64);
+        return (struct access){a64_get_signed(word, IMM7) * size,
+                               a64_get(word, PAIR_L),
                                true,
-                               bits(word, 31, 1),
-                               bits(word, 23, 1),
-                               bits(word, 23, 2) == 1};
+                               a64_get(word, PAIR_IS_64),
+                               a64_get(word, PAIR_INDEXING) & WRITES_BACK,
+                               a64_get(word, PAIR_INDEXING) == POST_INDEXED};
     }
-    struct access access = {.is_load = bits(word, 22, 2) != 0};
-    if ((word & 0x3b000000) == 0x39000000) {
-        access.offset = 8 * (int64_t)bits(word, 10, 12);
-        access.is_wide = bits(word, 30, 2) == 3;
-    } else if ((word & 0x3b200000) == 0x38000000) {
-        access.offset = signed_bits(word, 12, 9);
-        access.is_wide = bits(word, 30, 2) == 3;
-        access.writes_back = bits(word, 10, 1);
-        access.is_post_indexed = bits(word, 10, 2) == 1;
+    struct access access = {.is_load = a64_get(word, OPC) != 0};
+    if (a64_is(word, LOAD_STORE_UNSIGNED_OFFSET)) {
+        access.offset = 8 * (int64_t)a64_get(word, A64_IMM12);
+        access.is_wide = a64_get(word, SIZE) == SIZE_64;
+    } else if (a64_is(word, LOAD_STORE_IMM9)) {
+        access.offset = a64_get_signed(word, IMM9);
+        access.is_wide = a64_get(word, SIZE) == SIZE_64;
+        access.writes_back = a64_get(word, INDEXING) & WRITES_BACK;
+        access.is_post_indexed = a64_get(word, INDEXING) == POST_INDEXED;
     }
     return access;
 }
 
 static void run_access(struct walker *walker, uint32_t word) {
     struct access access = read_access(word);
-    unsigned base = bits(word, 5, 5);
+    unsigned base = a64_get(word, A64_RN);
     bool on_stack =
         base == REGISTER_SP ? !walker->sp_is_lost : base == REGISTER_FP && walker->fp_is_own;
     int64_t slot = (base == REGISTER_SP ? walker->sp : walker->fp) +
                    (access.is_post_indexed ? 0 : access.offset);
     /* Taking the frame record back shows where SP is, whatever moved it. */
-    if (!on_stack && base == REGISTER_SP && walker->fp_is_own &&
-        (word & 0xfe407c1f) == POP_FRAME_RECORD) {
+    if (!on_stack && base == REGISTER_SP && walker->fp_is_own && a64_is(word, LDP_X29_X30)) {
         walker->sp += walker->fp - slot;
         walker->sp_is_lost = false;
         slot = walker->fp;
         on_stack = true;
     }
     on_stack &= access.is_wide;
-    if (!bits(word, 26, 1)) {
-        transfer(walker, bits(word, 0, 5), access.is_load, on_stack ? slot : 0);
+    if (!a64_get(word, V)) {
+        transfer(walker, a64_get(word, A64_RT), access.is_load, on_stack ? slot : 0);
         if (access.is_pair)
-            transfer(walker, bits(word, 10, 5), access.is_load, on_stack ? slot + 8 : 0);
+            transfer(walker, a64_get(word, A64_RT2), access.is_load, on_stack ? slot + 8 : 0);
     }
     if (access.writes_back && base == REGISTER_SP)
         walker->sp += access.offset;
@@ -109,10 +130,10 @@ static void run_access(struct walker *walker, uint32_t word) {
 
 /* ADD and SUB with an immediate, which MOV to and from SP are too. */
 static void run_addition(struct walker *walker, uint32_t word) {
-    unsigned to = bits(word, 0, 5), from = bits(word, 5, 5);
-    int64_t amount = (int64_t)bits(word, 10, 12) << 12 * bits(word, 22, 1);
-    int64_t sum =
-        (from == REGISTER_SP ? walker->sp : walker->fp) + (bits(word, 30, 1) ? -amount : amount);
+    unsigned to = a64_get(word, A64_RD), from = a64_get(word, A64_RN);
+    int64_t amount = (int64_t)a64_get(word, A64_IMM12) << A64_IMM12.width * a64_get(word, SH);
+    int64_t sum = (from == REGISTER_SP ? walker->sp : walker->fp) +
+                  (a64_get(word, IS_SUB) ? -amount : amount);
     bool is_known =
         from == REGISTER_SP ? !walker->sp_is_lost : from == REGISTER_FP && walker->fp_is_own;
     overwrite(walker, to);
@@ -127,35 +148,35 @@ static void run_addition(struct walker *walker, uint32_t word) {
 }
 
 static bool sets_sp(uint32_t word) {
-    bool is_extended_sum = (word & 0x3fe00000) == 0x0b200000,
-         is_masking = (word & 0x7f800000) == 0x12000000,
-         adds_vectors = (word & 0xffa0f800) == 0x04205000;
-    return bits(word, 0, 5) == REGISTER_SP && (is_extended_sum || is_masking || adds_vectors);
+    bool is_extended_sum = a64_is(word, ADD_SUB_EXTENDED_REGISTER),
+         is_masking = a64_is(word, AND_IMMEDIATE), adds_vectors = a64_is(word, ADDVL_ADDPL);
+    return a64_get(word, A64_RD) == REGISTER_SP && (is_extended_sum || is_masking || adds_vectors);
 }
 
 static void move_sp(struct walker *walker, uint32_t word) {
     bool by_constant =
-        (word & 0xbfe0ffff) == 0x8b2063ff && bits(word, 16, 5) + 1 == walker->constant_register;
+        a64_is(word, ADD_SUB_SP_SP_XM) && a64_get(word, A64_RM) + 1 == walker->constant_register;
     if (by_constant)
-        walker->sp += bits(word, 30, 1) ? -walker->constant : walker->constant;
+        walker->sp += a64_get(word, IS_SUB) ? -walker->constant : walker->constant;
     walker->sp_is_lost |= !by_constant;
     walker->is_settled = false;
 }
 
 static void run_straight(struct walker *walker, uint32_t word) {
-    bool computes = (word & 0x1c000000) == 0x10000000 || (word & 0x0e000000) == 0x0a000000,
-         reads_system_register = (word & 0xfff00000) == 0xd5300000;
-    if ((word & 0xbf800000) == 0x91000000)
+    bool computes =
+             a64_is(word, DATA_PROCESSING_IMMEDIATE) || a64_is(word, DATA_PROCESSING_REGISTER),
+         reads_system_register = a64_is(word, MRS);
+    if (a64_is(word, ADD_SUB_IMMEDIATE_64))
         run_addition(walker, word);
-    else if ((word & 0x0a000000) == 0x08000000)
+    else if (a64_is(word, A64_LOADS_AND_STORES))
         run_access(walker, word);
     else if (sets_sp(word))
         move_sp(walker, word);
     else if (computes || reads_system_register)
-        overwrite(walker, bits(word, 0, 5));
-    if ((word & 0xffe00000) == 0xd2800000) { /* MOVZ */
-        walker->constant_register = bits(word, 0, 5) + 1;
-        walker->constant = bits(word, 5, 16);
+        overwrite(walker, a64_get(word, A64_RD));
+    if (a64_is(word, MOVZ_64_UNSHIFTED)) {
+        walker->constant_register = a64_get(word, A64_RD) + 1;
+        walker->constant = a64_get(word, IMM16);
     }
 }
 
@@ -187,18 +208,18 @@ static void describe(struct bytes code, const struct walker *walker, struct fram
         int64_t slot = walker->slots[number - FIRST_SAVED];
         if (slot || walker->changed >> number & 1 || (number == REGISTER_LR && is_at_call))
             state->row.rules[number] = (struct register_rule){
-                .value = (int32_t)slot, .how = slot ? RECOVER_AT_OFFSET : RECOVER_NEVER};
+                .value = (int32_t)slot, .how = slot ? RECOVER_OFFSET : RECOVER_UNDEFINED};
     }
-    state->has_row &= state->row.rules[REGISTER_LR].how != RECOVER_NEVER;
+    state->has_row &= state->row.rules[REGISTER_LR].how != RECOVER_UNDEFINED;
 }
 
 struct search {
     struct bytes code;
-    uint64_t goal;
-    uint8_t seen[MOST_WORDS / 8];
+    uint64_t goal;                /* the number of an instruction */
+    uint8_t seen[MOST_WORDS / 8]; /* a bit for each instruction that a way has run */
     /* A call may never return, and then what follows it has another frame: so those ways wait. */
     struct walkers ways, ways_after_calls;
-    struct walker at_table_jump;
+    struct walker at_table_jump; /* valid if `has_table_jump`: the one with the largest frame */
     bool has_table_jump;
 };
 

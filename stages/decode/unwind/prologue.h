@@ -8,10 +8,10 @@ struct frame_state {
     /* LR holds the return address and FP is still the caller's, so a walk of the frame records
      * leaves the caller out. */
     bool hides_caller;
-    bool is_changing; /* no call has been made since the frame was built, or it is being taken down
-                       */
+    /* No call has been made since the frame was built, or it is being taken down. */
+    bool is_changing;
     bool has_row;
-    struct unwind_row row;
+    struct unwind_row row; /* valid if `has_row` */
 };
 
 /* `code` is the whole function. False if no way leads from its start to `offset`. */

@@ -1,34 +1,19 @@
+/* Expressions are those of DWARF 5, section 2.5. */
 #include "stages/decode/unwind/registers.h"
 
 #include "stages/decode/unwind/cfi.h"
 
-enum { SAMPLED_PC = 32, EXPRESSION_DEPTH = 16 };
-/* After a siginfo_t, the start of a ucontext_t, and the fault address. */
-enum { SIGNAL_FRAME_REGISTERS = 128 + 176 + 8 };
+#include <libdwarf/dwarf.h>
 
-enum operation {
-    OP_DEREF = 0x06,
-    OP_CONST_1U = 0x08,
-    OP_CONST_1S,
-    OP_CONST_2U,
-    OP_CONST_2S,
-    OP_CONST_4U,
-    OP_CONST_4S,
-    OP_CONST_8U,
-    OP_CONST_8S,
-    OP_CONST_U,
-    OP_CONST_S,
-    OP_AND = 0x1a,
-    OP_MINUS = 0x1c,
-    OP_MUL = 0x1e,
-    OP_PLUS = 0x22,
-    OP_PLUS_CONST,
-    OP_SHL,
-    OP_LITERAL_0 = 0x30,
-    OP_LITERAL_31 = 0x4f,
-    OP_REGISTER_0 = 0x70,
-    OP_REGISTER_31 = 0x8f,
-    OP_REGISTER = 0x92,
+/* perf numbers the other registers as DWARF does. */
+enum { PERF_REG_ARM64_PC = 32 };
+enum { EXPRESSION_DEPTH = 16 };
+/* In Linux's arm64 signal frame, the registers follow a siginfo_t, the part of a ucontext_t before
+ * uc_mcontext, and the fault address. */
+enum {
+    SIGINFO_SIZE = 128,
+    UC_MCONTEXT_OFFSET = 176,
+    SIGNAL_FRAME_REGISTERS = SIGINFO_SIZE + UC_MCONTEXT_OFFSET + sizeof(uint64_t),
 };
 
 /* A failed read gives 0 and sets `failure`, which stays set. */
@@ -60,33 +45,33 @@ static uint64_t read_stack(struct reader *reader, uint64_t address) {
     return word.size == 8 ? load_u64(word.data) : give_up(reader, UNWIND_BEYOND_COPY);
 }
 
-static uint64_t read_operand(struct reader *reader, unsigned operation, struct cursor *code) {
-    switch (operation) {
-    case OP_CONST_1U:
+static uint64_t read_operand(struct reader *reader, unsigned opcode, struct cursor *code) {
+    switch (opcode) {
+    case DW_OP_const1u:
         return cursor_u8(code);
-    case OP_CONST_1S:
+    case DW_OP_const1s:
         return (uint64_t)(int8_t)cursor_u8(code);
-    case OP_CONST_2U:
+    case DW_OP_const2u:
         return cursor_u16(code);
-    case OP_CONST_2S:
+    case DW_OP_const2s:
         return (uint64_t)(int16_t)cursor_u16(code);
-    case OP_CONST_4U:
+    case DW_OP_const4u:
         return cursor_u32(code);
-    case OP_CONST_4S:
+    case DW_OP_const4s:
         return (uint64_t)(int32_t)cursor_u32(code);
-    case OP_CONST_8U:
-    case OP_CONST_8S:
+    case DW_OP_const8u:
+    case DW_OP_const8s:
         return cursor_u64(code);
-    case OP_CONST_U:
+    case DW_OP_constu:
         return cursor_varint(code);
-    case OP_CONST_S:
+    case DW_OP_consts:
         return cursor_signed_varint(code);
-    case OP_LITERAL_0 ... OP_LITERAL_31:
-        return operation - OP_LITERAL_0;
-    case OP_REGISTER_0 ... OP_REGISTER_31:
-    case OP_REGISTER: {
-        uint64_t base = read_register(reader, operation == OP_REGISTER ? cursor_varint(code)
-                                                                       : operation - OP_REGISTER_0);
+    case DW_OP_lit0 ... DW_OP_lit31:
+        return opcode - DW_OP_lit0;
+    case DW_OP_breg0 ... DW_OP_breg31:
+    case DW_OP_bregx: {
+        uint64_t base = read_register(reader, opcode == DW_OP_bregx ? cursor_varint(code)
+                                                                    : opcode - DW_OP_breg0);
         return base + cursor_signed_varint(code);
     }
     default:
@@ -94,16 +79,16 @@ static uint64_t read_operand(struct reader *reader, unsigned operation, struct c
     }
 }
 
-static bool combine(unsigned operation, uint64_t *left, uint64_t right) {
-    if (operation == OP_AND)
+static bool combine(unsigned opcode, uint64_t *left, uint64_t right) {
+    if (opcode == DW_OP_and)
         *left &= right;
-    else if (operation == OP_MINUS)
+    else if (opcode == DW_OP_minus)
         *left -= right;
-    else if (operation == OP_MUL)
+    else if (opcode == DW_OP_mul)
         *left *= right;
-    else if (operation == OP_PLUS)
+    else if (opcode == DW_OP_plus)
         *left += right;
-    else if (operation == OP_SHL)
+    else if (opcode == DW_OP_shl)
         *left <<= right & 63;
     else
         return false;
@@ -116,29 +101,29 @@ static uint64_t evaluate(struct reader *reader, struct bytes expression, uint64_
     size_t top = 0;
     struct cursor code = cursor_over(expression);
     while (code.left && top + 1 < EXPRESSION_DEPTH) {
-        unsigned operation = cursor_u8(&code);
-        if (operation == OP_DEREF)
+        unsigned opcode = cursor_u8(&code);
+        if (opcode == DW_OP_deref)
             stack[top] = read_stack(reader, stack[top]);
-        else if (operation == OP_PLUS_CONST)
+        else if (opcode == DW_OP_plus_uconst)
             stack[top] += cursor_varint(&code);
-        else if (top && combine(operation, &stack[top - 1], stack[top]))
+        else if (top && combine(opcode, &stack[top - 1], stack[top]))
             top--;
         else
-            stack[++top] = read_operand(reader, operation, &code);
+            stack[++top] = read_operand(reader, opcode, &code);
     }
     return code.left || code.overrun ? give_up(reader, UNWIND_DAMAGED) : stack[top];
 }
 
-static uint64_t recover(struct reader *reader, const struct register_rule *rule, uint64_t frame) {
-    if (rule->how == RECOVER_NEVER)
+static uint64_t recover(struct reader *reader, const struct register_rule *rule, uint64_t cfa) {
+    if (rule->how == RECOVER_UNDEFINED)
         return give_up(reader, UNWOUND_ALL);
     if (rule->how == RECOVER_REGISTER)
         return read_register(reader, (uint64_t)rule->value);
     uint64_t value =
         rule->expression
-            ? evaluate(reader, (struct bytes){rule->expression, (size_t)rule->value}, frame)
-            : frame + (uint64_t)rule->value;
-    return rule->how == RECOVER_OFFSET || rule->how == RECOVER_EXPRESSION
+            ? evaluate(reader, (struct bytes){rule->expression, (size_t)rule->value}, cfa)
+            : cfa + (uint64_t)rule->value;
+    return rule->how == RECOVER_VAL_OFFSET || rule->how == RECOVER_VAL_EXPRESSION
                ? value
                : read_stack(reader, value);
 }
@@ -152,7 +137,7 @@ void registers_load(struct registers *registers, uint64_t mask, struct bytes pac
         if (number < REGISTER_COUNT) {
             registers->values[number] = value;
             registers->known |= 1U << number;
-        } else if (number == SAMPLED_PC) {
+        } else if (number == PERF_REG_ARM64_PC) {
             registers->pc = value;
         } else if (number == REGISTER_VG) {
             registers->vector_granules = value;
@@ -162,28 +147,28 @@ void registers_load(struct registers *registers, uint64_t mask, struct bytes pac
 }
 
 enum unwinding registers_unwind(struct registers *registers, const struct unwind_row *row) {
-    if (row->rules[row->return_register].how == RECOVER_NEVER)
+    if (row->rules[row->return_register].how == RECOVER_UNDEFINED)
         return UNWOUND_ALL;
     const struct registers callee = *registers;
     struct reader reader = {&callee};
-    uint64_t frame = row->frame_expression.size
-                         ? evaluate(&reader, row->frame_expression, 0)
-                         : read_register(&reader, row->frame_register) + row->frame_offset;
+    uint64_t cfa = row->cfa_expression.size
+                       ? evaluate(&reader, row->cfa_expression, 0)
+                       : read_register(&reader, row->cfa_register) + row->cfa_offset;
     if (reader.failure != UNWOUND)
         return reader.failure;
-    if (frame < callee.values[REGISTER_SP])
+    if (cfa < callee.values[REGISTER_SP])
         return UNWIND_DAMAGED;
     /* The table of glibc's lazy binder leaves out the two words that the PLT pushed. */
     const struct register_rule *link = &row->rules[row->return_register];
-    bool is_above = link->how == RECOVER_AT_OFFSET && link->value >= 0;
-    registers->values[REGISTER_SP] = frame + (is_above ? (uint64_t)link->value + 8 : 0);
+    bool is_above = link->how == RECOVER_OFFSET && link->value >= 0;
+    registers->values[REGISTER_SP] = cfa + (is_above ? (uint64_t)link->value + 8 : 0);
     for (unsigned number = 0; number < REGISTER_COUNT; number++) {
-        if (row->rules[number].how == RECOVER_SAME)
+        if (row->rules[number].how == RECOVER_SAME_VALUE)
             continue;
         struct reader attempt = {&callee};
-        uint64_t value = recover(&attempt, &row->rules[number], frame);
+        uint64_t value = recover(&attempt, &row->rules[number], cfa);
         /* A slot below SP has been popped, in an epilogue that the table does not describe. */
-        if (attempt.failure == UNWIND_DAMAGED && row->rules[number].how == RECOVER_AT_OFFSET)
+        if (attempt.failure == UNWIND_DAMAGED && row->rules[number].how == RECOVER_OFFSET)
             continue;
         registers->values[number] = value;
         registers->known =

@@ -5,10 +5,11 @@
 #include "stages/decode/unwind/unwind_row.h"
 
 struct registers {
-    uint64_t values[REGISTER_COUNT], pc, vector_granules;
-    uint32_t known; /* a bit for each of `values` */
+    uint64_t values[REGISTER_COUNT], pc;
+    uint64_t vector_granules; /* VG, the SVE vector length in 64 bits; 0 if it was not sampled */
+    uint32_t known;           /* a bit for each of `values` that is valid */
     struct bytes stack;
-    uint64_t stack_address;
+    uint64_t stack_address; /* of the copy: SP as it was sampled */
 };
 
 enum unwinding { UNWOUND, UNWOUND_ALL, UNWIND_BEYOND_COPY, UNWIND_DAMAGED };

@@ -4,7 +4,7 @@
 
 #include "pipeline/base/bytes.h"
 
-/* By their DWARF numbers. */
+/* By their numbers in AADWARF64, DWARF for the Arm 64-bit architecture. */
 enum {
     REGISTER_FP = 29,
     REGISTER_LR = 30,
@@ -13,25 +13,27 @@ enum {
     REGISTER_VG = 46
 };
 
+/* The register rules of DWARF 5, section 6.4.1. The CFA, or canonical frame address, is the
+ * caller's SP. In the caller, the register holds: */
 enum recovery {
-    RECOVER_SAME,
-    RECOVER_NEVER,
-    RECOVER_AT_OFFSET, /* from the frame's address, which is the caller's SP */
-    RECOVER_OFFSET,
-    RECOVER_REGISTER,
-    RECOVER_AT_EXPRESSION,
-    RECOVER_EXPRESSION,
+    RECOVER_SAME_VALUE,     /* what it holds now */
+    RECOVER_UNDEFINED,      /* nothing that can be known */
+    RECOVER_OFFSET,         /* the word at CFA + `value` */
+    RECOVER_VAL_OFFSET,     /* CFA + `value` */
+    RECOVER_REGISTER,       /* what register number `value` holds now */
+    RECOVER_EXPRESSION,     /* the word at the address that `expression` gives */
+    RECOVER_VAL_EXPRESSION, /* what `expression` gives */
 };
 
 struct register_rule {
-    const uint8_t *expression;
-    int32_t value; /* an offset, a register, or the expression's size */
-    uint8_t how;   /* enum recovery */
+    const uint8_t *expression; /* `value` bytes; NULL in the rules that have none */
+    int32_t value;
+    uint8_t how; /* enum recovery */
 };
 
 struct unwind_row {
-    uint64_t frame_register, frame_offset; /* their sum is the frame's address, */
-    struct bytes frame_expression;         /* unless there is this */
+    uint64_t cfa_register, cfa_offset; /* their sum is the CFA, if `cfa_expression` is empty */
+    struct bytes cfa_expression;
     uint8_t return_register;
     struct register_rule rules[REGISTER_COUNT];
 };

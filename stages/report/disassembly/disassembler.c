@@ -2,6 +2,7 @@
 
 #include "pipeline/base/memory.h"
 #include "pipeline/image/a64.h"
+#include "pipeline/image/a64_encoding.h"
 #include "stages/report/disassembly/disassembler_gaps.h"
 
 #include <inttypes.h>
@@ -23,6 +24,15 @@
 #define V8_FEATURES V7_FEATURES ",+fp-armv8,+crypto,+crc,+fullfp16,+dotprod,+ras"
 
 enum { VARIANTS = 2, MOST_GOVERNED = 4 };
+
+/* Encodings are from the Arm Architecture Reference Manual, DDI 0487. */
+static const struct a64_encoding ADR_ADRP = {0x1f000000, 0x10000000};
+static const struct a64_encoding LOAD_LITERAL = {0x3b000000, 0x18000000};
+enum {
+    T32_FIRST_WIDE = 0xe800, /* a halfword from here up starts a 32-bit instruction */
+    T32_IT = 0xbf,           /* the high byte of IT, and of the hints, whose mask is 0 */
+    T32_IT_MASK = 0x0f,      /* in the low byte */
+};
 
 /* Armv8 dropped some Armv7 instructions, so AArch32 has two variants, tried in turn. */
 static struct variant {
@@ -79,24 +89,17 @@ static void split(struct disassembly *result, const char *text) {
     copy_word(result->operands, sizeof result->operands, text, strcspn(text, "\t\n"));
 }
 
-static uint64_t sign_extend(uint64_t value, unsigned bits) {
-    uint64_t sign = 1ULL << (bits - 1);
-    return (value ^ sign) - sign;
-}
-
 /* LLVM gives the last operand of these as a distance; objdump gives the address. */
 static void resolve_a64(struct disassembly *result, uint32_t word, uint64_t address) {
     struct a64_instruction instruction = a64_classify(word);
-    uint64_t high_bits = word >> 5 & 0x7ffff;
     if (instruction.flow == A64_DIRECT) {
         address += (uint64_t)instruction.displacement;
         result->has_target = true;
         result->target = address;
-    } else if ((word & 0x1f000000) == 0x10000000) { /* ADR and ADRP */
-        uint64_t distance = sign_extend(high_bits << 2 | (word >> 29 & 3), 21);
-        address = word >> 31 ? (address & ~0xfffULL) + (distance << 12) : address + distance;
-    } else if ((word & 0x3b000000) == 0x18000000) { /* a load of a literal */
-        address += sign_extend(high_bits << 2, 21);
+    } else if (a64_is(word, ADR_ADRP)) {
+        address = a64_pc_relative_address(word, address);
+    } else if (a64_is(word, LOAD_LITERAL)) {
+        address += (uint64_t)(a64_get_signed(word, A64_IMM19) * A64_WIDTH);
     } else {
         return;
     }
@@ -148,7 +151,7 @@ struct disassembly disassemble(enum instruction_set set, struct bytes code, uint
         result = disassemble_gap(load_u32(code.data), ask_llvm_for_word);
     if (result.size)
         return result;
-    bool is_narrow = set == SET_T32 && code.size >= 2 && load_u16(code.data) < 0xe800;
+    bool is_narrow = set == SET_T32 && code.size >= 2 && load_u16(code.data) < T32_FIRST_WIDE;
     struct disassembly unknown = disassemble_data(code, is_narrow ? 2 : 4);
     snprintf(unknown.mnemonic, sizeof unknown.mnemonic, ".inst");
     return unknown;
@@ -160,12 +163,13 @@ struct disassembly disassemble_word(uint32_t word, uint64_t address) {
 }
 
 size_t disassemble_t32_governed(struct bytes code) {
-    unsigned mask = code.size >= 2 && code.data[1] == 0xbf ? code.data[0] & 0xfU : 0;
+    unsigned mask =
+        code.size >= 2 && code.data[1] == T32_IT ? code.data[0] & (unsigned)T32_IT_MASK : 0;
     return mask ? MOST_GOVERNED - (size_t)__builtin_ctz(mask) : 0;
 }
 
 void disassemble_t32_restart(void) {
-    uint8_t nop[] = {0x00, 0xbf};
+    uint8_t nop[] = {0, T32_IT};
     char text[32];
     for (size_t i = 0; has_seen_it && i < VARIANTS; i++)
         for (size_t left = MOST_GOVERNED; variants[SET_T32][i].context && left; left--)

@@ -1,6 +1,7 @@
 #include "stages/symbolize/elf/code.h"
 
 #include <elf.h>
+#include <libdwarf/dwarf.h>
 
 /* `*budget` keeps sections that share their bytes from adding up to more than the file. */
 static void add_part(struct code *code, uint64_t address, struct bytes bytes, uint64_t *budget) {
@@ -100,12 +101,17 @@ static void mark_branches(const struct code *code, const struct code_part *part)
     }
 }
 
-/* The search table of .eh_frame_hdr, in the one encoding that linkers write. */
+/* The search table of .eh_frame_hdr (Linux Standard Base), in the one encoding that linkers write.
+ */
 static void mark_unwind_entries(const struct code *code, const struct image *image) {
+    /* The version; the encodings of eh_frame_ptr, of fde_count and of the table. */
+    static const char usual[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                                 DW_EH_PE_datarel | DW_EH_PE_sdata4};
     const struct section *header = image_section(image, ".eh_frame_hdr");
-    if (!header || !bytes_start_with(header->content, "\x01\x1b\x03\x3b", 4))
+    if (!header || !bytes_start_with(header->content, usual, sizeof usual))
         return;
-    struct cursor table = cursor_over(bytes_slice(header->content, 8, UINT64_MAX));
+    struct cursor table = cursor_over(bytes_slice(header->content, sizeof usual, UINT64_MAX));
+    cursor_u32(&table); /* eh_frame_ptr */
     for (uint32_t left = cursor_u32(&table); left && table.left >= 8; left--) {
         int64_t offset = (int32_t)cursor_u32(&table);
         cursor_u32(&table);

@@ -3,12 +3,15 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/base/table.h"
 #include "pipeline/image/a64.h"
+#include "pipeline/image/a64_encoding.h"
 #include "stages/symbolize/elf/names.h"
 
 #include <elf.h>
 #include <inttypes.h>
 
-#define BTI_C 0xd503245fU
+/* How a PLT entry starts, in the System V ABI for AArch64; encodings from Arm DDI 0487. */
+static const struct a64_encoding ADRP_X16 = {0x9f00001f, 0x90000010};
+static const struct a64_encoding LDR_X17_FROM_X16 = {0xffc003ff, 0xf9400211};
 
 /* Maps each slot of the global offset table to the name of the function that it will hold. */
 static void name_slots(const struct image *image, const char *section_name, struct table *slots) {
@@ -33,10 +36,9 @@ static void name_slots(const struct image *image, const char *section_name, stru
 /* The slot that `adrp x16, PAGE; ldr x17, [x16, OFFSET]` reads; 0 for other instructions. */
 static uint64_t slot_read_by(const uint8_t *words, uint64_t address) {
     uint32_t adrp = load_u32(words), load = load_u32(words + A64_WIDTH);
-    if ((adrp & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
+    if (!a64_is(adrp, ADRP_X16) || !a64_is(load, LDR_X17_FROM_X16))
         return 0;
-    uint64_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3), sign = 1 << 20;
-    return (address & ~0xfffULL) + (((pages ^ sign) - sign) << 12) + (load >> 10 & 0xfff) * 8;
+    return a64_pc_relative_address(adrp, address) + a64_get(load, A64_IMM12) * sizeof(Elf64_Addr);
 }
 
 static void read_entries(const struct section *section, const struct table *slots,
@@ -47,7 +49,7 @@ static void read_entries(const struct section *section, const struct table *slot
         const struct table_entry *named = slot ? table_find(slots, slot, 0) : NULL;
         if (!named)
             continue;
-        if (at && load_u32(words - A64_WIDTH) == BTI_C)
+        if (at && load_u32(words - A64_WIDTH) == A64_BTI_C)
             address -= A64_WIDTH;
         vec_push(entries, (struct plt_entry){address, named->pointer});
     }

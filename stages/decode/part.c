@@ -34,7 +34,7 @@ struct part {
     struct store store;
     struct profile results;
 
-    struct pool *pool; /* NULL until the context is complete */
+    struct pool *pool; /* NULL until all of the decode context has been read */
     struct etm_worker **etm_workers;
     struct spe_decoder *spe;
     struct stack_decoder *stacks;
@@ -218,7 +218,7 @@ static void write_results(struct part *part, struct writer *out) {
         calls_sum(&replay, &part->results);
     spe_finish(part->spe, &part->results);
     stacks_finish(part->stacks, &part->results);
-    kernel_report_refusals(&part->context.modules, &part->results);
+    kernel_report_refusals(&part->context.modules.kernel, &part->results);
     decode_context_report_selection(&part->context, &part->results);
     const char *complaint = finder_complaint(part->context.modules.finder);
     if (complaint)

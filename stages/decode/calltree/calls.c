@@ -2,10 +2,8 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/image/a64.h"
+#include "pipeline/image/t32.h"
 #include "stages/decode/calltree/follow.h"
-
-/* A T32 instruction is two halfwords if its first is at least this (Arm DDI 0487). */
-enum { T32_HALFWORD = 2, T32_FIRST_WIDE_PREFIX = 0xe800 };
 
 struct threads {
     struct call_tracker tracker;
@@ -48,7 +46,7 @@ static uint64_t instructions_in(const struct block *block) {
     struct bytes code = bytes_slice(module_code_at(block->module, block->address), 0, block->size);
     uint64_t count = 0;
     for (size_t at = 0; at + T32_HALFWORD <= code.size; count++)
-        at += load_u16(code.data + at) >= T32_FIRST_WIDE_PREFIX ? 2 * T32_HALFWORD : T32_HALFWORD;
+        at += t32_width(load_u16(code.data + at));
     return count;
 }
 

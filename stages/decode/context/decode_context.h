@@ -21,7 +21,7 @@ struct decode_context {
 void decode_context_init(struct decode_context *context, const struct options *options,
                          const char *origin);
 void decode_context_free(struct decode_context *context);
-/* False for a record that is no part of a context. */
+/* False for a record that adds nothing to it. */
 bool decode_context_add(struct decode_context *context, const struct record *record);
 /* Call once, after the last record and before the first look-up. */
 void decode_context_index(struct decode_context *context);

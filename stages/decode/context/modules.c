@@ -3,7 +3,6 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
-#include "stages/decode/context/kernel.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -25,7 +24,8 @@ void modules_init(struct modules *modules, const struct options *options, const 
     modules->unmapped = modules_named(modules, UNMAPPED_PATH, "");
     modules->remapped = modules_named(modules, "[remapped]", "");
     modules->unmapped->is_anonymous = modules->remapped->is_anonymous = true;
-    modules_named(modules, KERNEL_PATH, "");
+    modules->kernel =
+        (struct kernel){modules->finder, &modules_named(modules, KERNEL_PATH, "")->given};
 }
 
 void modules_free(struct modules *modules) {
@@ -72,7 +72,7 @@ struct module *modules_add(struct modules *modules, const struct map_record *map
     bool is_kernel_image = string_starts_with(map->path, KERNEL_PATH),
          is_memory = is_anonymous(map->path);
     if (is_kernel_image)
-        kernel_note_map(modules, map);
+        kernel_note_map(&modules->kernel, map);
     struct module *module = is_memory && map->executable ? jit_module(modules, map->pid) : NULL;
     if (!module)
         module = modules_named(modules, is_kernel_image ? KERNEL_PATH : map->path, map->build_id);
@@ -84,7 +84,7 @@ struct module *modules_add(struct modules *modules, const struct map_record *map
 static void add_spans(struct modules *modules, struct module *module, const struct image *image) {
     bool is_kernel_image = module->is_kernel && string_equals(module->path, KERNEL_PATH);
     uint64_t slide = 0;
-    if (is_kernel_image && !kernel_slide(modules, image, &slide))
+    if (is_kernel_image && !kernel_slide(&modules->kernel, image, &slide))
         return;
     /* The maps of the kernel and its modules are of memory, not of a file. */
     vec_each (segment, &image->segments)
@@ -95,7 +95,7 @@ static void add_spans(struct modules *modules, struct module *module, const stru
                                    module->is_kernel ? segment->address + slide : segment->offset,
                                    bytes_slice(image->content, segment->offset, segment->size)});
     if (module->is_kernel && modules->has_trace)
-        kernel_find_doubts(modules, module, slide);
+        kernel_find_doubts(&modules->kernel, module, slide);
 }
 
 static void add_names(struct modules *modules, struct module *module) {
@@ -108,7 +108,7 @@ static void add_names(struct modules *modules, struct module *module) {
                      string_equals(module->path, KERNEL_EXTENSION_PATH);
     module->has_names_by_offset = module->names.count && !is_memory;
     if (module->is_kernel && !module->names.count)
-        kernel_add_names(modules, module);
+        kernel_add_names(&modules->kernel, module);
     names_index(&module->names);
 }
 

@@ -3,34 +3,10 @@
 #define TRACEMILL_DECODE_CONTEXT_MODULES_H
 
 #include "pipeline/base/table.h"
-#include "pipeline/image/find/finder.h"
 #include "pipeline/stream/profile.h"
-#include "stages/decode/context/names.h"
+#include "stages/decode/context/kernel.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
-
-struct code_span {
-    uint64_t address, offset;
-    struct bytes bytes;
-};
-
-struct module {
-    const char *path, *build_id; /* as recorded */
-    bool is_kernel, is_anonymous;
-    struct names given; /* by the recording or a JIT map */
-
-    atomic_bool is_loaded;
-    struct finding finding;
-    VEC(struct code_span) code;
-    struct address_set doubtful; /* words that may have been patched */
-    struct names names;          /* only where there is no file */
-    bool has_names_by_offset;    /* in that file, and not by run-time address */
-
-    /* Set once the workers have stopped. */
-    bool is_withdrawn, is_described;
-    enum instruction_set ran_as_32_bit;
-};
 
 struct mapping {
     uint64_t place, time, start, end, offset;
@@ -47,12 +23,7 @@ struct modules {
     struct module *remapped; /* and for those that two maps may have covered */
     struct table jit_maps;   /* by pid */
     bool has_trace;
-    struct {
-        const char *symbol, *build_id;
-        uint64_t address; /* of `symbol` in the recorded boot; 0 if it was hidden */
-        struct address_set pokes;
-        bool names_were_moved;
-    } kernel;
+    struct kernel kernel;
 };
 
 /* An address inside a module; the run-time address where the module's file does not hold it. */

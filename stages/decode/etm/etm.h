@@ -10,7 +10,7 @@ struct etm_worker;
 struct etm_worker *etm_worker_new(void);
 void etm_worker_free(struct etm_worker *worker);
 
-/* Whether the context's fragments may be decoded in pieces. */
+/* Whether the recording's fragments may be decoded in pieces. */
 bool etm_may_split(const struct decode_context *context);
 /* The piece of at most `size` bytes that follows `piece`; its first, if `piece->end` is 0. */
 struct piece etm_next_piece(struct piece piece, size_t size);

@@ -4,6 +4,7 @@
 #include "pipeline/analysis/trust.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/image/a64.h"
+#include "pipeline/image/t32.h"
 #include "stages/decode/etm/demux/demux.h"
 #include "stages/decode/etm/losses.h"
 
@@ -38,6 +39,11 @@ static const struct space *space_in(uint64_t key) {
 }
 /* NOLINTEND(performance-no-int-to-ptr) */
 
+/* Undoes site_key(). */
+static enum event_kind event_at(const struct table_entry *site) {
+    return (enum event_kind)(site->second >> 32);
+}
+
 static void weigh_modules(struct summer *summer, const struct tally *tally) {
     for (size_t i = 0; i < tally->blocks.count; i++) {
         const struct block *block = blocks_get(&tally->blocks, i);
@@ -50,11 +56,11 @@ static void weigh_modules(struct summer *summer, const struct tally *tally) {
     }
     for (struct table_entry *site = NULL; (site = table_next(&tally->sites, site));) {
         struct module *module = block_in(site->first)->module;
-        if (site->number && site->second >> 32 == EVENT_CONTRADICTION)
+        if (site->number && event_at(site) == EVENT_CONTRADICTION)
             sums_of(summer, module)->contradictions += site->number;
-        else if (site->number && site->second >> 32 == EVENT_PATCHABLE)
+        else if (site->number && event_at(site) == EVENT_PATCHABLE)
             sums_of(summer, module)->doubts += site->number;
-        else if (site->number && site->second >> 32 == EVENT_UNREADABLE)
+        else if (site->number && event_at(site) == EVENT_UNREADABLE)
             sums_of(summer, module)->absences += site->number;
     }
 }
@@ -90,10 +96,6 @@ static void judge_modules(struct summer *summer) {
     }
 }
 
-static unsigned t32_width(uint16_t first_half) {
-    return first_half >= 0xe800 ? 4 : 2;
-}
-
 /* Returns the instructions in the block. Thumb code becomes one range for each run of one width. */
 static uint64_t add_ranges(struct profile *out, const struct block *block, uint64_t count) {
     const char *image = block->module->finding.identity;
@@ -103,10 +105,10 @@ static uint64_t add_ranges(struct profile *out, const struct block *block, uint6
     }
     struct bytes code = bytes_slice(module_code_at(block->module, block->address), 0, block->size);
     uint64_t total = 0;
-    for (size_t at = 0; at + 2 <= code.size;) {
+    for (size_t at = 0; at + T32_HALFWORD <= code.size;) {
         struct range_record range = {image, block->address + at, 0,
                                      t32_width(load_u16(code.data + at)), count};
-        for (; at + 2 <= code.size && t32_width(load_u16(code.data + at)) == range.width;
+        for (; at + T32_HALFWORD <= code.size && t32_width(load_u16(code.data + at)) == range.width;
              at += range.width)
             range.instructions++;
         profile_put(out, RECORD_RANGE, &range);
@@ -157,16 +159,16 @@ static void add_site(struct summer *summer, const struct table_entry *site) {
     unsigned detail = (uint32_t)site->second;
     struct site_record record = {SITE_UNREADABLE, block->module->finding.identity, block->address,
                                  NULL, site->number};
-    if (site->second >> 32 == EVENT_EXCEPTION) {
+    if (event_at(site) == EVENT_EXCEPTION) {
         record.kind = SITE_EXCEPTION;
         record.detail = exception_name(detail);
         profile_count(summer->out, intern_format("trace.exceptions.%s", record.detail),
                       site->number);
-    } else if (site->second >> 32 == EVENT_CONTRADICTION) {
+    } else if (event_at(site) == EVENT_CONTRADICTION) {
         record.kind = SITE_CONTRADICTION;
         record.detail = contradiction_name(detail);
         record.address = block_last(block);
-    } else if (site->second >> 32 == EVENT_PATCHABLE) {
+    } else if (event_at(site) == EVENT_PATCHABLE) {
         record.kind = SITE_PATCHABLE;
         record.address = block_end(block);
     }

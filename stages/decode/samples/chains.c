@@ -76,10 +76,13 @@ static bool is_signal_return(struct chains *chains, uint64_t address) {
                                : string_equals(location.module->path, "[vdso]");
 }
 
+/* This bit selects TTBR1, the kernel's half, and no signature covers it. */
+enum { VA_RANGE_BIT = 55 };
+
 /* The recording does not say how many bits an address has, so the widest that is mapped wins. */
 static uint64_t strip_signature(struct chains *chains, uint64_t address) {
     static const unsigned widths[] = {52, 48, 47, 42, 39, 36};
-    for (size_t i = 0; i < COUNT_OF(widths) && !(address >> 55 & 1); i++) {
+    for (size_t i = 0; i < COUNT_OF(widths) && !(address >> VA_RANGE_BIT & 1); i++) {
         uint64_t stripped = address & ((1ULL << widths[i]) - 1);
         if (sight(chains, stripped)->mapping)
             return stripped;

@@ -30,13 +30,16 @@ bool field_read_number(const struct trace_field_record *field, struct bytes raw,
     return true;
 }
 
+/* A __data_loc or __rel_loc field holds an offset in its low half and a size in its high half. */
+enum { DATA_LOC_SIZE_SHIFT = 16 };
+
 static const char *read_text(const struct trace_field_record *field, struct bytes raw) {
     uint64_t offset = field->offset, size = field->size, locator = 0;
     if (field->kind != TRACE_FIELD_TEXT) {
         field_read_number(field, raw, &locator);
         offset =
             (locator & UINT16_MAX) + (field->kind == TRACE_FIELD_TEXT_AFTER ? offset + size : 0);
-        size = locator >> 16;
+        size = locator >> DATA_LOC_SIZE_SHIFT;
     }
     return intern_bytes(bytes_slice(raw, offset, min_u64(size, LONGEST_TEXT)));
 }

@@ -114,7 +114,8 @@ static struct remembered follow(struct stack_decoder *decoder, const struct sour
 
 static struct remembered recall(struct stack_decoder *decoder, const struct source *source,
                                 const struct sample_record *sample) {
-    if (sample->stack.size || sample->registers.size > 16 || sample->branches.size)
+    if (sample->stack.size || sample->registers.size > 2 * sizeof(uint64_t) ||
+        sample->branches.size)
         return follow(decoder, source, sample);
     uint64_t key[] = {decoder->chains.view,
                       table_key(decoder->thread.comm),
@@ -136,16 +137,19 @@ static struct remembered recall(struct stack_decoder *decoder, const struct sour
     return *slot;
 }
 
+/* Offsets in struct perf_branch_entry, which starts with `from`. */
+enum { BRANCH_TO = 8, BRANCH_FLAGS = 16 };
+
 static void count_branches(struct stack_decoder *decoder, struct source *source,
                            struct bytes branches) {
     for (size_t at = 0; at + BRANCH_ENTRY_SIZE <= branches.size; at += BRANCH_ENTRY_SIZE) {
-        uint64_t from = load_u64(branches.data + at), to = load_u64(branches.data + at + 8);
+        uint64_t from = load_u64(branches.data + at), to = load_u64(branches.data + at + BRANCH_TO);
         if (!from || !to)
             continue; /* an unused entry, or the edge of a gap in trace */
         from = chains_exact_step(&decoder->chains, from);
         to = chains_exact_step(&decoder->chains, to);
         table_at(&source->branches, from, to)->number++;
-        if (load_u64(branches.data + at + 16) & BRANCH_MISPREDICTED)
+        if (load_u64(branches.data + at + BRANCH_FLAGS) & BRANCH_MISPREDICTED)
             table_at(&source->mispredicted, from, to)->number++;
     }
 }

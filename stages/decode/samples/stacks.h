@@ -6,7 +6,7 @@
 
 struct stack_decoder;
 
-/* The context is complete. */
+/* Call after decode_context_index(). */
 struct stack_decoder *stack_decoder_new(struct decode_context *context);
 void stack_decoder_free(struct stack_decoder *decoder);
 /* Takes any passing record of schema_stacks.h. */

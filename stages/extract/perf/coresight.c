@@ -9,7 +9,20 @@
 #define MAGIC_ETM4 0x4040404040404040ULL
 #define MAGIC_ETE 0x5050505050505050ULL
 
-enum { NEWEST_HEADER_VERSION = 2, TRACE_ID_MASK = 0x7f, PTM_BITS = 0x300, VIRTUAL_COUNTER = 1 };
+enum { NEWEST_HEADER_VERSION = 2 };
+/* Version 0 of the header does not say how many parameters a unit has. */
+enum { V0_ETM3_PARAMETERS = 4, V0_ETM4_PARAMETERS = 7 };
+
+enum {
+    TRACE_ID_MASK = 0x7f,     /* of TRCTRACEIDR and ETMTRACEIDR */
+    ETMIDR_MAJOR_PFT = 0x300, /* the major version, in bits 11:8, of a PTM */
+    TS_SOURCE_VIRTUAL = 1,    /* TRFCR_ELx.TS: the counter that perf's clock follows */
+};
+
+/* The word of a PERF_RECORD_AUX_OUTPUT_HW_ID. Minor version 1 adds the sink. */
+enum { HW_ID_SINK_SHIFT = 8, HW_ID_MINOR_VERSION_SHIFT = 56, HW_ID_MAJOR_VERSION_SHIFT = 60 };
+/* The high half of cs_etm's config2 names a CoreSight configuration. */
+enum { CONFIG2_CONFIGID_SHIFT = 32 };
 
 /* Parameters that an older perf did not write read as zero. */
 static struct trace_unit_record read_unit(uint64_t magic, uint64_t cpu, struct cursor parameters) {
@@ -18,7 +31,8 @@ static struct trace_unit_record read_unit(uint64_t magic, uint64_t cpu, struct c
     if (magic == MAGIC_ETM3) {
         unit.ccer = cursor_u64(&parameters);
         unit.idr0 = cursor_u64(&parameters);
-        unit.protocol = (unit.idr0 & PTM_BITS) == PTM_BITS ? PROTOCOL_PTM : PROTOCOL_ETM3;
+        unit.protocol =
+            (unit.idr0 & ETMIDR_MAJOR_PFT) == ETMIDR_MAJOR_PFT ? PROTOCOL_PTM : PROTOCOL_ETM3;
         return unit;
     }
     unit.protocol = magic == MAGIC_ETE ? PROTOCOL_ETE : PROTOCOL_ETM4;
@@ -29,7 +43,7 @@ static struct trace_unit_record read_unit(uint64_t magic, uint64_t cpu, struct c
     cursor_u64(&parameters); /* TRCAUTHSTATUS */
     if (magic == MAGIC_ETE)
         unit.devarch = cursor_u64(&parameters);
-    unit.on_perf_clock = cursor_u64(&parameters) == VIRTUAL_COUNTER;
+    unit.on_perf_clock = cursor_u64(&parameters) == TS_SOURCE_VIRTUAL;
     return unit;
 }
 
@@ -47,7 +61,9 @@ void coresight_read_header(struct coresight *coresight, struct cursor words) {
     }
     for (; cpus; cpus--) {
         uint64_t magic = cursor_u64(&words), cpu = cursor_u64(&words);
-        uint64_t count = version ? cursor_u64(&words) : magic == MAGIC_ETM3 ? 4 : 7;
+        uint64_t count = version               ? cursor_u64(&words)
+                         : magic == MAGIC_ETM3 ? V0_ETM3_PARAMETERS
+                                               : V0_ETM4_PARAMETERS;
         struct bytes parameters = cursor_take(&words, 8 * min_u64(count, UINT16_MAX));
         if (words.overrun) {
             coresight->unreadable = "is cut short";
@@ -62,7 +78,7 @@ void coresight_read_header(struct coresight *coresight, struct cursor words) {
 }
 
 void coresight_add_hardware_id(struct coresight *coresight, uint32_t cpu, uint64_t word) {
-    if (word >> 60 || cpu == NO_ID)
+    if (word >> HW_ID_MAJOR_VERSION_SHIFT || cpu == NO_ID)
         return;
     const struct table_entry *known = table_find(&coresight->hardware_id_by_cpu, cpu, 0);
     if (known)
@@ -78,9 +94,9 @@ void coresight_write(const struct coresight *coresight, struct writer *out,
         const struct table_entry *hardware =
             table_find(&coresight->hardware_id_by_cpu, unit.cpu, 0);
         if (hardware) {
-            bool names_sink = hardware->number >> 56 != 0;
+            bool names_sink = hardware->number >> HW_ID_MINOR_VERSION_SHIFT != 0;
             unit.trace_id = hardware->number & TRACE_ID_MASK;
-            unit.sink = names_sink ? (uint32_t)(hardware->number >> 8) : 0;
+            unit.sink = names_sink ? (uint32_t)(hardware->number >> HW_ID_SINK_SHIFT) : 0;
         } else if (coresight->hardware_id_by_cpu.count) {
             unit.trace_id = 0; /* this CPU made no framed trace; another may hold its stated ID */
         }
@@ -100,7 +116,7 @@ void coresight_write(const struct coresight *coresight, struct writer *out,
 }
 
 bool coresight_is_strobed(const struct perf_event *event) {
-    return event->config2 >> 32 != 0;
+    return event->config2 >> CONFIG2_CONFIGID_SHIFT != 0;
 }
 
 void coresight_free(struct coresight *coresight) {

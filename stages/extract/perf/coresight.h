@@ -3,7 +3,7 @@
 #define TRACEMILL_EXTRACT_PERF_CORESIGHT_H
 
 #include "pipeline/stream/profile.h"
-#include "stages/extract/perf/events.h"
+#include "stages/extract/format/events.h"
 
 struct coresight {
     bool is_present, is_snapshot;

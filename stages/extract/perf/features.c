@@ -2,7 +2,7 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
-#include "stages/extract/perf/format.h"
+#include "stages/extract/format/format.h"
 
 enum { BUILD_ID_MAX_SIZE = 20, BUILD_ID_FIELD_SIZE = 24 };
 

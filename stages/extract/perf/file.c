@@ -3,7 +3,7 @@
 #include "pipeline/analysis/problems.h"
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
-#include "stages/extract/perf/format.h"
+#include "stages/extract/format/format.h"
 #include "stages/extract/perf/spe_header.h"
 
 #include <inttypes.h>
@@ -102,7 +102,8 @@ bool perf_file_open(struct perf_file *file, const struct input *input, struct er
     return true;
 }
 
-struct reading {
+/* One walk over all of the file's records. */
+struct pass {
     struct perf_file *file;
     perf_record_handler *handle;
     void *context;
@@ -111,8 +112,8 @@ struct reading {
 };
 
 static void take_record(void *context, const struct perf_record *record) {
-    struct reading *reading = context;
-    struct perf_file *file = reading->file;
+    struct pass *pass = context;
+    struct perf_file *file = pass->file;
     struct cursor body = cursor_over(record->body);
     bool describes_file = record->type == PERF_ATTR || record->type == PERF_FEATURE ||
                           record->type == PERF_BUILD_ID || record->type == PERF_EVENT_UPDATE ||
@@ -120,9 +121,9 @@ static void take_record(void *context, const struct perf_record *record) {
                           record->type >= SIMPLEPERF_FIRST_RECORD;
     if (!describes_file) {
         struct perf_record numbered = *record;
-        numbered.position = ++reading->position;
-        reading->handle(reading->context, &numbered);
-    } else if (reading->is_repeat) {
+        numbered.position = ++pass->position;
+        pass->handle(pass->context, &numbered);
+    } else if (pass->is_repeat) {
         return;
     } else if (record->type >= SIMPLEPERF_FIRST_RECORD) {
         simpleperf_take_record(&file->features.simpleperf, &file->events, record);
@@ -151,26 +152,25 @@ static void take_record(void *context, const struct perf_record *record) {
 }
 
 /* Each thread's file stands alone, so one that is damaged hides nothing of the others. */
-static void read_thread_files(struct reading *reading) {
-    vec_each (content, &reading->file->thread_files)
-        reading->file->is_cut |=
-            perf_records_walk(*content, take_record, reading).end != WALK_COMPLETE;
+static void read_thread_files(struct pass *pass) {
+    vec_each (content, &pass->file->thread_files)
+        pass->file->is_cut |= perf_records_walk(*content, take_record, pass).end != WALK_COMPLETE;
 }
 
 void perf_file_read_again(struct perf_file *file, perf_record_handler *handle, void *context) {
-    struct reading reading = {file, handle, context, .is_repeat = true};
-    perf_records_walk(file->features.simpleperf.first_maps, take_record, &reading);
-    perf_records_walk(file->records, take_record, &reading);
-    read_thread_files(&reading);
+    struct pass pass = {file, handle, context, .is_repeat = true};
+    perf_records_walk(file->features.simpleperf.first_maps, take_record, &pass);
+    perf_records_walk(file->records, take_record, &pass);
+    read_thread_files(&pass);
 }
 
 void perf_file_read(struct perf_file *file, perf_record_handler *handle, void *context,
                     struct profile *problems) {
-    struct reading reading = {file, handle, context};
+    struct pass pass = {file, handle, context};
     file->is_cut |=
-        perf_records_walk(file->features.simpleperf.first_maps, take_record, &reading).end !=
+        perf_records_walk(file->features.simpleperf.first_maps, take_record, &pass).end !=
         WALK_COMPLETE;
-    struct walk_result result = perf_records_walk(file->records, take_record, &reading);
+    struct walk_result result = perf_records_walk(file->records, take_record, &pass);
     const struct input *input = file->input;
     if (result.end == WALK_TOO_LARGE)
         problem_add(problems, CAUSE_UNPACKS_TOO_LARGE,
@@ -189,7 +189,7 @@ void perf_file_read(struct perf_file *file, perf_record_handler *handle, void *c
             .remedy = "Copy the file again from the machine that recorded it.");
     else
         file->is_cut |= result.end == WALK_CUT;
-    read_thread_files(&reading);
+    read_thread_files(&pass);
     if (file->is_unfinished)
         problem_add(problems, CAUSE_UNFINISHED_FILE,
                     .message = intern_format("%s was never finished: the recorder died, so its "

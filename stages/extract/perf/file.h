@@ -3,9 +3,9 @@
 #define TRACEMILL_EXTRACT_PERF_FILE_H
 
 #include "pipeline/stream/profile.h"
+#include "stages/extract/format/records.h"
 #include "stages/extract/perf/features.h"
 #include "stages/extract/perf/input.h"
-#include "stages/extract/perf/records.h"
 
 struct perf_file {
     const struct input *input;

@@ -1,7 +1,7 @@
 #include "stages/extract/perf/fragments.h"
 
 #include "pipeline/analysis/problems.h"
-#include "stages/extract/perf/format.h"
+#include "stages/extract/format/format.h"
 
 /* perf pads each buffer to 8 bytes. */
 enum { MAX_PADDING = 7 };

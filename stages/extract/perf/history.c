@@ -2,7 +2,7 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
-#include "stages/extract/perf/format.h"
+#include "stages/extract/format/format.h"
 
 enum { PROTECTION_EXECUTE = 4, MMAP2_IDENTITY_SIZE = 24, MMAP2_BUILD_ID_MAX_SIZE = 20 };
 

@@ -1,7 +1,7 @@
 #include "stages/extract/perf/packed_trace.h"
 
 #include "pipeline/base/file.h"
-#include "stages/extract/perf/records.h"
+#include "stages/extract/format/records.h"
 
 #include <unistd.h>
 #include <zstd.h>

@@ -3,7 +3,7 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
-#include "stages/extract/perf/format.h"
+#include "stages/extract/format/format.h"
 #include "stages/extract/perf/packed_trace.h"
 #include "stages/extract/perf/samples.h"
 #include "stages/extract/perf/shortfalls.h"
@@ -29,9 +29,10 @@ static void read_clock(struct clock_record *clock, struct cursor body) {
 static void read_aux_buffer(struct recording *recording, const struct perf_record *record) {
     struct cursor body = cursor_over(record->body);
     struct aux_buffer buffer = {.data = record->payload, .moment = recording->latest};
-    cursor_u64(&body);
+    cursor_u64(&body); /* size */
     buffer.offset = cursor_u64(&body);
-    cursor_take(&body, 12); /* reference and index */
+    cursor_u64(&body); /* reference */
+    cursor_u32(&body); /* idx */
     buffer.tid = cursor_u32(&body);
     buffer.cpu = cursor_u32(&body);
     if (!body.overrun && buffer.data.size)

@@ -1,6 +1,6 @@
 #include "stages/extract/perf/sample_layout.h"
 
-#include "stages/extract/perf/format.h"
+#include "stages/extract/format/format.h"
 
 enum { READ_TIME_ENABLED = 1, READ_TIME_RUNNING = 2, READ_ID = 4, READ_GROUP = 8, READ_LOST = 16 };
 enum { BRANCH_HAS_INDEX = 1 << 17, BRANCH_HAS_COUNTERS = 1 << 19, BRANCH_ENTRY_SIZE = 24 };

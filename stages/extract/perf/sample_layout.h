@@ -3,8 +3,8 @@
 #define TRACEMILL_EXTRACT_PERF_SAMPLE_LAYOUT_H
 
 #include "pipeline/stream/record.h"
-#include "stages/extract/perf/events.h"
-#include "stages/extract/perf/records.h"
+#include "stages/extract/format/events.h"
+#include "stages/extract/format/records.h"
 
 /* The counters that were read with a sample: each a value and then its event's ID. */
 struct counter_readings {

@@ -3,7 +3,7 @@
 #include "pipeline/analysis/problems.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
-#include "stages/extract/perf/format.h"
+#include "stages/extract/format/format.h"
 #include "stages/extract/perf/sample_layout.h"
 #include "stages/extract/perf/tracepoints.h"
 
@@ -95,8 +95,12 @@ static void keep_deferred(void *context, const struct perf_record *record) {
     text_add_bytes(&sampling->deferred_chains, record->body.data + 8, 8 + 8 * count);
 }
 
+/* A deferred chain ends in its mark and the cookie of its user part. */
+enum { DEFERRAL_SIZE = 2 * sizeof(uint64_t) };
+
 static struct bytes join_deferred(struct sampling *sampling, struct bytes chain) {
-    if (chain.size < 16 || load_u64(chain.data + chain.size - 16) != CONTEXT_USER_DEFERRED)
+    if (chain.size < DEFERRAL_SIZE ||
+        load_u64(chain.data + chain.size - DEFERRAL_SIZE) != CONTEXT_USER_DEFERRED)
         return chain;
     if (!sampling->has_read_deferred)
         perf_file_read_again(sampling->file, keep_deferred, sampling);
@@ -108,7 +112,7 @@ static struct bytes join_deferred(struct sampling *sampling, struct bytes chain)
     const uint8_t *kept = text_bytes(&sampling->deferred_chains).data + entry->number;
     uint64_t user = htole64(CONTEXT_USER);
     sampling->joined.size = 0;
-    text_add_bytes(&sampling->joined, chain.data, chain.size - 16);
+    text_add_bytes(&sampling->joined, chain.data, chain.size - DEFERRAL_SIZE);
     text_add_bytes(&sampling->joined, &user, sizeof user);
     text_add_bytes(&sampling->joined, kept + 8, 8 * load_u64(kept));
     return text_bytes(&sampling->joined);

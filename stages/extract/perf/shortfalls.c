@@ -2,7 +2,7 @@
 
 #include "pipeline/analysis/problems.h"
 #include "pipeline/base/text.h"
-#include "stages/extract/perf/format.h"
+#include "stages/extract/format/format.h"
 
 #include <inttypes.h>
 

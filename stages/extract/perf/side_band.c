@@ -1,7 +1,7 @@
 #include "stages/extract/perf/side_band.h"
 
 #include "pipeline/base/intern.h"
-#include "stages/extract/perf/format.h"
+#include "stages/extract/format/format.h"
 
 enum { KSYMBOL_REMOVED = 1, MISC_SWITCH_PREEMPTED = 1 << 14 };
 

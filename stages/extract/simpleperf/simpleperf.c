@@ -1,6 +1,7 @@
 #include "stages/extract/simpleperf/simpleperf.h"
 
 #include "pipeline/base/intern.h"
+#include "stages/extract/format/format.h"
 
 #define UPPER_HALF (1ULL << 63)
 

@@ -4,17 +4,8 @@
 
 #include "pipeline/base/text.h"
 #include "pipeline/stream/writer.h"
-#include "stages/extract/perf/events.h"
-#include "stages/extract/perf/records.h"
-
-enum simpleperf_record_type {
-    SIMPLEPERF_FIRST_RECORD = 32768, /* from here on, `misc` is the high half of the size */
-    SIMPLEPERF_KALLSYMS = 32769,
-    SIMPLEPERF_PIECE = 32772,
-    SIMPLEPERF_PIECES_END = 32773,
-    SIMPLEPERF_EVENT_IDS = 32774,
-    SIMPLEPERF_TRACING_DATA = 32777,
-};
+#include "stages/extract/format/events.h"
+#include "stages/extract/format/records.h"
 
 enum simpleperf_feature {
     SIMPLEPERF_OLD_SYMBOLS = 128,

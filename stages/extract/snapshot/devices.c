@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 
 enum { TRACE_ID_MASK = 0x7f };
+/* Where ITM_TCR and STMTCSR keep the trace ID. */
+enum { SOFTWARE_TRACE_ID_SHIFT = 16 };
 
 static const char *with_slashes(const char *name) {
     char *copy = memory_copy(name, strlen(name) + 1);
@@ -58,8 +60,8 @@ static struct trace_unit_record read_unit(const struct ini *device) {
         };
     /* Software trace, from an ITM or STM, may share a buffer with the cores. */
     uint64_t control = ini_number(device, "regs", "itmtcr") | ini_number(device, "regs", "stmtcsr");
-    return (struct trace_unit_record){.protocol = PROTOCOL_OTHER,
-                                      .trace_id = control >> 16 & TRACE_ID_MASK};
+    return (struct trace_unit_record){
+        .protocol = PROTOCOL_OTHER, .trace_id = control >> SOFTWARE_TRACE_ID_SHIFT & TRACE_ID_MASK};
 }
 
 static void add_dump(struct devices *devices, const char *folder, const struct ini *device,

@@ -1,38 +1,60 @@
-#include "stages/extract/perf/events.h"
+#include "stages/extract/format/events.h"
 
 #include "pipeline/base/intern.h"
-#include "stages/extract/perf/format.h"
+#include "stages/extract/format/format.h"
 
 #include <inttypes.h>
 
+/* Offsets in struct perf_event_attr, and values of its fields: perf_event_open(2). */
+enum {
+    ATTR_TYPE = 0,
+    ATTR_CONFIG = 8,
+    ATTR_SAMPLE_PERIOD = 16,
+    ATTR_SAMPLE_TYPE = 24,
+    ATTR_READ_FORMAT = 32,
+    ATTR_FLAGS = 40,
+    ATTR_CONFIG1 = 56,
+    ATTR_CONFIG2 = 64,
+    ATTR_BRANCH_SAMPLE_TYPE = 72,
+    ATTR_SAMPLE_REGS_USER = 80,
+    ATTR_SAMPLE_STACK_USER = 88,
+    ATTR_SAMPLE_MAX_STACK = 108,
+    ATTR_CONFIG3 = 128,
+    ATTR_CONFIG4 = 136,
+};
 enum { TYPE_HARDWARE = 0, TYPE_SOFTWARE = 1, TYPE_TRACEPOINT = 2 };
 enum { SOFTWARE_TASK_CLOCK = 1, SOFTWARE_SWITCHES = 3, SOFTWARE_DUMMY = 9 };
 enum { FLAG_INHERIT = 1 << 1, FLAG_FREQUENCY = 1 << 10, FLAG_SAMPLE_ID_ALL = 1 << 18 };
 
+/* What an older, shorter attribute lacks reads as zero. */
 static uint64_t word_at(struct bytes attr, size_t offset) {
-    return offset + 8 <= attr.size ? load_u64(attr.data + offset) : 0;
+    uint8_t word[sizeof(uint64_t)] = {0};
+    struct bytes stored = bytes_slice(attr, offset, sizeof word);
+    if (stored.size)
+        memcpy(word, stored.data, stored.size);
+    return load_u64(word);
 }
 
 void perf_events_add(struct perf_events *events, struct bytes attr, struct bytes ids) {
     for (size_t at = 0; at + 8 <= ids.size; at += 8)
         table_at(&events->index_by_id, load_u64(ids.data + at), 0)->number = events->all.count;
     vec_push(&events->all, (struct perf_event){
-                               .type = (uint32_t)word_at(attr, 0),
-                               .config = word_at(attr, 8),
-                               .period = word_at(attr, 16),
-                               .sample_type = word_at(attr, 24),
-                               .read_format = word_at(attr, 32),
-                               .is_frequency = word_at(attr, 40) & FLAG_FREQUENCY,
-                               .has_sample_id = word_at(attr, 40) & FLAG_SAMPLE_ID_ALL,
-                               .config1 = word_at(attr, 56),
-                               .config2 = word_at(attr, 64),
-                               .branch_sample_type = word_at(attr, 72),
-                               .user_registers = word_at(attr, 80),
-                               .stack_size = (uint32_t)word_at(attr, 88),
-                               .longest_chain = (uint16_t)(word_at(attr, 104) >> 32),
-                               .is_inherited = word_at(attr, 40) & FLAG_INHERIT,
-                               .config3 = word_at(attr, 128),
-                               .config4 = word_at(attr, 136),
+                               .type = (uint32_t)word_at(attr, ATTR_TYPE),
+                               .config = word_at(attr, ATTR_CONFIG),
+                               .period = word_at(attr, ATTR_SAMPLE_PERIOD),
+                               .sample_type = word_at(attr, ATTR_SAMPLE_TYPE),
+                               .read_format = word_at(attr, ATTR_READ_FORMAT),
+                               .is_frequency = word_at(attr, ATTR_FLAGS) & FLAG_FREQUENCY,
+                               .has_sample_id = word_at(attr, ATTR_FLAGS) & FLAG_SAMPLE_ID_ALL,
+                               .config1 = word_at(attr, ATTR_CONFIG1),
+                               .config2 = word_at(attr, ATTR_CONFIG2),
+                               .branch_sample_type = word_at(attr, ATTR_BRANCH_SAMPLE_TYPE),
+                               .user_registers = word_at(attr, ATTR_SAMPLE_REGS_USER),
+                               .stack_size = (uint32_t)word_at(attr, ATTR_SAMPLE_STACK_USER),
+                               .longest_chain = (uint16_t)word_at(attr, ATTR_SAMPLE_MAX_STACK),
+                               .is_inherited = word_at(attr, ATTR_FLAGS) & FLAG_INHERIT,
+                               .config3 = word_at(attr, ATTR_CONFIG3),
+                               .config4 = word_at(attr, ATTR_CONFIG4),
                            });
 }
 

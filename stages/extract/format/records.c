@@ -1,8 +1,7 @@
-#include "stages/extract/perf/records.h"
+#include "stages/extract/format/records.h"
 
 #include "pipeline/base/text.h"
-#include "stages/extract/perf/format.h"
-#include "stages/extract/simpleperf/simpleperf.h"
+#include "stages/extract/format/format.h"
 
 #include <zstd.h>
 

@@ -1,6 +1,6 @@
 /* Walks a run of perf records, unpacking compressed ones on the way. */
-#ifndef TRACEMILL_EXTRACT_PERF_RECORDS_H
-#define TRACEMILL_EXTRACT_PERF_RECORDS_H
+#ifndef TRACEMILL_EXTRACT_FORMAT_RECORDS_H
+#define TRACEMILL_EXTRACT_FORMAT_RECORDS_H
 
 #include "pipeline/base/bytes.h"
 

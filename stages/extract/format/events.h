@@ -1,6 +1,6 @@
 /* The events of a recording, and the sample ID that ties each record to one of them. */
-#ifndef TRACEMILL_EXTRACT_PERF_EVENTS_H
-#define TRACEMILL_EXTRACT_PERF_EVENTS_H
+#ifndef TRACEMILL_EXTRACT_FORMAT_EVENTS_H
+#define TRACEMILL_EXTRACT_FORMAT_EVENTS_H
 
 #include "pipeline/base/bytes.h"
 #include "pipeline/base/memory.h"

@@ -1,6 +1,6 @@
-/* The numbers of the perf.data format. */
-#ifndef TRACEMILL_EXTRACT_PERF_FORMAT_H
-#define TRACEMILL_EXTRACT_PERF_FORMAT_H
+/* The numbers of the perf.data format, as perf and simpleperf write it. */
+#ifndef TRACEMILL_EXTRACT_FORMAT_FORMAT_H
+#define TRACEMILL_EXTRACT_FORMAT_FORMAT_H
 
 enum {
     PERF_FILE_HEADER_SIZE = 104,
@@ -36,6 +36,15 @@ enum perf_record_type {
     PERF_FEATURE = 80,
     PERF_COMPRESSED = 81,
     PERF_COMPRESSED2 = 83,
+};
+
+enum simpleperf_record_type {
+    SIMPLEPERF_FIRST_RECORD = 32768, /* from here on, `misc` is the high half of the size */
+    SIMPLEPERF_KALLSYMS = 32769,
+    SIMPLEPERF_PIECE = 32772,
+    SIMPLEPERF_PIECES_END = 32773,
+    SIMPLEPERF_EVENT_IDS = 32774,
+    SIMPLEPERF_TRACING_DATA = 32777,
 };
 
 enum perf_misc {

@@ -13,7 +13,7 @@ enum {
 };
 
 #define DESCRIBE_CAUSE(NAME, number, kind, severity, affects, unit, merge)                         \
-    [number] = {CAUSE_##NAME, kind, SEVERITY_##severity, affects, unit, MERGE_##merge},
+    [number] = {kind, unit, CAUSE_##NAME, SEVERITY_##severity, affects, MERGE_##merge},
 static const struct cause_row rows[] = {PROBLEM_CAUSES(DESCRIBE_CAUSE)};
 
 const struct cause_row *cause_row_of(const struct problem_record *problem) {

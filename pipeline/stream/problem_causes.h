@@ -132,11 +132,11 @@ enum problem_merge {
 enum problem_cause { CAUSE_NONE, PROBLEM_CAUSES(DECLARE_CAUSE) };
 
 struct cause_row {
-    enum problem_cause cause;
     const char *kind;
+    const char *unit; /* in the singular; empty if the count has no meaning */
+    enum problem_cause cause;
     enum severity severity;
     unsigned affects; /* enum affects */
-    const char *unit; /* in the singular; empty if the count has no meaning */
     enum problem_merge merge;
 };
 

@@ -5,8 +5,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*
 ALL_C := $(call sources_in,pipeline stages tests samples)
 ALL_HEADERS := $(shell find pipeline stages tests samples -name '*.h')
 SCRIPTS := .ci/run $(shell find make jobs packaging samples tests -name '*.sh')
-FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,\
-	$(filter-out %/harness.c,$(wildcard tests/fuzz/*.c)))
+FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*.c))
 # The sanitizers of gcc 12 and clang 14 cannot start under the address randomization of new kernels.
 sanitize fuzz: WITHOUT_ASLR := $(shell setarch -R true 2>/dev/null && echo setarch -R)
 # A file's tests stay in one process, in order, so that its fixtures are built once.
@@ -54,11 +53,24 @@ sanitize: check-packages
 	TRACEMILL_SANITIZED=1 TRACEMILL_BUILD=$(BUILD)/thread TSAN_OPTIONS=halt_on_error=1:abort_on_error=1 \
 		$(PYTEST) $(THREAD_TESTS)
 
-$(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/harness.o $(BUILD)/obj/libstages.a $(PIPELINE)
+# A fuzzer may call a stage's main() as STAGE_main().
+$(BUILD)/obj/mains/%.o: stages/%/main.c
 	@mkdir -p $(@D)
-	$(LINK) -fsanitize=fuzzer $(foreach stage,$(STAGES),$(LIBS_$(stage))) -lxxhash
+	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -Dmain=$*_main -Wno-missing-prototypes -MMD -MP -c -o $@ $<
 
-fuzzers: $(FUZZERS)
+$(BUILD)/obj/libmains.a: $(patsubst %,$(BUILD)/obj/mains/%.o,symbolize aggregate report)
+	$(AR) rcs $@ $^
+
+# The C++ runtime lets a leak's stack reach past operator new, to the name that leaks.supp gives.
+$(BUILD)/fuzzers/%: $(call objects_of,tests/fuzz/%.c tests/fuzz/support/harness.c) \
+		$(BUILD)/obj/libmains.a $(BUILD)/obj/libstages.a $(PIPELINE)
+	@mkdir -p $(@D)
+	$(LINK) $(PIPELINE) -fsanitize=fuzzer -fsanitize-link-c++-runtime \
+		$(foreach stage,$(STAGES),$(LIBS_$(stage))) -lxxhash
+
+$(addprefix $(BUILD)/fuzzers/,symbolize aggregate report): $(call objects_of,tests/fuzz/support/mutator.c)
+
+fuzzers: $(FUZZERS) $(BUILD)/share/tracemill/templates
 
 # A short run from a fixed seed, or FUZZ_SECONDS for each fuzzer.
 fuzz: all

@@ -1,6 +1,6 @@
 /* perf.data and simpleperf files, and the decoding of whatever they turn out to hold. */
 #include "stages/extract/perf/recording.h"
-#include "tests/fuzz/harness.h"
+#include "tests/fuzz/support/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct options options = harness_options();

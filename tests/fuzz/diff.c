@@ -1,6 +1,6 @@
 /* The patch of --diff. */
 #include "stages/report/compare/patch/unified_diff.h"
-#include "tests/fuzz/harness.h"
+#include "tests/fuzz/support/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct unified_diff diff = {0};

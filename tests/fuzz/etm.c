@@ -1,6 +1,6 @@
 /* ETMv4 and ETE trace, through both engines, which must agree. The first byte sets the unit up. */
 #include "pipeline/base/text.h"
-#include "tests/fuzz/harness.h"
+#include "tests/fuzz/support/harness.h"
 
 enum { SETUP_ETE = 1, SETUP_FRAMED = 2, SETUP_RETURN_STACK = 4 };
 

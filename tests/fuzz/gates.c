@@ -1,7 +1,7 @@
 /* The gates file. */
 #include "stages/report/compare/gates/gates.h"
 
-#include "tests/fuzz/harness.h"
+#include "tests/fuzz/support/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct options options = {.gates = harness_file((struct bytes){data, size})};

@@ -1,5 +1,5 @@
 /* SPE packets. The first byte chooses the core, and whether they are a snapshot. */
-#include "tests/fuzz/harness.h"
+#include "tests/fuzz/support/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const uint64_t cores[] = {0x413fd0c1, 0xc00fac40, 0x480fd060, 0};

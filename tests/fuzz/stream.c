@@ -1,5 +1,5 @@
 /* The record stream. Decode acts on records before the checksum at the end can warn it. */
-#include "tests/fuzz/harness.h"
+#include "tests/fuzz/support/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct options options = harness_options();

@@ -3,7 +3,7 @@
 #include "pipeline/image/kernel/module.h"
 #include "pipeline/image/kernel/patch_sites.h"
 #include "stages/decode/unwind/cfi.h"
-#include "tests/fuzz/harness.h"
+#include "tests/fuzz/support/harness.h"
 
 #include <elf.h>
 

@@ -1,10 +1,11 @@
-#include "tests/fuzz/harness.h"
+#include "tests/fuzz/support/harness.h"
 
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/stream/reader.h"
 #include "stages/decode/part.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -20,6 +21,27 @@ const char *harness_file(struct bytes content) {
     if (descriptor < 0 || !file_write_all(descriptor, content.data, content.size))
         abort();
     return path_of(descriptor);
+}
+
+const char *harness_scratch(const char *name) {
+    const char *folder = getenv("FUZZ_SCRATCH");
+    if (!folder)
+        abort();
+    return path_below(folder, name);
+}
+
+void harness_write(const char *path, struct bytes content) {
+    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    if (file < 0 || !file_write_all(file, content.data, content.size))
+        abort();
+    close(file);
+}
+
+int harness_call(int (*entry)(int, char **), const char **words) {
+    int count = 0;
+    while (words[count])
+        count++;
+    return entry(count, (char **)words);
 }
 
 struct options harness_options(void) {
@@ -46,6 +68,14 @@ static bool keep(void *profile, const struct record *record, struct error *error
     (void)error;
     profile_put(profile, record->type, &record->as);
     return true;
+}
+
+void harness_require_stream(const char *path) {
+    struct profile profile = {0};
+    struct error error;
+    if (!reader_read_path(path, keep, &profile, &error))
+        abort();
+    profile_free(&profile);
 }
 
 struct decoding {

@@ -1,0 +1,9 @@
+/* The symbolize stage, on streams that are whole but say anything. */
+#include "tests/fuzz/support/harness.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    const char *in = harness_file((struct bytes){data, size}), *out = harness_scratch("out.tmr");
+    if (harness_run(symbolize_main, in, "--symfs", getenv("FUZZ_SYMFS"), "-o", out) == 0)
+        harness_require_stream(out);
+    return 0;
+}

@@ -53,6 +53,12 @@ sanitize: check-packages
 	TRACEMILL_SANITIZED=1 TRACEMILL_BUILD=$(BUILD)/thread TSAN_OPTIONS=halt_on_error=1:abort_on_error=1 \
 		$(PYTEST) $(THREAD_TESTS)
 
+ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)
+TREE_MAKERS := $(BUILD)/bin/tracemill-decode $(FUZZERS)
+$(TREE_MAKERS): $(call objects_of,tests/opencsd_trees.c)
+$(TREE_MAKERS): override LDFLAGS += -Wl,--wrap=ocsd_create_dcd_tree,--wrap=ocsd_destroy_dcd_tree
+endif
+
 # A fuzzer may call a stage's main() as STAGE_main().
 $(BUILD)/obj/mains/%.o: stages/%/main.c
 	@mkdir -p $(@D)

@@ -29,6 +29,7 @@ dcd_tree_handle_t __wrap_ocsd_create_dcd_tree(ocsd_dcd_tree_src_t source, uint32
     if (!live)
         abort();
     pthread_mutex_lock(&lock);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the token is hidden on purpose */
     *live = (struct live_tree){tree, ~(uintptr_t)malloc(1), live_trees};
     live_trees = live;
     pthread_mutex_unlock(&lock);

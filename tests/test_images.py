@@ -170,7 +170,8 @@ def test_image_lost_between_the_stages_is_a_problem(demo, tmp_path):
 
 
 def test_damaged_images_never_stop_the_stage(tmp_path):
-    demo = Demo(build(tmp_path, DEMO, ["-O2", "-g"]))
+    """The folder's name stays out of the image, so that each run damages the same bytes."""
+    demo = Demo(build(tmp_path, DEMO, ["-O2", "-g", f"-ffile-prefix-map={tmp_path}=/build"]))
     stream, whole = decoded(demo.data, ["--symfs", demo.symfs]), demo.program.read_bytes()
     shutil.rmtree(demo.symfs / "lib")
     noticed = 0

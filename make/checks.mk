@@ -15,7 +15,7 @@ SUBMAKE = $(MAKE) --no-print-directory -s -j$(JOBS)
 
 # These have targets of their own.
 FUZZ_TESTS := tests/test_fuzz.py
-INSTALL_TESTS := tests/test_install.py tests/test_slurm.py
+INSTALL_TESTS := tests/runs/test_install.py tests/runs/test_slurm.py
 MAIN_TESTS := tests $(addprefix --ignore=,$(FUZZ_TESTS) $(INSTALL_TESTS))
 # $(call run_tests,BUILD,FILES)
 run_tests = TRACEMILL_BUILD=$(1) $(PYTEST) $(or $(TESTS),$(2))
@@ -44,7 +44,8 @@ test: all
 
 # Memory faults and undefined behaviour in every test, and races in those that decode in threads.
 SANITIZE := -O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all
-THREAD_TESTS := $(addprefix tests/test_,shards.py ledger.py kernel.py history.py)
+THREAD_TESTS := tests/aggregate/test_shards.py \
+	$(patsubst %,tests/decode/test_%.py,ledger kernel kernel_synthesized history)
 sanitize: check-packages
 	@$(SUBMAKE) BUILD=$(BUILD)/address CFLAGS='$(SANITIZE) -fsanitize=address,undefined' test-programs
 	TRACEMILL_SANITIZED=1 ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1 \

@@ -1,7 +1,8 @@
 # Installation and Slurm; and the quick tests with another compiler, another libdwarf or on arm64.
-QUICK_TESTS := $(patsubst %,tests/test_%.py,unit ledger flow_properties spe_decode coverage) \
+QUICK_TESTS := tests/test_unit.py tests/aggregate/test_coverage.py \
+	$(patsubst %,tests/decode/test_%.py,ledger flow_properties spe_decode) \
 	-k 'not (opencsd or random_options or only_real_loss)'
-DWARF_TESTS := tests/test_symbolize.py tests/test_coverage.py
+DWARF_TESTS := tests/symbolize/test_symbolize.py tests/aggregate/test_coverage.py
 
 STRICT_BUILD = CFLAGS='-O2 -Werror' test-programs
 

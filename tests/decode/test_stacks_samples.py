@@ -3,11 +3,11 @@ import shutil
 import struct
 
 import pytest
+from browser import evaluate
 from support import problem_kinds, report, tracemill
 from synth import Mapping, Mode, Record, Recording, Sampled, write_elf
 from synth.perf_file import Feature, feature_string, halves, pack_record, padded, words
 from synth.sampling import (BRANCH_STACK, KERNEL, RAW, READ, USER, USER_DEFERRED, SampledEvent)
-from test_report_browser import evaluate
 
 BASE, PID, KERNEL_TEXT = 0x400000, 100, 0xffff800008000000
 HOSTILE = "<script>alert(1)</script>;\"x\""

@@ -11,6 +11,7 @@ include make/build.mk
 include make/packages.mk
 include make/report.mk
 include make/checks.mk
+include make/variant.mk
 include make/install.mk
 include make/portability.mk
 

@@ -11,6 +11,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("TRACEMILL_BUILD", "build")
 BIN = BUILD / "bin"
+VARIANT = BUILD / "variant/bin/tracemill-report"
 RECORDINGS = ROOT.parent / "shared" / "recordings"
 LEDGER = RECORDINGS / "ledger"
 SAMPLE = ROOT / "samples" / "wordfreq"

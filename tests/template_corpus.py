@@ -5,7 +5,7 @@ from nightly_inputs import ETM, LOSS, gates_option, night
 from report_inputs import (CBZ_SKIP_ONE, NOP, RET, SAMPLE_ARGUMENTS, SYMBOLIZED, VERIFIED,
                            every_topic, function, image, problem, profile, ran, report_stage,
                            small_program, stream, traced, words)
-from support import BIN, SAMPLE, run, tracemill
+from support import BIN, SAMPLE, VARIANT, run, tracemill
 
 FILE, BLR, UNVERIFIED, SOME_LINES = "/project/app.c", 0xD63F0000, 4, 3
 # Keeps the scripts, which have probes in them, and answers with more than enough empty drawings.
@@ -213,10 +213,16 @@ def patches(corpus):
     corpus.report(night("a", samples=dict(f=9)), "--diff", patch)
 
 
+def plain_metrics(corpus):
+    out = corpus.folder / "variant"
+    run([VARIANT, "-o", out, *corpus.options], stdin=profile(small_program()), env=corpus.env)
+    corpus.output += [path.read_text() for path in [*out.rglob("*.html"), out / "summary.txt"]]
+
+
 def write_corpus(folder, templates):
     """Returns all that was written from `templates`."""
     corpus = Corpus(folder, templates)
     for write in (the_sample, troubles, long_code, merged_runs, stacks, spe, comparisons, history,
-                  gates, patches):
+                  gates, patches, plain_metrics):
         write(corpus)
     return "".join(corpus.output) + (folder / "gnuplot.scripts").read_text()

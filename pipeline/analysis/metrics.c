@@ -44,8 +44,12 @@ const struct metric metrics[] = {
 };
 /* clang-format on */
 
+uint64_t metric_part(const struct metric *metric, const void *sum) {
+    return *field_number(&(struct field){.offset = metric->fields.part}, sum);
+}
+
 struct amount metric_amount(const struct metric *metric, const void *sum, uint64_t run_whole) {
-    uint64_t part = *field_number(&(struct field){.offset = metric->fields.part}, sum);
+    uint64_t part = metric_part(metric, sum);
     uint64_t whole = metric->merge == MERGE_BOTH
                          ? *field_number(&(struct field){.offset = metric->fields.whole}, sum)
                      : metric->kind == KIND_TALLY ? 1

@@ -91,7 +91,9 @@ static inline bool metric_is_sparse(const struct metric *metric) {
     return metric->merge == MERGE_PARTS && metric->fields.type != RECORD_COVERAGE;
 }
 
-/* From a record of the metric's type. `run_whole` counts only for a rate with MERGE_PARTS. */
+/* These take a record of the metric's type. */
+uint64_t metric_part(const struct metric *metric, const void *sum);
+/* `run_whole` counts only for a rate with MERGE_PARTS. */
 struct amount metric_amount(const struct metric *metric, const void *sum, uint64_t run_whole);
 struct amount metric_merge(const struct metric *metric, struct amount left, struct amount right);
 

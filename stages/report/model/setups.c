@@ -96,7 +96,7 @@ static void add_setup(struct figures *figures, const struct profile *profile,
         profile_each (rule, profile, scope)
             vec_push(&filters, intern_format("--%s %s", rule->is_exclusion ? "exclude" : "include",
                                              rule->pattern));
-    if (profile_find(profile, problem, 2, SEVERITY_ON_PURPOSE, intern("selection")))
+    if (facts_have_selection(profile))
         vec_push(&filters, "chosen processes, threads, CPUs or times");
     struct setup setup = {intern(source), take_list(&cpus), take_list(&periods),
                           take_list(&filters)};

@@ -88,7 +88,7 @@ static const char *without_prefix(const struct parser *parser) {
 
 static bool take_number(struct bytes *text, uint64_t *number) {
     size_t digits = 0;
-    for (*number = 0; digits < min_u64(text->size, MOST_DIGITS) && isdigit(text->data[digits]);
+    for (*number = 0; digits < text->size && digits < MOST_DIGITS && isdigit(text->data[digits]);
          digits++)
         *number = *number * 10 + (uint64_t)(text->data[digits] - '0');
     *text = bytes_slice(*text, digits, SIZE_MAX);

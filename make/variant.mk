@@ -1,4 +1,4 @@
-# A report stage for tests/test_variant.py: it has more rows in the table of metrics, and its topics
+# A report stage for tests/report/test_variant.py: it has more rows in the table of metrics, and its topics
 # are in the opposite order.
 VARIANT := $(BUILD)/variant
 VARIANT_OBJECTS := $(VARIANT)/metrics.o $(VARIANT)/topics.o

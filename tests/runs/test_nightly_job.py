@@ -82,8 +82,9 @@ def test_the_gitlab_job_finds_its_coverage_and_junit_file(home):
 
 
 @pytest.mark.parametrize("name", ["crontab", "github-actions.yml", "gitlab-ci.yml", "gates.json"])
-def test_the_docs_show_the_files_that_are_tested(name):
-    assert (JOBS / name).read_text() in (ROOT / "docs/nightly.md").read_text()
+def test_the_docs_lead_to_the_files_that_are_tested(name):
+    page = (ROOT / "docs/nightly.md").read_text()
+    assert (JOBS / name).read_text() in page if name == "gates.json" else f"(../jobs/{name})" in page
 
 
 def test_make_report_passes_the_nightly_variables_on(tmp_path):

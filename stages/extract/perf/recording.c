@@ -1,5 +1,6 @@
 #include "stages/extract/perf/recording.h"
 
+#include "pipeline/analysis/perf_filter.h"
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
@@ -140,14 +141,12 @@ static void write_description(struct recording *recording, struct writer *out) {
         writer_put(out, RECORD_CLOCK, &recording->clock);
 }
 
-/* perf keeps address filters nowhere but in its command line. */
 static void write_address_filters(const struct words *command, struct writer *out) {
-    for (size_t i = 0; i < command->count && !string_equals(command->items[i], "--"); i++) {
-        if (string_starts_with(command->items[i], "--filter="))
-            writer_emit(out, address_filter, command->items[i] + strlen("--filter="));
-        else if (string_equals(command->items[i], "--filter") && i + 1 < command->count)
-            writer_emit(out, address_filter, command->items[++i]);
-    }
+    struct words values = {0};
+    filters_in_command(command, &values);
+    vec_each (value, &values)
+        writer_emit(out, address_filter, *value);
+    vec_free(&values);
 }
 
 static void write_fragments(const struct recording *recording, const struct fragments *fragments,

@@ -13,6 +13,7 @@
 #define TRACEMILL_STREAM_SCHEMA_H
 
 #include "pipeline/stream/schema_runs.h"
+#include "pipeline/stream/schema_source.h"
 #include "pipeline/stream/schema_spe.h"
 #include "pipeline/stream/schema_stacks.h"
 
@@ -231,7 +232,9 @@
     F(T, instructions, NUMBER, MAX) \
     F(T, branches, NUMBER, MAX) /* conditional ones */ \
     F(T, code, BYTES, MAX) /* empty if the report will not look inside */ \
-    F(T, filler, BYTES, MAX) /* a bit for each word of `code` that is data or padding */
+    F(T, filler, BYTES, MAX) /* a bit for each word of `code` that is data or padding */ \
+    F(T, producer, NUMBER, MAX) /* enum producer */ \
+    F(T, is_folded, NUMBER, MAX) /* the linker made it serve for several functions of the source */
 
 /* A row of the line table. Its size is 0 if the next row has the same address. */
 #define FIELDS_row(F, T) \
@@ -240,7 +243,10 @@
     F(T, size, NUMBER, KEY) \
     F(T, file, STRING, KEY) \
     F(T, line, NUMBER, KEY) \
-    F(T, is_statement, NUMBER, MAX)
+    F(T, is_statement, NUMBER, MAX) \
+    F(T, column, NUMBER, KEY) /* in bytes, from 1; 0 if unknown */ \
+    F(T, view, NUMBER, MAX) /* its place among the rows of that address, from 0 */ \
+    F(T, discriminator, NUMBER, MAX)
 
 /* One stretch of an inlined copy. Depth 1 is inlined straight into the function. */
 #define FIELDS_inlined(F, T) \
@@ -254,7 +260,8 @@
     F(T, name, STRING, MAX) \
     F(T, file, STRING, MAX) \
     F(T, line, NUMBER, MAX) \
-    F(T, entry, HEX, MAX) /* where the copy is entered; set on one of its stretches */
+    F(T, entry, HEX, MAX) /* where the copy is entered; set on one of its stretches */ \
+    F(T, call_column, NUMBER, KEY)
 
 #define FIELDS_source(F, T) \
     F(T, file, STRING, KEY) \
@@ -278,7 +285,13 @@
     F(T, lines_total, NUMBER, SUM) \
     F(T, functions_hit, NUMBER, SUM) \
     F(T, functions_total, NUMBER, SUM) \
-    F(T, entries, NUMBER, SUM) /* only of a function */
+    F(T, entries, NUMBER, SUM) /* only of a function */ \
+    F(T, lines_unsure, NUMBER, SUM) \
+    F(T, functions_unsure, NUMBER, SUM) \
+    F(T, branches_unsure, NUMBER, SUM) \
+    F(T, machine_branches_hit, NUMBER, SUM) /* every copy counts */ \
+    F(T, machine_branches_total, NUMBER, SUM) \
+    F(T, rules, NUMBER, MAX) /* enum coverage_rules; only at LEVEL_TOTAL */
 
 /* The coverage of one thing; `level` says which of the other keys name it. */
 #define FIELDS_coverage(F, T) \
@@ -298,7 +311,8 @@
     F(T, ran, NUMBER, MAX) \
     F(T, entries, NUMBER, SUM) \
     F(T, executed, NUMBER, SUM) \
-    F(T, out_of_line_copies, NUMBER, SUM)
+    F(T, out_of_line_copies, NUMBER, SUM) \
+    F(T, unsure, NUMBER, MAX) /* enum unsure_reason; then it is in no total */
 
 #define FIELDS_line(F, T) \
     F(T, file, STRING, KEY) \
@@ -308,7 +322,9 @@
     F(T, executed, NUMBER, SUM) \
     F(T, instructions_hit, NUMBER, SUM) \
     F(T, instructions_total, NUMBER, SUM) \
-    F(T, instructions_not_traced, NUMBER, SUM)
+    F(T, instructions_not_traced, NUMBER, SUM) \
+    F(T, unsure, NUMBER, MAX) /* enum unsure_reason; then it is not counted */ \
+    F(T, is_not_traced, NUMBER, MAX) /* it has a statement, but only outside the address filter */
 
 /* A conditional branch of a source line, whether it ran or not. */
 #define FIELDS_line_branch(F, T) \
@@ -397,7 +413,8 @@
     R(evidence, EVIDENCE, 38, FACT) \
     SPE_RECORD_TYPES(R) \
     STACK_RECORD_TYPES(R) \
-    RUN_RECORD_TYPES(R)
+    RUN_RECORD_TYPES(R) \
+    SOURCE_RECORD_TYPES(R)
 
 /* clang-format on */
 

@@ -54,13 +54,16 @@ static int compare_row_keys(const void *left, const void *right) {
     const struct line_row *a = left, *b = right;
     if (a->size != b->size)
         return compare_u64(a->size, b->size);
-    return a->file != b->file ? strcmp(a->file->path, b->file->path)
-                              : compare_u64(a->line, b->line);
+    if (a->file != b->file)
+        return strcmp(a->file->path, b->file->path);
+    return a->line != b->line ? compare_u64(a->line, b->line) : compare_u64(a->column, b->column);
 }
 
 /* Rows that arrive distinct and in the order of their keys save the next stage a long sort. */
 static void write_rows_at(const char *identity, struct line_row *rows, size_t count,
                           struct writer *out) {
+    for (size_t i = 0; i < count; i++)
+        rows[i].view = (uint32_t)i;
     memory_sort(rows, count, sizeof *rows, compare_row_keys);
     for (struct line_row *row = rows; row < rows + count; row++) {
         row->file->last_line = max_u64(row->file->last_line, row->line);
@@ -69,8 +72,8 @@ static void write_rows_at(const char *identity, struct line_row *rows, size_t co
         else if (row->size || row->is_statement)
             writer_put_interned(out, RECORD_ROW,
                                 &(struct row_record){identity, row->address, row->size,
-                                                     row->file->path, row->line,
-                                                     row->is_statement});
+                                                     row->file->path, row->line, row->is_statement,
+                                                     row->column, row->view, row->discriminator});
     }
 }
 

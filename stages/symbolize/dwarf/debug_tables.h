@@ -13,6 +13,7 @@ struct line_row {
     uint32_t line;
     uint32_t order; /* among the rows, as they were read */
     bool is_statement;
+    uint32_t column, discriminator, view;
 };
 
 /* A function as it was declared. */

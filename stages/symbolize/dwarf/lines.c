@@ -64,19 +64,22 @@ const char *lines_file_of(struct dwarf_reader *reader, Dwarf_Die die, Dwarf_Half
 static void add_row(struct dwarf_reader *reader, uint64_t unit_offset, Dwarf_Line line,
                     bool has_default_file, uint64_t address, uint64_t end) {
     Dwarf_Unsigned number = 0, file_number = 0;
-    Dwarf_Bool is_statement = false;
+    Dwarf_Bool is_statement = false, unused;
+    Dwarf_Unsigned column = 0, discriminator = 0, isa;
     const struct code_part *part = code_part_at(reader->request->code, address);
     if (!part || end < address || dwarf_lineno(line, &number, NULL) != DW_DLV_OK || !number ||
         number > UINT32_MAX || dwarf_line_srcfileno(line, &file_number, NULL) != DW_DLV_OK ||
         dwarf_linebeginstatement(line, &is_statement, NULL) != DW_DLV_OK)
         return;
+    dwarf_lineoff_b(line, &column, NULL);
+    dwarf_prologue_end_etc(line, &unused, &unused, &isa, &discriminator, NULL);
     const struct table_entry *file =
         table_find(&reader->files, unit_offset, has_default_file ? 1 : file_number);
     if (file)
         vec_push(&reader->info->rows,
                  (struct line_row){address, min_u64(end, part->end) - address, file->pointer,
                                    (uint32_t)number, (uint32_t)reader->info->rows.count,
-                                   is_statement});
+                                   is_statement, (uint32_t)column, (uint32_t)discriminator});
 }
 
 static uint64_t address_of(Dwarf_Line line) {

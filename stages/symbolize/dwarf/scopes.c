@@ -99,6 +99,7 @@ static void read_inlined(struct dwarf_reader *reader, Dwarf_Die die, struct scop
         .origin = declared.origin,
         .call_file = lines_file_of(reader, die, DW_AT_call_file),
         .call_line = die_number(die, DW_AT_call_line),
+        .call_column = die_number(die, DW_AT_call_column),
         .name = declared.name,
         .file = declared.file,
         .line = declared.line,

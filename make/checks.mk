@@ -46,11 +46,16 @@ test: all
 SANITIZE := -O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all
 THREAD_TESTS := tests/aggregate/test_shards.py \
 	$(patsubst %,tests/decode/test_%.py,ledger kernel kernel_synthesized history)
-sanitize: check-packages
+# Only a stage that starts threads can race. The others would be ten times slower for nothing.
+THREADED = $(foreach stage,$(STAGES),\
+	$(if $(shell grep -rl pthread_create pipeline stages/$(stage)),bin/tracemill-$(stage)))
+sanitize: all
 	@$(SUBMAKE) BUILD=$(BUILD)/address CFLAGS='$(SANITIZE) -fsanitize=address,undefined' test-programs
 	TRACEMILL_SANITIZED=1 ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1 \
 		$(call run_tests,$(BUILD)/address,$(MAIN_TESTS))
-	@$(SUBMAKE) BUILD=$(BUILD)/thread CFLAGS='$(SANITIZE) -fsanitize=thread' programs
+	@$(SUBMAKE) BUILD=$(BUILD)/thread CFLAGS='$(SANITIZE) -fsanitize=thread' \
+		$(addprefix $(BUILD)/thread/,$(THREADED) share/tracemill/templates)
+	@cp $(filter-out $(addprefix $(BUILD)/,$(THREADED)),$(PROGRAMS)) $(BUILD)/thread/bin
 	TRACEMILL_SANITIZED=1 TRACEMILL_BUILD=$(BUILD)/thread TSAN_OPTIONS=halt_on_error=1:abort_on_error=1 \
 		$(PYTEST) $(THREAD_TESTS)
 

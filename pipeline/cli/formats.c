@@ -18,6 +18,7 @@ static const struct format formats[FORMAT_COUNT] = {
     {"cobertura", .id = FORMAT_COBERTURA, .needs_symbols = true},
     {"autofdo", .id = FORMAT_AUTOFDO, .needs_symbols = true},
     {"bolt", .id = FORMAT_BOLT, .needs_symbols = true},
+    {"lines", .id = FORMAT_LINES, .needs_symbols = true},
 };
 
 const struct format *format_find(const char *name) {

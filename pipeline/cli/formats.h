@@ -17,6 +17,7 @@ enum format_id {
     FORMAT_COBERTURA,
     FORMAT_AUTOFDO,
     FORMAT_BOLT,
+    FORMAT_LINES,
     FORMAT_COUNT
 };
 

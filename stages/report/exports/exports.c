@@ -13,6 +13,7 @@ static const struct exporter *const exporters[FORMAT_COUNT] = {
     [FORMAT_COBERTURA] = &cobertura_exporter,
     [FORMAT_AUTOFDO] = &autofdo_exporter,
     [FORMAT_BOLT] = &bolt_exporter,
+    [FORMAT_LINES] = &lines_exporter,
 };
 
 const struct exporter *exporter_of(const struct format *format) {

@@ -79,6 +79,7 @@ static struct anchor settle(const struct claim *first, const struct claim *end,
             anchor.declared.name = claim->plt_name;
             return anchor;
         }
+        anchor.symbol_count += claim->symbol != NULL;
         if (claim->symbol && claim->symbol->size)
             anchor.end = max_u64(anchor.end, claim->end);
         if (claim->symbol && (!symbol || is_better(claim->symbol, symbol)))

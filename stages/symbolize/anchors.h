@@ -12,6 +12,8 @@ struct anchor {
     enum function_role role;
     enum instruction_set instruction_set;
     struct declaration declared;
+    unsigned symbol_count;
+    bool is_folded;
 };
 
 struct anchors {

@@ -3,6 +3,8 @@
 #include "pipeline/analysis/problems.h"
 #include "pipeline/analysis/scope.h"
 #include "pipeline/base/intern.h"
+#include "stages/symbolize/definitions.h"
+#include "stages/symbolize/folding.h"
 #include "stages/symbolize/functions.h"
 #include "stages/symbolize/traced.h"
 #include "stages/symbolize/variables.h"
@@ -150,8 +152,12 @@ static enum image_detail describe_code(const struct subjects *subjects,
                                                         wants_every_unit(options, &subject->record)
                                                     ? NULL
                                                     : &subject->touched,
-                                                &options->includes});
+                                                &options->includes, extent == EXTENT_ALL});
     anchors_find(&anchors, files.code, &code, &symbols, &debug);
+    if (extent == EXTENT_ALL) {
+        folding_find(&anchors, &symbols, &debug);
+        definitions_settle(&debug, &sources);
+    }
 
     traced_write(subject, files.code, &code, &symbols, &filter_edges, out);
     functions_write(&(struct tiling){subject->identity, &code, &anchors, &debug, &subject->touched,
@@ -162,6 +168,7 @@ static enum image_detail describe_code(const struct subjects *subjects,
     write_lines(subject->identity, &debug, extent == EXTENT_ALL ? NULL : &touched_functions, out);
     variables_write(subject, files.code, files.debug, out);
     sources_write(&sources, subject->record.path, out);
+    definitions_write(subject->identity, &debug, &sources, out);
     write_notes(&subject->record, &code, &debug, out);
 
     enum image_detail detail = DETAIL_ADDRESSES;

@@ -60,6 +60,7 @@ static void write_function(const struct tiling *tiling, const struct code_part *
     struct function_record function = {
         tiling->identity, start,          end - start,  declared->name,         declared->origin,
         declared->file,   declared->line, anchor->role, anchor->instruction_set};
+    function.is_folded = anchor->is_folded;
     bool is_touched = address_set_meets(tiling->touched, start, end);
     if (is_touched) {
         patches_write(tiling->identity, tiling->image, start, end, out);
@@ -75,6 +76,7 @@ static void write_function(const struct tiling *tiling, const struct code_part *
         function.file = own->file->path;
         function.line = own->line;
     }
+    function.producer = row ? row->producer : PRODUCER_UNKNOWN;
     filler->size = 0;
     if (tiling->code->is_a64)
         count_words(&function, part, anchor->end, filler);

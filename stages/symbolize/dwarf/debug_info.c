@@ -2,6 +2,7 @@
 
 #include "pipeline/analysis/scope.h"
 #include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
 #include "stages/symbolize/dwarf/reader.h"
 
 static bool is_wanted(struct dwarf_reader *reader, Dwarf_Die unit) {
@@ -32,6 +33,14 @@ static bool is_c_or_assembly(uint64_t language) {
            language == DW_LANG_Mips_Assembler;
 }
 
+static enum producer producer_of(const char *text) {
+    if (strstr(text, "clang"))
+        return PRODUCER_LLVM;
+    if (string_starts_with(text, "GNU ") && !string_starts_with(text, "GNU AS "))
+        return PRODUCER_GCC;
+    return *text ? PRODUCER_OTHER : PRODUCER_UNKNOWN;
+}
+
 static void read_unit(struct dwarf_reader *reader, Dwarf_Die unit) {
     Dwarf_Half tag = 0;
     Dwarf_Addr base = 0;
@@ -42,6 +51,7 @@ static void read_unit(struct dwarf_reader *reader, Dwarf_Die unit) {
     reader->is_c = is_c_or_assembly(die_number(unit, DW_AT_language));
     if (!is_wanted(reader, unit))
         return;
+    reader->producer = producer_of(die_string(unit, DW_AT_producer));
     lines_read(reader, unit);
     scopes_read(reader, unit);
 }
@@ -93,6 +103,7 @@ void debug_info_read(struct debug_info *info, const struct image *image,
     table_free(&reader.files);
     table_free(&reader.loaded_units);
     table_free_pointers(&reader.declarations);
+    table_free(&reader.defined);
     vec_free(&reader.spans);
     sort_rows(info);
 }
@@ -101,6 +112,8 @@ void debug_info_free(struct debug_info *info) {
     vec_free(&info->rows);
     vec_free(&info->subprograms);
     vec_free(&info->inlined);
+    vec_free(&info->definitions);
+    vec_free(&info->removed_lines);
 }
 
 const struct line_row *debug_info_first_row(const struct debug_info *info, uint64_t start,

@@ -13,12 +13,28 @@ struct line_row {
     uint32_t line;
     uint32_t order; /* among the rows, as they were read */
     bool is_statement;
+    uint8_t producer; /* enum producer */
     uint32_t column, discriminator, view;
 };
 
 /* A function as it was declared. */
 struct declaration {
     const char *name, *origin, *file;
+    uint64_t line;
+    bool is_unmangled; /* a local function of C++ whose linkage name the DIE does not give */
+};
+
+/* A function whose DIE has no code. Its name is not demangled. */
+struct definition {
+    struct declaration declared;
+    const char *symbol; /* what its code would be called */
+    enum definition_fate fate;
+    uint64_t address; /* of the code that a symbol shows it to have; else 0 */
+    bool is_inline;   /* declared so */
+};
+
+struct source_line {
+    struct source_file *file;
     uint64_t line;
 };
 
@@ -33,6 +49,8 @@ struct debug_info {
     VEC(struct line_row) rows; /* by address */
     VEC(struct subprogram) subprograms;
     VEC(struct inlined_record) inlined; /* without `image` */
+    VEC(struct definition) definitions;
+    VEC(struct source_line) removed_lines;
     bool skipped_units;
     const char *damage; /* NULL if all that was wanted could be read */
 };
@@ -43,6 +61,7 @@ struct debug_request {
     /* If set, only the units that meet these addresses or match `unit_globs` are read. */
     const struct address_set *only;
     const struct words *unit_globs;
+    bool wants_definitions; /* and removed lines */
 };
 
 #endif

@@ -79,7 +79,19 @@ static void add_row(struct dwarf_reader *reader, uint64_t unit_offset, Dwarf_Lin
         vec_push(&reader->info->rows,
                  (struct line_row){address, min_u64(end, part->end) - address, file->pointer,
                                    (uint32_t)number, (uint32_t)reader->info->rows.count,
-                                   is_statement, (uint32_t)column, (uint32_t)discriminator});
+                                   is_statement, (uint8_t)reader->producer, (uint32_t)column,
+                                   (uint32_t)discriminator});
+}
+
+static void add_removed_line(struct dwarf_reader *reader, uint64_t unit_offset, Dwarf_Line line,
+                             bool has_default_file) {
+    Dwarf_Unsigned number = 0, file_number = 1;
+    if (!has_default_file && dwarf_line_srcfileno(line, &file_number, NULL) != DW_DLV_OK)
+        return;
+    const struct table_entry *entry = table_find(&reader->files, unit_offset, file_number);
+    if (entry && sources_is_own(reader->request->sources, entry->pointer) &&
+        dwarf_lineno(line, &number, NULL) == DW_DLV_OK && number && number <= UINT32_MAX)
+        vec_push(&reader->info->removed_lines, (struct source_line){entry->pointer, number});
 }
 
 static uint64_t address_of(Dwarf_Line line) {
@@ -100,6 +112,9 @@ static void read_rows(struct dwarf_reader *reader, uint64_t unit_offset, Dwarf_L
             for (size_t i = first; i < last && address_of(lines[i]) < end; i++)
                 add_row(reader, unit_offset, lines[i], has_default_file[i], address_of(lines[i]),
                         address_of(lines[i + 1]));
+        else if (reader->request->wants_definitions)
+            for (size_t i = first; i < last; i++)
+                add_removed_line(reader, unit_offset, lines[i], has_default_file[i]);
         first = last + 1;
     }
 }

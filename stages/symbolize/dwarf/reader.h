@@ -13,11 +13,13 @@ struct dwarf_reader {
     struct table files;        /* unit's offset, file number → source_file */
     struct table loaded_units; /* the offsets of those whose files are in `files` */
     struct table declarations; /* offset of an abstract origin → declaration */
+    struct table defined;      /* file, line: where a definition of FATE_NO_CODE is known */
     struct address_set spans;  /* scratch */
 
     /* Of the unit being read. */
     uint64_t base;
     bool is_c;
+    enum producer producer;
 };
 
 /* Each gives 0, "" or NULL if the DIE lacks the attribute. */

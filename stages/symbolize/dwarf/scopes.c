@@ -18,6 +18,7 @@ static uint64_t link_of(Dwarf_Die die) {
     return origin ? origin : die_reference(die, DW_AT_specification);
 }
 
+/* The name is left as the DIE has it. */
 static struct declaration read_declaration(struct dwarf_reader *reader, Dwarf_Die start) {
     const char *none = intern("");
     struct declaration found = {none, none, none};
@@ -41,11 +42,11 @@ static struct declaration read_declaration(struct dwarf_reader *reader, Dwarf_Di
         die = next;
     }
     if (*found.origin)
-        found.name = name_demangle(found.origin);
-    else if (reader->is_c || is_external || !*found.name)
-        found.origin = found.name;
-    else /* gcc gives local C++ functions no linkage name, and their plain names repeat */
-        found.origin = intern_format("%s:%" PRIu64, found.name, found.line);
+        return found;
+    /* gcc gives local C++ functions no linkage name, and their plain names repeat. */
+    found.is_unmangled = !reader->is_c && !is_external && *found.name;
+    found.origin =
+        found.is_unmangled ? intern_format("%s:%" PRIu64, found.name, found.line) : found.name;
     return found;
 }
 
@@ -56,6 +57,7 @@ static struct declaration declaration_of(struct dwarf_reader *reader, Dwarf_Die 
         return *(struct declaration *)known->pointer;
     Dwarf_Die abstract = die_at(reader, origin);
     struct declaration found = read_declaration(reader, abstract ? abstract : die);
+    found.name = name_of_declared(found.name, found.origin);
     if (abstract) {
         table_at(&reader->declarations, origin, 0)->pointer = memory_copy(&found, sizeof found);
         dwarf_dealloc_die(abstract);
@@ -80,11 +82,56 @@ static uint64_t read_stretches(struct dwarf_reader *reader, Dwarf_Die die) {
     return first;
 }
 
+/* False if the function has no place in the source, as when the compiler made it up. */
+static bool locate(struct dwarf_reader *reader, Dwarf_Die start, const char **file,
+                   uint64_t *line) {
+    bool is_artificial = false;
+    *file = "";
+    *line = 0;
+    Dwarf_Die die = start;
+    for (unsigned links = 0; die; links++) {
+        is_artificial |= die_has(die, DW_AT_artificial);
+        *file = **file ? *file : lines_file_of(reader, die, DW_AT_decl_file);
+        *line = *line ? *line : die_number(die, DW_AT_decl_line);
+        Dwarf_Die next = links < MAX_LINKS ? die_at(reader, link_of(die)) : NULL;
+        if (die != start)
+            dwarf_dealloc_die(die);
+        die = next;
+    }
+    return !is_artificial && **file && *line;
+}
+
+static void read_definition(struct dwarf_reader *reader, Dwarf_Die die) {
+    struct sources *sources = reader->request->sources;
+    bool was_compiled = die_has(die, DW_AT_low_pc) || die_has(die, DW_AT_ranges);
+    const char *file;
+    uint64_t line;
+    if (!locate(reader, die, &file, &line))
+        return;
+    if (!was_compiled && (!sources_is_own(sources, sources_at(sources, file)) ||
+                          table_at(&reader->defined, table_key(file), line)->number++))
+        return;
+    Dwarf_Die abstract = die_at(reader, die_reference(die, DW_AT_abstract_origin));
+    struct definition definition = {
+        read_declaration(reader, abstract ? abstract : die), die_string(die, DW_AT_linkage_name),
+        was_compiled ? FATE_REMOVED : FATE_NO_CODE,
+        .is_inline = die_number(die, DW_AT_inline) >= DW_INL_declared_not_inlined};
+    if (abstract)
+        dwarf_dealloc_die(abstract);
+    if (!*definition.symbol)
+        definition.symbol = definition.declared.origin;
+    if (*definition.declared.origin && *definition.declared.file)
+        vec_push(&reader->info->definitions, definition);
+}
+
 static void read_subprogram(struct dwarf_reader *reader, Dwarf_Die die, struct scope *scope) {
     *scope = (struct scope){scope->nesting};
     read_stretches(reader, die);
-    if (!reader->spans.count)
+    if (!reader->spans.count) {
+        if (reader->request->wants_definitions)
+            read_definition(reader, die);
         return;
+    }
     struct declaration declared = declaration_of(reader, die);
     scope->origin = declared.origin;
     vec_each (span, &reader->spans)

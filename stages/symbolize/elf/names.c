@@ -25,23 +25,40 @@ static void add_piece(const char *piece, size_t size, void *context) {
 }
 
 /* Older Rust names are valid C++ names too, so Rust goes first. */
-static bool demangle_into(struct demangling *demangling, const char *symbol) {
+static bool demangle_into(struct demangling *demangling, const char *symbol, int options) {
     if (setjmp(demangling->too_long))
         return false;
     demangling->size = 0;
     if (rust_demangle_callback(symbol, 0, add_piece, demangling))
         return true;
     demangling->size = 0;
-    return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI, add_piece, demangling);
+    return cplus_demangle_v3_callback(symbol, options, add_piece, demangling);
 }
 
 const char *name_demangle(const char *symbol) {
     if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R'))
         return intern(symbol);
     struct demangling demangling;
-    if (!demangle_into(&demangling, symbol))
+    if (!demangle_into(&demangling, symbol, DMGL_PARAMS | DMGL_ANSI))
         return intern(symbol);
     return intern_bytes((struct bytes){(const uint8_t *)demangling.text, demangling.size});
+}
+
+const char *name_of_declared(const char *name, const char *origin) {
+    size_t size = strlen(name);
+    bool is_made_of_name = size && string_starts_with(origin, name) && origin[size] == ':';
+    return is_made_of_name ? name : name_demangle(origin);
+}
+
+const char *name_unqualified(const char *symbol) {
+    struct demangling demangling;
+    if (!demangle_into(&demangling, symbol, DMGL_NO_OPTS))
+        return intern(symbol);
+    size_t start = demangling.size;
+    while (start && demangling.text[start - 1] != ':')
+        start--;
+    return intern_bytes(
+        (struct bytes){(const uint8_t *)demangling.text + start, demangling.size - start});
 }
 
 const char *name_origin(const char *symbol) {

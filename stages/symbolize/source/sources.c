@@ -59,6 +59,28 @@ struct source_file *sources_name(struct sources *sources, const char *name, cons
     return file;
 }
 
+struct source_file *sources_at(const struct sources *sources, const char *path) {
+    const struct table_entry *known = table_find(&sources->by_path, table_key(path), 0);
+    return known ? known->pointer : NULL;
+}
+
+bool sources_is_own(const struct sources *sources, struct source_file *file) {
+    if (file && file->owner == OWNER_UNKNOWN)
+        file->owner = !scope_is_system_source(file->path) ||
+                              scope_globs_match(&sources->options->includes, file->path)
+                          ? OWNER_USER
+                          : OWNER_SYSTEM;
+    return file && file->owner == OWNER_USER;
+}
+
+bool sources_need(struct sources *sources, const char *path, uint64_t line) {
+    struct source_file *file = sources_at(sources, path);
+    if (!sources_is_own(sources, file))
+        return false;
+    file->last_line = max_u64(file->last_line, line);
+    return true;
+}
+
 void sources_free(struct sources *sources) {
     table_free(&sources->by_name);
     table_free_pointers(&sources->by_path);
@@ -124,10 +146,11 @@ static enum outcome write_text(const struct sources *sources, const struct sourc
 void sources_write(const struct sources *sources, const char *image_path, struct writer *out) {
     const char *example[TEXT_WRITTEN + 1] = {0};
     vec_each (each, &sources->files) {
-        const struct source_file *file = *each;
+        struct source_file *file = *each;
         if (!file->last_line)
             continue;
         enum outcome outcome = write_text(sources, file, out);
+        file->has_text = outcome == TEXT_WRITTEN;
         if (!scope_is_system_source(file->path) &&
             (!example[outcome] || strcmp(file->path, example[outcome]) < 0))
             example[outcome] = file->path;

@@ -10,7 +10,9 @@ enum { MD5_SIZE = 16 };
 
 struct source_file {
     const char *path;   /* after --source-map */
-    uint64_t last_line; /* the highest that has code; 0 if none has */
+    uint64_t last_line; /* the highest that a record names; 0 if none does */
+    enum { OWNER_UNKNOWN, OWNER_USER, OWNER_SYSTEM } owner;
+    bool has_text; /* sources_write() wrote it */
     bool has_md5;
     uint8_t md5[MD5_SIZE];
 };
@@ -24,7 +26,13 @@ struct sources {
 
 /* `name` is as DWARF has it. `md5` may be NULL. The result lasts until sources_free(). */
 struct source_file *sources_name(struct sources *sources, const char *name, const uint8_t *md5);
-/* Writes the text of each file that has code, and a note on those that are missing or differ. */
+/* By the interned `path` of a file; NULL if it is no file's. */
+struct source_file *sources_at(const struct sources *sources, const char *path);
+/* False for a system header that --include does not name, and for NULL. */
+bool sources_is_own(const struct sources *sources, struct source_file *file);
+/* Asks for the text of a file if it is the user's own, and returns whether it is. */
+bool sources_need(struct sources *sources, const char *path, uint64_t line);
+/* Writes the text of each file that is named, and a note on those that are missing or differ. */
 void sources_write(const struct sources *sources, const char *image_path, struct writer *out);
 void sources_free(struct sources *sources);
 

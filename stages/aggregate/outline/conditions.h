@@ -1,0 +1,16 @@
+/* A condition as tests, one for each term. */
+#ifndef TRACEMILL_AGGREGATE_OUTLINE_CONDITIONS_H
+#define TRACEMILL_AGGREGATE_OUTLINE_CONDITIONS_H
+
+#include "stages/aggregate/outline/graph.h"
+
+struct outcomes {
+    struct ways if_true, if_false;
+    bool is_settled_unseen; /* a term is constant, but the text does not show its value */
+};
+
+/* Takes the open ways. Each test gets `flags`. */
+struct outcomes condition_read(struct graph *graph, const struct token *first,
+                               const struct token *end, unsigned flags);
+
+#endif

@@ -68,3 +68,27 @@ struct a64_instruction a64_classify(uint32_t word) {
         return (struct a64_instruction){A64_WAIT};
     return (struct a64_instruction){A64_STRAIGHT};
 }
+
+bool a64_stores(uint32_t word) {
+    const uint32_t loads_and_stores_mask = 0x0a000000, loads_and_stores = 0x08000000;
+    const uint32_t class_mask = 0x38000000, literal = 0x18000000, single_register = 0x38000000;
+    const uint32_t bit_l = 1U << 22, bit_opc1 = 1U << 23, bit_v = 1U << 26;
+    if ((word & loads_and_stores_mask) != loads_and_stores || (word & class_mask) == literal ||
+        word & bit_l)
+        return false;
+    /* Without L, opc<1> makes an integer register's a signed load or a prefetch. */
+    return (word & class_mask) != single_register || word & bit_v || !(word & bit_opc1);
+}
+
+bool a64_is_based_on_stack(uint32_t word) {
+    enum { RN_SHIFT = 5, FP = 29, SP = 31 };
+    unsigned base = word >> RN_SHIFT & SP;
+    return base == SP || base == FP;
+}
+
+bool a64_selects(uint32_t word) {
+    const uint32_t integer_mask = 0x1fe00000, csel = 0x1a800000, ccmp = 0x1a400000;
+    const uint32_t float_mask = 0x5f200400, fcsel_or_fccmp = 0x1e200400;
+    return (word & integer_mask) == csel || (word & integer_mask) == ccmp ||
+           (word & float_mask) == fcsel_or_fccmp;
+}

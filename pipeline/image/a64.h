@@ -30,4 +30,11 @@ static inline bool a64_may_branch(uint32_t word) {
     return (word & op1_mask) == op1_branches;
 }
 
+/* Whether it writes memory; and for a load or store, whether its address is in SP or the frame
+ * pointer. */
+bool a64_stores(uint32_t word);
+bool a64_is_based_on_stack(uint32_t word);
+/* A conditional select or compare: it does the work of a branch without being one. */
+bool a64_selects(uint32_t word);
+
 #endif

@@ -1,0 +1,85 @@
+/* What an image's rows and trace say about each node and edge of its sources' outlines. */
+#ifndef TRACEMILL_AGGREGATE_STATEMENTS_EVIDENCE_H
+#define TRACEMILL_AGGREGATE_STATEMENTS_EVIDENCE_H
+
+#include "stages/aggregate/outline/outline.h"
+#include "stages/aggregate/statements/statements.h"
+
+/* The traces that a node leaves in the code, the weakest first. */
+enum sign {
+    SIGN_PURE = 1 << 0,  /* an instruction that the compiler is free to move */
+    SIGN_JOIN = 1 << 1,  /* a marker that may belong to the way that falls into its address */
+    SIGN_ENTRY = 1 << 2, /* gcc's marker of a call that it inlined */
+    SIGN_ROW = 1 << 3, /* gcc's statement row that has code; in a template it may be no marker */
+    SIGN_BRANCH = 1 << 4, /* a conditional branch */
+    SIGN_EFFECT = 1 << 5, /* a call or a store, which only runs where the source says */
+    SIGN_MARKER = 1 << 6, /* gcc's row for the start of a statement */
+};
+
+struct node_evidence {
+    uint8_t anywhere, in_entered_copy, ran; /* enum sign */
+    bool has_select;                        /* an instruction that stands in for a branch */
+    bool has_untraced_code, is_folded, is_from_llvm;
+    bool has_stopped; /* in a call that never returned */
+bool calls_idle_code; /* by name, a function that cannot have run */
+    bool has_branch;          /* of a test: a machine branch that ran is its own */
+    bool has_unplaced_branch; /* and there is no telling which way that one went */
+    bool has_unsure_count;
+    uint64_t marker_count; /* over all its markers */
+    uint64_t code_count;   /* that of its first instruction in each copy, added up */
+
+    struct verdict verdict;
+    uint32_t cause; /* if it ran: the node whose signs show that */
+};
+
+struct edge_evidence {
+    uint64_t count; /* by machine branches */
+    bool ran;
+    struct verdict verdict;
+};
+
+/* A node of some source; `source` is NULL for none. */
+struct node_ref {
+    struct source_evidence *source;
+    uint32_t node;
+};
+
+/* In order: a function is in the highest state that anything speaks for. */
+enum reach { REACH_ABSENT /* from the image */, REACH_NEVER, REACH_MAYBE, REACH_RAN };
+
+struct function_evidence {
+    bool is_compiled;      /* the debug information knows it */
+    uint8_t anywhere, ran; /* the signs of all its nodes */
+    bool is_folded, has_untraced_code;
+    bool is_inlined, has_other_callers; /* the latter: where no outline shows */
+    enum reach reach;
+    struct node_ref caller; /* that gave it its reach, if its own signs did not */
+};
+
+struct node_witness {
+    uint64_t node, address;
+};
+
+struct source_evidence {
+    const char *path;
+    struct outline outline;
+    struct node_evidence *nodes;
+    struct edge_evidence *edges;
+    struct function_evidence *functions;
+    VEC(struct node_witness) witnesses;
+};
+
+static inline const struct outline_node *node_of(struct node_ref ref) {
+    return &ref.source->outline.nodes.items[ref.node];
+}
+
+static inline struct node_evidence *evidence_of(struct node_ref ref) {
+    return &ref.source->nodes[ref.node];
+}
+
+static inline int position_compare(struct position left, struct position right) {
+    return left.line != right.line ? compare_u64(left.line, right.line)
+                                   : compare_u64(left.column, right.column);
+}
+
+#endif

@@ -1,0 +1,121 @@
+#include "stages/aggregate/statements/verdicts.h"
+
+static bool is_listed(struct node_ref at) {
+    const struct node_evidence *evidence = evidence_of(at);
+    if (at.source->functions[node_of(at)->function].reach == REACH_ABSENT)
+        return false;
+    return !(node_of(at)->flags & NODE_MAY_BE_ABSENT) || evidence->anywhere ||
+           evidence->verdict.count;
+}
+
+/* A node with no code goes with its function. */
+static struct verdict verdict_of(struct node_ref at, struct verdict verdict) {
+    const struct function_evidence *function = &at.source->functions[node_of(at)->function];
+    const struct node_evidence *evidence = evidence_of(at);
+    verdict.is_not_traced = !verdict.count && !evidence->anywhere &&
+                            (evidence->has_untraced_code || function->has_untraced_code);
+    return verdict;
+}
+
+static struct verdict join(struct verdict left, struct verdict right) {
+    uint64_t count = max_u64(left.count, right.count);
+    return (struct verdict){count,
+                            count         ? SURE
+                            : left.unsure ? left.unsure
+                                          : right.unsure,
+                            left.is_not_traced && right.is_not_traced};
+}
+
+/* One that ran with no sign of its own ran whenever its caller did. */
+static void add_witnesses(struct judged_file *file, struct node_ref at, uint64_t line) {
+    for (size_t depth = 0; at.source && depth < at.source->outline.functions.count; depth++) {
+        uint32_t cause = evidence_of(at)->cause;
+        const struct function_evidence *function = &at.source->functions[node_of(at)->function];
+        __typeof__(at.source->witnesses) all = at.source->witnesses;
+        size_t end = vec_rank(&all, node, cause),
+               first = cause ? vec_rank(&all, node, cause - 1) : 0;
+        for (size_t i = first; i < end; i++)
+            vec_push(&file->witnesses, (struct line_witness){line, all.items[i].address});
+        if (first < end)
+            return;
+        at = function->caller;
+    }
+}
+
+static void add_lines(struct judged_file *file, struct source_evidence *source) {
+    vec_each (line, &source->outline.lines) {
+        struct node_ref at = {source, line->node};
+        if (!is_listed(at))
+            continue;
+        struct verdict verdict = verdict_of(at, evidence_of(at)->verdict);
+        if (!file->lines.count || vec_last(&file->lines)->line != line->line)
+            vec_push(&file->lines, (struct judged_line){line->line, verdict});
+        struct judged_line *judged = vec_last(&file->lines);
+        judged->verdict = join(judged->verdict, verdict);
+        judged->has_macro |= node_of(at)->flags & NODE_HAS_MACRO;
+        if (verdict.count)
+            add_witnesses(file, at, line->line);
+    }
+}
+
+static uint32_t line_after(const struct outline *outline, const struct outline_edge *edge) {
+    const struct outline_node *to = &outline->nodes.items[edge->to];
+    for (size_t steps = 0;
+         to->kind == NODE_JOIN && to->edge_count == 1 && steps < outline->nodes.count; steps++)
+        to = &outline->nodes.items[outline->edges.items[to->first_edge].to];
+    return to->start.line;
+}
+
+static int compare_outcomes(const void *left_item, const void *right_item) {
+    const struct outcome_record *left = left_item, *right = right_item;
+    return left->line != right->line           ? compare_u64(left->line, right->line)
+           : left->decision != right->decision ? compare_u64(left->decision, right->decision)
+                                               : compare_u64(left->way, right->way);
+}
+
+static void add_outcomes(struct judged_file *file, struct source_evidence *source) {
+    static const enum outcome_kind kinds[] = {[WAY_TRUE] = OUTCOME_TRUE,
+                                              [WAY_FALSE] = OUTCOME_FALSE,
+                                              [WAY_CASE] = OUTCOME_CASE,
+                                              [WAY_DEFAULT] = OUTCOME_DEFAULT};
+    const struct outline *outline = &source->outline;
+    struct table decisions = {0}; /* how many each line has so far */
+    for (struct node_ref at = {source}; at.node < outline->nodes.count; at.node++) {
+        const struct outline_node *node = node_of(at);
+        if ((node->kind != NODE_TEST && node->kind != NODE_SWITCH) || node->edge_count < 2)
+            continue;
+        uint64_t decision = table_at(&decisions, node->outcome_line, 0)->number++;
+        if (!is_listed(at) || verdict_of(at, evidence_of(at)->verdict).is_not_traced)
+            continue;
+        for (uint32_t way = 0; way < node->edge_count; way++) {
+            const struct outline_edge *edge = &outline->edges.items[node->first_edge + way];
+            struct verdict verdict = source->edges[node->first_edge + way].verdict;
+            vec_push(&file->outcomes,
+                     (struct outcome_record){source->path, node->outcome_line, decision, way,
+                                             kinds[edge->way], line_after(outline, edge),
+                                             verdict.count, verdict.unsure});
+        }
+    }
+    table_free(&decisions);
+    vec_sort(&file->outcomes, compare_outcomes);
+}
+
+struct judged_file verdicts_of(struct source_evidence *source) {
+    struct judged_file file = {source->path};
+    const struct outline *outline = &source->outline;
+    vec_each (function, &outline->functions) {
+        struct node_ref entry = {source, function->first_node};
+        uint64_t first = node_of(entry)->start.line,
+                 last = node_of(entry)[function->node_count - 1].end.line;
+        address_set_add(&file.held, first, last + 1);
+        if (is_listed(entry))
+            vec_push(&file.functions,
+                     (struct judged_function){first, last, function->line, function->name,
+                                              verdict_of(entry, evidence_of(entry)->verdict)});
+    }
+    address_set_join(&file.held);
+    vec_sort(&file.functions, compare_leading_u64);
+    add_lines(&file, source);
+    add_outcomes(&file, source);
+    return file;
+}

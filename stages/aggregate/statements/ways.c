@@ -1,0 +1,222 @@
+#include "stages/aggregate/statements/ways.h"
+
+#include "pipeline/image/a64.h"
+
+#define NO_EDGE UINT32_MAX
+
+enum { LONGEST_WALK = 200, WIDEST_SEARCH = 64, FAR = 1000 };
+
+/* A machine branch, and the test or switch that it belongs to. */
+struct decider {
+    const struct placement *placement;
+    struct node_ref test;
+    uint32_t copy;
+};
+
+static bool decides(const struct outline_node *node) {
+    return node->kind == NODE_TEST || node->kind == NODE_SWITCH;
+}
+
+/* gcc puts a term's branch at the operator before it, and the first one's near the start of the
+ * condition. LLVM puts it at the operator after it, and the last one's at the start. */
+static uint32_t find_test(struct node_ref at, struct position position, bool is_from_llvm) {
+    const struct outline_node *nodes = at.source->outline.nodes.items, *own = node_of(at);
+    uint32_t statement = own->statement, nearest = NO_NODE;
+    for (uint32_t i = statement;
+         nodes[i].kind != NODE_EXIT &&
+         (i <= at.node || nodes[i].statement == statement || nodes[i].kind == NODE_JOIN);
+         i++) {
+        if (!decides(&nodes[i]) || nodes[i].statement != statement)
+            continue;
+        if (!position_compare(position,
+                              is_from_llvm ? nodes[i].operator_after : nodes[i].operator_before))
+            return i;
+        if (nearest == NO_NODE || position_compare(nodes[i].start, position) <= 0)
+            nearest = i;
+    }
+    if (nearest == NO_NODE || nodes[nearest].kind == NODE_SWITCH)
+        return nearest;
+    uint32_t first = nodes[nearest].decision, last = first;
+    if (decides(own) &&
+        (!is_from_llvm || at.node != first || position_compare(position, own->start) > 0))
+        return at.node;
+    for (uint32_t i = first; is_from_llvm && nodes[i].kind != NODE_EXIT &&
+                             (nodes[i].statement == statement || nodes[i].kind == NODE_JOIN);
+         i++)
+        last = nodes[i].kind == NODE_TEST && nodes[i].decision == first ? i : last;
+    return last;
+}
+
+/* The result of an inlined call may be tested where it is worked out. */
+static bool find_decider(struct decider *decider, const struct placed_word *word) {
+    const struct placement *placement = decider->placement;
+    uint32_t node =
+        word->at.source ? find_test(word->at, word->position, placement->is_from_llvm) : NO_NODE;
+    *decider = (struct decider){placement, {word->at.source, node}, word->copy};
+    return node != NO_NODE;
+}
+
+static bool is_in_function(struct node_ref at, struct node_ref test) {
+    return at.source == test.source && node_of(at)->function == node_of(test)->function;
+}
+
+/* The node of the test's own copy that holds the word; none if the word lies outside that copy. */
+static struct node_ref node_in_copy(const struct decider *decider, const struct placed_word *word,
+                                    bool *is_inside) {
+    struct node_ref at = word->at;
+    uint32_t copy = word->copy;
+    for (; copy && copy != decider->copy; copy = decider->placement->copies.items[copy].outer)
+        at = decider->placement->copies.items[copy].call;
+    *is_inside = copy == decider->copy;
+    return *is_inside && is_in_function(at, decider->test) ? at : (struct node_ref){0};
+}
+
+static bool is_elsewhere(const struct decider *decider, struct node_ref at) {
+    return is_in_function(at, decider->test) && at.node != decider->test.node &&
+           node_of(at)->kind != NODE_ENTRY && node_of(at)->kind != NODE_EXIT;
+}
+
+static uint32_t exit_of(struct node_ref at) {
+    const struct outline_function *function =
+        &at.source->outline.functions.items[node_of(at)->function];
+    return function->first_node + function->node_count - 1;
+}
+
+/* The first node that the code from `address` on shows to run. */
+static uint32_t find_destination(const struct decider *decider, uint64_t address) {
+    const struct placement *placement = decider->placement;
+    for (size_t steps = 0; steps < LONGEST_WALK; steps++) {
+        const struct placed_word *word = placement_word_at(placement, address);
+        if (!word)
+            break;
+        /* Of markers at a label, those of the way that falls in come first. */
+        for (uint32_t i = word->marker_count; i--;) {
+            struct node_ref at = placement->markers.items[word->first_marker + i].at;
+            if (is_elsewhere(decider, at))
+                return at.node;
+        }
+        bool is_inside;
+        struct node_ref at = node_in_copy(decider, word, &is_inside);
+        if (word->sign == SIGN_BRANCH && at.source && word->copy == decider->copy) {
+            uint32_t test = find_test(at, word->position, placement->is_from_llvm);
+            return test == NO_NODE ? at.node : test;
+        }
+        if (word->sign > SIGN_PURE && at.source && is_elsewhere(decider, at))
+            return at.node;
+        if (word->sign > SIGN_PURE && !is_inside && word->position.line)
+            return exit_of(decider->test);
+        struct a64_instruction branch =
+            a64_may_branch(word->word) ? a64_classify(word->word) : (struct a64_instruction){0};
+        if (branch.is_return)
+            return exit_of(decider->test);
+        if (word->sign == SIGN_BRANCH)
+            break;
+        address += branch.flow == A64_DIRECT && !branch.is_call ? (uint64_t)branch.displacement
+                                                                : A64_WIDTH;
+    }
+    return NO_NODE;
+}
+
+struct visit {
+    uint32_t node, distance;
+};
+
+/* The fewest nodes with signs of their own between an edge and `goal`; FAR if it is not near. */
+static uint32_t distance_to(struct node_ref test, uint32_t edge, uint32_t goal) {
+    const struct outline *outline = &test.source->outline;
+    struct visit visits[WIDEST_SEARCH] = {{outline->edges.items[edge].to}};
+    for (size_t done = 0, count = 1; done < count; done++) {
+        for (size_t i = done + 1; i < count; i++)
+            if (visits[i].distance < visits[done].distance) {
+                struct visit nearer = visits[i];
+                visits[i] = visits[done];
+                visits[done] = nearer;
+            }
+        struct visit visit = visits[done];
+        if (visit.node == goal)
+            return visit.distance;
+        const struct outline_node *node = &outline->nodes.items[visit.node];
+        visit.distance += test.source->nodes[visit.node].anywhere > SIGN_PURE;
+        for (uint32_t i = 0;
+             visit.node != test.node && i < node->edge_count && count < WIDEST_SEARCH; i++) {
+            uint32_t to = outline->edges.items[node->first_edge + i].to;
+            size_t known = 0;
+            while (known < count && visits[known].node != to)
+                known++;
+            if (known == count)
+                visits[count++] = (struct visit){to, visit.distance};
+            else if (known > done && visit.distance < visits[known].distance)
+                visits[known].distance = visit.distance;
+        }
+    }
+    return FAR;
+}
+
+static uint32_t find_edge(const struct decider *decider, uint64_t address) {
+    const struct outline_node *test = node_of(decider->test);
+    uint32_t goal = find_destination(decider, address), best = NO_EDGE, least = FAR;
+    for (uint32_t edge = test->first_edge;
+         goal != NO_NODE && edge < test->first_edge + test->edge_count; edge++) {
+        uint32_t distance = distance_to(decider->test, edge, goal);
+        best = distance < least ? edge : distance == least ? NO_EDGE : best;
+        least = distance < least ? distance : least;
+    }
+    return best;
+}
+
+static void add(struct node_ref test, uint32_t edge, uint64_t count) {
+    test.source->edges[edge].count += count;
+    test.source->edges[edge].ran |= count > 0;
+}
+
+static void note_test(const struct decider *decider, const struct branch_record *branch,
+                      uint64_t target) {
+    struct node_ref test = decider->test;
+    uint32_t first = node_of(test)->first_edge, both = 2 * first + 1;
+    uint32_t taken = find_edge(decider, target),
+             passed = find_edge(decider, branch->address + A64_WIDTH);
+    evidence_of(test)->has_branch = true;
+    if (taken != passed) {
+        add(test, taken != NO_EDGE ? taken : both - passed, branch->taken);
+        add(test, passed != NO_EDGE ? passed : both - taken, branch->not_taken);
+    } else if (branch->taken && branch->not_taken) {
+        test.source->edges[first].ran = test.source->edges[first + 1].ran = true;
+    } else {
+        evidence_of(test)->has_unplaced_branch = true;
+    }
+}
+
+static void note_case(const struct decider *decider, uint64_t target, uint64_t count) {
+    if (!count || find_destination(decider, target) == decider->test.node)
+        return;
+    uint32_t edge = find_edge(decider, target);
+    evidence_of(decider->test)->has_branch = true;
+    if (edge == NO_EDGE)
+        evidence_of(decider->test)->has_unplaced_branch = true;
+    else
+        add(decider->test, edge, count);
+}
+
+void ways_note(const struct placement *placement) {
+    const struct profile *profile = placement->request->profile;
+    const char *image = placement->request->image;
+    vec_each (word, &placement->words) {
+        struct decider decider = {placement};
+        if (word->sign != SIGN_BRANCH || !word->count || placement->function->is_folded ||
+            !find_decider(&decider, word))
+            continue;
+        uint64_t address = placement_address(placement, word);
+        const struct branch_record *branch = profile_find(profile, branch, 2, image, address);
+        if (node_of(decider.test)->kind == NODE_TEST) {
+            if (branch)
+                note_test(&decider, branch,
+                          address + (uint64_t)a64_classify(word->word).displacement);
+            continue;
+        }
+        struct edge_slice jumps = profile_match(profile, edge, 2, image, address);
+        slice_each (jump, jumps)
+            note_case(&decider, jump->target, jump->count);
+        if (branch)
+            note_case(&decider, address + A64_WIDTH, branch->not_taken);
+    }
+}

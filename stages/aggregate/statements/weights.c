@@ -1,0 +1,42 @@
+#include "stages/aggregate/statements/weights.h"
+
+enum { MARKERS = SIGN_MARKER | SIGN_ROW | SIGN_JOIN, CODE = SIGN_PURE | SIGN_BRANCH | SIGN_EFFECT };
+
+static int weigh_idle(const struct node_evidence *evidence) {
+    if (evidence->in_entered_copy)
+        return evidence->in_entered_copy & SIGN_EFFECT ? WEIGHT_SURE : evidence->in_entered_copy & CODE ? WEIGHT_STRONG : WEIGHT_FIRM;
+    /* The copy that ran may have lost the code that another copy has. */
+    return evidence->anywhere & (SIGN_EFFECT | SIGN_MARKER) || evidence->calls_idle_code ? WEIGHT_FAIR : evidence->anywhere ? WEIGHT_SLIGHT : 0;
+}
+
+static int weigh_node(const struct node_evidence *evidence) {
+    unsigned ran = evidence->ran, idle = evidence->in_entered_copy & ~ran;
+    if (!ran)
+        return -weigh_idle(evidence);
+    if (idle & SIGN_EFFECT && !(ran & SIGN_BRANCH))
+        return evidence->is_from_llvm ? WEIGHT_SLIGHT : -WEIGHT_FIRM;
+    if (evidence->is_from_llvm)
+        return ran > SIGN_PURE ? WEIGHT_SURE : WEIGHT_STRONG;
+    if (idle & SIGN_MARKER && !(ran & (MARKERS | SIGN_BRANCH))) /* its code serves another too */
+        return -WEIGHT_FAIR;
+    if (ran & SIGN_BRANCH)
+        return WEIGHT_SURE;
+    if (ran & (SIGN_EFFECT | SIGN_MARKER))
+        return ran & SIGN_EFFECT && idle & SIGN_ENTRY ? WEIGHT_SLIGHT : WEIGHT_STRONG;
+    if (ran == SIGN_JOIN)
+        return idle ? -WEIGHT_SLIGHT : WEIGHT_SLIGHT;
+    return ran & (SIGN_JOIN | SIGN_ENTRY) ? WEIGHT_FIRM : ran & SIGN_ROW ? WEIGHT_FAIR + 1 : idle ? 0 : WEIGHT_FAIR;
+}
+
+static int weigh_edge(const struct flow_edge *edge, const struct flow_node *from) {
+    if (edge->evidence->ran)
+        return WEIGHT_FIRM;
+    return from->evidence->has_branch && !from->evidence->has_unplaced_branch ? -WEIGHT_FAIR : 0;
+}
+
+void weights_assign(struct flow_graph *graph) {
+    vec_each (node, &graph->nodes)
+        node->weight = node->is->kind == NODE_EXIT || node->is->kind == NODE_ENTRY ? 0 : weigh_node(node->evidence);
+    vec_each (edge, &graph->edges)
+        edge->weight = weigh_edge(edge, &graph->nodes.items[edge->from]);
+}

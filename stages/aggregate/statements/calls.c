@@ -21,6 +21,7 @@ struct deciding {
     struct table by_call; /* by a node's evidence: the function_refs that are inlined there */
     struct function_refs waiting;
     struct flow_graph graph;
+    bool is_from_llvm; /* which keeps no trace of a function that it dropped */
 };
 
 static const struct outline_function *outline_of(struct function_ref ref) {
@@ -95,7 +96,7 @@ static void list_inlined(struct deciding *deciding) {
 static enum reach own_reach(struct function_ref ref) {
     const struct function_evidence *function = function_of(ref);
     const struct outline_function *outline = outline_of(ref);
-    if (function->ran > SIGN_PURE + SIGN_JOIN ||
+    if (function->ran & (SIGN_BRANCH | SIGN_EFFECT | SIGN_MARKER) ||
         (function->ran && (function->has_other_callers || !function->is_inlined)))
         return REACH_RAN;
     if (function->ran || function->is_folded)
@@ -148,15 +149,18 @@ static void decide(struct deciding *deciding, struct function_ref ref) {
  * vanish whole. */
 static bool could_run_unseen(struct function_ref ref) {
     enum { MOST_NODES = 12 };
-    return !(function_of(ref)->anywhere & (SIGN_EFFECT | SIGN_BRANCH)) && outline_of(ref)->node_count <= MOST_NODES;
+    return !(function_of(ref)->anywhere & (SIGN_EFFECT | SIGN_BRANCH)) &&
+           outline_of(ref)->node_count <= MOST_NODES;
 }
 
-static void find_calls_of_idle_code(const struct deciding *deciding, struct source_evidence *source) {
+static void find_calls_of_idle_code(const struct deciding *deciding,
+                                    struct source_evidence *source) {
     vec_each (use, &source->outline.uses) {
         struct function_refs named = listed_under(&deciding->by_name, use->name);
         bool is_idle = use->is_call && named.count;
         vec_each (callee, &named)
-            is_idle &= !function_of(*callee)->ran && !function_of(*callee)->is_folded && !could_run_unseen(*callee);
+            is_idle &= !function_of(*callee)->ran && !function_of(*callee)->is_folded &&
+                       !could_run_unseen(*callee);
         source->nodes[use->node].calls_idle_code |= is_idle;
     }
 }
@@ -197,10 +201,11 @@ static void pass_on_by_name(struct deciding *deciding, struct function_ref calle
             const struct function_evidence *known = function_of(*callee);
             bool is_certain = named.count == 1 && use->is_call && !use->is_member;
             if ((!known->is_compiled && known->reach == REACH_ABSENT &&
-                 (named.count > 1 || !use->is_call)))
+                 (named.count > 1 || !use->is_call ||
+                  !(deciding->is_from_llvm && function_of(caller)->is_compiled))))
                 continue;
             enum reach reach = could_run_unseen(*callee) ? reach_of(at) : REACH_NEVER;
-raise_to(deciding, *callee, reach == REACH_RAN && !is_certain ? REACH_MAYBE : reach,
+            raise_to(deciding, *callee, reach == REACH_RAN && !is_certain ? REACH_MAYBE : reach,
                      at);
         }
     }
@@ -208,6 +213,9 @@ raise_to(deciding, *callee, reach == REACH_RAN && !is_certain ? REACH_MAYBE : re
 
 void calls_decide(const struct outlined_sources *sources, const struct statement_request *request) {
     struct deciding deciding = {sources, request};
+    struct function_slice functions = profile_match(request->profile, function, 1, request->image);
+    slice_each (function, functions)
+        deciding.is_from_llvm |= function->producer == PRODUCER_LLVM;
     list_inlined(&deciding);
     vec_each (source, sources)
         for (struct function_ref ref = {*source}; ref.index < (*source)->outline.functions.count;
@@ -218,8 +226,8 @@ void calls_decide(const struct outlined_sources *sources, const struct statement
             raise_to(&deciding, ref, own_reach(ref), (struct node_ref){0});
         }
     vec_each (source, sources)
-find_calls_of_idle_code(&deciding, *source);
-while (deciding.waiting.count) {
+        find_calls_of_idle_code(&deciding, *source);
+    while (deciding.waiting.count) {
         struct function_ref ref = deciding.waiting.items[--deciding.waiting.count];
         decide(&deciding, ref);
         pass_on_to_inlined(&deciding, ref);

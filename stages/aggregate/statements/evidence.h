@@ -7,10 +7,10 @@
 
 /* The traces that a node leaves in the code, the weakest first. */
 enum sign {
-    SIGN_PURE = 1 << 0,  /* an instruction that the compiler is free to move */
-    SIGN_JOIN = 1 << 1,  /* a marker that may belong to the way that falls into its address */
-    SIGN_ENTRY = 1 << 2, /* gcc's marker of a call that it inlined */
-    SIGN_ROW = 1 << 3, /* gcc's statement row that has code; in a template it may be no marker */
+    SIGN_PURE = 1 << 0,   /* an instruction that the compiler is free to move */
+    SIGN_JOIN = 1 << 1,   /* a marker that may belong to the way that falls into its address */
+    SIGN_ENTRY = 1 << 2,  /* gcc's marker of a call that it inlined */
+    SIGN_ROW = 1 << 3,    /* gcc's statement row that has code; in a template it may be no marker */
     SIGN_BRANCH = 1 << 4, /* a conditional branch */
     SIGN_EFFECT = 1 << 5, /* a call or a store, which only runs where the source says */
     SIGN_MARKER = 1 << 6, /* gcc's row for the start of a statement */
@@ -20,10 +20,10 @@ struct node_evidence {
     uint8_t anywhere, in_entered_copy, ran; /* enum sign */
     bool has_select;                        /* an instruction that stands in for a branch */
     bool has_untraced_code, is_folded, is_from_llvm;
-    bool has_stopped; /* in a call that never returned */
-bool calls_idle_code; /* by name, a function that cannot have run */
-    bool has_branch;          /* of a test: a machine branch that ran is its own */
-    bool has_unplaced_branch; /* and there is no telling which way that one went */
+    bool has_stopped;           /* in a call that never returned */
+    bool calls_idle_code;       /* by name, a function that cannot have run */
+    bool has_branch;            /* of a test: a machine branch that ran is its own */
+    uint32_t unplaced_branches; /* that went one way, with no telling which */
     bool has_unsure_count;
     uint64_t marker_count; /* over all its markers */
     uint64_t code_count;   /* that of its first instruction in each copy, added up */

@@ -62,7 +62,8 @@ static void set_edge(struct flow_graph *graph, uint32_t index, enum state state,
 }
 
 bool graph_goes_on(const struct flow_graph *graph, const struct flow_node *node) {
-    return node->out_count && !node->evidence->has_stopped && (graph->trusts_macros || !(node->is->flags & NODE_HAS_MACRO));
+    return node->out_count && !node->evidence->has_stopped &&
+           (graph->trusts_macros || !(node->is->flags & NODE_HAS_MACRO));
 }
 
 /* For the edges on one side of a node. `is_needed` says that a node which ran took one of them. */
@@ -148,4 +149,10 @@ void graph_settle(struct flow_graph *graph) {
     follow_dominators(graph, true);
     if (follow_dominators(graph, false))
         follow_dominators(graph, true);
+}
+
+bool graph_selects(const struct flow_graph *graph, const struct flow_node *node) {
+    const struct flow_node *entry = graph->nodes.items;
+    return node->evidence->has_select ||
+           entry[node->is->statement - entry->is->statement].evidence->has_select;
 }

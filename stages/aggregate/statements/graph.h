@@ -16,7 +16,7 @@ struct flow_node {
     uint32_t cause;            /* if it ran: the node whose evidence shows that */
     uint32_t first_out, out_count, first_in, in_count; /* the latter in `ways_in` */
     int weight; /* of the evidence that it ran; below 0 if that speaks against it */
-uint64_t count;
+    uint64_t count;
 };
 
 struct flow_edge {
@@ -24,8 +24,8 @@ struct flow_edge {
     enum way way;
     const struct edge_evidence *evidence;
     enum state state;
-int weight;
-uint64_t count;
+    int weight;
+    uint64_t count;
 };
 
 struct flow_graph {
@@ -40,7 +40,8 @@ static inline uint32_t graph_side_count(const struct flow_node *node, bool is_in
     return is_in ? node->in_count : node->out_count;
 }
 
-static inline uint32_t graph_side_edge(const struct flow_graph *graph, const struct flow_node *node, bool is_in, uint32_t index) {
+static inline uint32_t graph_side_edge(const struct flow_graph *graph, const struct flow_node *node,
+                                       bool is_in, uint32_t index) {
     return is_in ? graph->ways_in.items[node->first_in + index] : node->first_out + index;
 }
 
@@ -58,5 +59,8 @@ void graph_set_edge(struct flow_graph *graph, uint32_t edge, enum state state);
 /* Adds what follows from whole paths: a node that no way reaches never ran, and one that lies on
  * every way to a node that ran, or from it to the exit, ran too. */
 void graph_settle(struct flow_graph *graph);
+
+/* Whether an instruction of the node's, or of its statement's, stood in for a branch. */
+bool graph_selects(const struct flow_graph *graph, const struct flow_node *node);
 
 #endif

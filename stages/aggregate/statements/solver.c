@@ -4,23 +4,18 @@
 #include "stages/aggregate/statements/disputes.h"
 #include "stages/aggregate/statements/weights.h"
 
-static bool selects(const struct flow_graph *graph, const struct flow_node *node) {
-    const struct flow_node *statement = node - (node->is - graph->nodes.items->is) +
-                                        (node->is->statement - graph->nodes.items->is->statement);
-    return node->evidence->has_select || statement->evidence->has_select;
-}
-
 enum unsure_reason solver_explain(const struct flow_graph *graph, uint32_t index) {
     const struct flow_node *node = &graph->nodes.items[index];
     if (node->unsure)
         return node->unsure;
-    bool has_select =
-        selects(graph, node) || (node->is->kind == NODE_TEST && node->evidence->ran == SIGN_PURE);
+    bool has_select = graph_selects(graph, node) ||
+                      (node->is->kind == NODE_TEST && node->evidence->ran == SIGN_PURE);
     for (uint32_t i = 0; i < node->in_count; i++) {
         const struct flow_node *from =
             &graph->nodes.items[graph->edges.items[graph->ways_in.items[node->first_in + i]].from];
-        has_select |= selects(graph, from) || (from->is->kind == NODE_TEST && from->evidence->ran &&
-                                               !from->evidence->has_branch);
+        has_select |=
+            graph_selects(graph, from) ||
+            (from->is->kind == NODE_TEST && from->evidence->ran && !from->evidence->has_branch);
     }
     return has_select ? UNSURE_SELECT : node->evidence->ran ? UNSURE_MERGED : UNSURE_NO_CODE;
 }
@@ -33,7 +28,9 @@ static void believe(struct flow_graph *graph, int least, int most) {
             graph_set_node(graph, i, state);
     for (uint32_t i = 0; i < graph->edges.count; i++) {
         const struct flow_edge *edge = &graph->edges.items[i];
-        if (edge->weight >= least && edge->weight <= most && graph->nodes.items[edge->from].state != STATE_NEVER && graph->nodes.items[edge->to].state != STATE_NEVER)
+        if (edge->weight >= least && edge->weight <= most &&
+            graph->nodes.items[edge->from].state != STATE_NEVER &&
+            graph->nodes.items[edge->to].state != STATE_NEVER)
             graph_set_edge(graph, i, state);
     }
     graph_settle(graph);
@@ -46,8 +43,11 @@ static void rule_out_other_ways(struct flow_graph *graph) {
         bool has_one = false;
         for (uint32_t i = node->first_out; i < node->first_out + node->out_count; i++)
             has_one |= graph->edges.items[i].state == STATE_RAN;
-        bool is_one_way = node->evidence->has_branch ? node->is->kind == NODE_TEST : !selects(graph, node) && node->is->kind != NODE_JOIN;
-        for (uint32_t i = node->first_out; has_one && is_one_way && i < node->first_out + node->out_count; i++)
+        bool is_one_way = node->evidence->has_branch
+                              ? node->is->kind == NODE_TEST
+                              : !graph_selects(graph, node) && node->is->kind != NODE_JOIN;
+        for (uint32_t i = node->first_out;
+             has_one && is_one_way && i < node->first_out + node->out_count; i++)
             graph_set_edge(graph, i, STATE_NEVER);
     }
     graph_settle(graph);
@@ -55,7 +55,8 @@ static void rule_out_other_ways(struct flow_graph *graph) {
 
 static void take_only_what_was_seen(struct flow_graph *graph) {
     vec_each (node, &graph->nodes)
-        node->state = node == graph->nodes.items || node->weight >= WEIGHT_FIRM ? STATE_RAN : STATE_NEVER;
+        node->state =
+            node == graph->nodes.items || node->weight >= WEIGHT_FIRM ? STATE_RAN : STATE_NEVER;
     vec_each (edge, &graph->edges) {
         edge->state = edge->evidence->ran ? STATE_RAN : STATE_NEVER;
         if (edge->evidence->ran)
@@ -70,7 +71,7 @@ void solver_decide(struct flow_graph *graph, bool has_gaps) {
         return;
     }
     disputes_settle(graph);
-    graph_set_node(graph, 0, STATE_RAN);
+    graph_set_node(graph, 0, graph->nodes.items->weight ? STATE_RAN : STATE_NEVER);
     believe(graph, -WEIGHT_SURE, -WEIGHT_FIRM);
     believe(graph, WEIGHT_FIRM, WEIGHT_SURE);
     graph->trusts_macros = true;

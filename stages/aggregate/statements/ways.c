@@ -182,7 +182,7 @@ static void note_test(const struct decider *decider, const struct branch_record 
     } else if (branch->taken && branch->not_taken) {
         test.source->edges[first].ran = test.source->edges[first + 1].ran = true;
     } else {
-        evidence_of(test)->has_unplaced_branch = true;
+        evidence_of(test)->unplaced_branches++;
     }
 }
 
@@ -192,7 +192,7 @@ static void note_case(const struct decider *decider, uint64_t target, uint64_t c
     uint32_t edge = find_edge(decider, target);
     evidence_of(decider->test)->has_branch = true;
     if (edge == NO_EDGE)
-        evidence_of(decider->test)->has_unplaced_branch = true;
+        evidence_of(decider->test)->unplaced_branches++;
     else
         add(decider->test, edge, count);
 }

@@ -4,9 +4,14 @@ enum { MARKERS = SIGN_MARKER | SIGN_ROW | SIGN_JOIN, CODE = SIGN_PURE | SIGN_BRA
 
 static int weigh_idle(const struct node_evidence *evidence) {
     if (evidence->in_entered_copy)
-        return evidence->in_entered_copy & SIGN_EFFECT ? WEIGHT_SURE : evidence->in_entered_copy & CODE ? WEIGHT_STRONG : WEIGHT_FIRM;
+        return evidence->in_entered_copy & SIGN_EFFECT ? WEIGHT_SURE
+               : evidence->in_entered_copy & CODE      ? WEIGHT_STRONG
+                                                       : WEIGHT_FIRM;
     /* The copy that ran may have lost the code that another copy has. */
-    return evidence->anywhere & (SIGN_EFFECT | SIGN_MARKER) || evidence->calls_idle_code ? WEIGHT_FAIR : evidence->anywhere ? WEIGHT_SLIGHT : 0;
+    return evidence->anywhere & (SIGN_EFFECT | SIGN_MARKER) || evidence->calls_idle_code
+               ? WEIGHT_FAIR
+           : evidence->anywhere ? WEIGHT_SLIGHT
+                                : 0;
 }
 
 static int weigh_node(const struct node_evidence *evidence) {
@@ -25,18 +30,44 @@ static int weigh_node(const struct node_evidence *evidence) {
         return ran & SIGN_EFFECT && idle & SIGN_ENTRY ? WEIGHT_SLIGHT : WEIGHT_STRONG;
     if (ran == SIGN_JOIN)
         return idle ? -WEIGHT_SLIGHT : WEIGHT_SLIGHT;
-    return ran & (SIGN_JOIN | SIGN_ENTRY) ? WEIGHT_FIRM : ran & SIGN_ROW ? WEIGHT_FAIR + 1 : idle ? 0 : WEIGHT_FAIR;
+    return ran & (SIGN_JOIN | SIGN_ENTRY) ? WEIGHT_FIRM
+           : ran & SIGN_ROW               ? WEIGHT_FAIR + 1
+           : idle                         ? 0
+                                          : WEIGHT_FAIR;
 }
 
 static int weigh_edge(const struct flow_edge *edge, const struct flow_node *from) {
     if (edge->evidence->ran)
         return WEIGHT_FIRM;
-    return from->evidence->has_branch && !from->evidence->has_unplaced_branch ? -WEIGHT_FAIR : 0;
+    return from->evidence->has_branch && !from->evidence->unplaced_branches ? -WEIGHT_FAIR : 0;
+}
+
+/* Both arms of a conditional select run, whichever is chosen. */
+static bool is_arm_of_select(const struct flow_graph *graph, const struct flow_node *node) {
+    bool has_select = false;
+    while (node->in_count == 1 && !(node->evidence->ran & SIGN_BRANCH)) {
+        const struct flow_node *from =
+            &graph->nodes.items[graph->edges.items[graph->ways_in.items[node->first_in]].from];
+        has_select |= node->evidence->has_select;
+        if (from->is->kind == NODE_TEST)
+            return !from->evidence->has_branch && (has_select || graph_selects(graph, from));
+        if (from >= node || from->out_count > 1 ||
+            (from->evidence->ran && from->weight > WEIGHT_SLIGHT))
+            break;
+        node = from;
+    }
+    return false;
 }
 
 void weights_assign(struct flow_graph *graph) {
-    vec_each (node, &graph->nodes)
-        node->weight = node->is->kind == NODE_EXIT || node->is->kind == NODE_ENTRY ? 0 : weigh_node(node->evidence);
+    vec_each (node, &graph->nodes) {
+        node->weight = node->is->kind == NODE_EXIT ? 0 : weigh_node(node->evidence);
+        if (node->weight > WEIGHT_SLIGHT &&
+            !(node->evidence->ran & SIGN_EFFECT && node->is->flags & NODE_CALLS) &&
+            is_arm_of_select(graph, node))
+            node->weight = WEIGHT_SLIGHT;
+    }
+    graph->nodes.items->weight = WEIGHT_FIRM;
     vec_each (edge, &graph->edges)
         edge->weight = weigh_edge(edge, &graph->nodes.items[edge->from]);
 }

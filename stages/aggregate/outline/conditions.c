@@ -6,6 +6,7 @@
 struct decision {
     struct graph *graph;
     unsigned flags;
+    uint32_t line; /* where gcc places the first test */
     uint32_t first_test, last_test;
     const struct token *last_operator, *wrapper;
     bool is_settled_unseen;
@@ -64,6 +65,7 @@ static struct outcomes read_constant(struct decision *decision, struct operand o
                                              : (struct outcomes){.if_false = graph_take(graph)};
     }
     decision->is_settled_unseen = true;
+    decision->flags |= NODE_MAY_BE_ABSENT;
     uint32_t join = graph_append(graph, NODE_JOIN, operand.first, operand.end);
     return (struct outcomes){.if_true = graph_take(graph),
                              .if_false = graph_leave(graph, join, WAY_NEXT)};
@@ -81,11 +83,24 @@ static struct outcomes read_term(struct decision *decision, const struct token *
     node->decision = decision->first_test;
     if (decision->last_operator)
         node->operator_before = position_of(decision->last_operator);
-    node->outcome_line = decision->wrapper         ? decision->wrapper->line
-                         : decision->last_operator ? decision->last_operator->line
-                                                   : first->line;
-    graph_count_line(graph, test, node->outcome_line);
+    size_t lines = graph->outline->lines.count;
+    graph_count_line(graph, test,
+                     decision->last_operator ? decision->last_operator->line : decision->line);
     expression_read(graph, test, inner.first, inner.end);
+    const struct token *wrapper = decision->wrapper ? decision->wrapper : inner.wrapper;
+    if (wrapper) {
+        graph->outline->lines.count = lines;
+        graph_count_line(graph, test, wrapper->line);
+    }
+    /* gcov lists them on the last line of the block that they leave. In C, a call ends the block
+     * before it, and only the operator's line is left. */
+    bool is_split = !graph->tokens->is_cxx && graph_node(graph, test)->flags & NODE_CALLS;
+    uint32_t line = 0;
+    for (size_t i = lines; i < (is_split ? lines + 1 : graph->outline->lines.count); i++)
+        if (graph->outline->lines.items[i].node == test &&
+            graph->outline->lines.items[i].line > line)
+            line = graph->outline->lines.items[i].line;
+    graph_node(graph, test)->outcome_line = line;
     graph_lead(graph, graph_take(graph), test);
     struct ways if_true = graph_leave(graph, test, WAY_TRUE);
     return (struct outcomes){.if_true = if_true, .if_false = graph_leave(graph, test, WAY_FALSE)};
@@ -143,9 +158,9 @@ static struct outcomes read_operand(struct decision *decision, const struct toke
 }
 
 struct outcomes condition_read(struct graph *graph, const struct token *first,
-                               const struct token *end, unsigned flags) {
+                               const struct token *end, uint32_t line, unsigned flags) {
     struct decision decision = {
-        .graph = graph, .flags = flags, .first_test = NO_NODE, .last_test = NO_NODE};
+        .graph = graph, .flags = flags, .line = line, .first_test = NO_NODE, .last_test = NO_NODE};
     struct outcomes outcomes = read_operand(&decision, first, end);
     outcomes.is_settled_unseen = decision.is_settled_unseen;
     return outcomes;

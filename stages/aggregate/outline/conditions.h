@@ -9,8 +9,9 @@ struct outcomes {
     bool is_settled_unseen; /* a term is constant, but the text does not show its value */
 };
 
-/* Takes the open ways. Each test gets `flags`. */
+/* Takes the open ways. Each test gets `flags`. `line` is that of the keyword or operator that
+ * asks for the condition. */
 struct outcomes condition_read(struct graph *graph, const struct token *first,
-                               const struct token *end, unsigned flags);
+                               const struct token *end, uint32_t line, unsigned flags);
 
 #endif

@@ -44,8 +44,7 @@ enum statement_code declaration_code(const struct tokens *tokens, const struct t
         case T_NO_CODE:
         case T_CONSTEXPR:
         case T_NAMESPACE:
-            if (at->kind == T_NAMESPACE && !tokens->is_cxx)
-                return CODE_WRITTEN;
+
             return CODE_NONE;
         case T_STATIC:
             return code_of_static(tokens, at, end);

@@ -173,6 +173,7 @@ static const struct token *take_function(struct definitions *definitions, const 
     vec_push(&definitions->all,
              (struct definition){name_of(definitions->tokens, head), head->first, head->name,
                                  head->initializers, body, head->has_try, head->is_on_demand});
+    token_word(definitions->tokens, head->name)->traits |= WORD_IS_DEFINED;
     const struct token *at = token_after(body);
     while (head->has_try && at->kind == T_CATCH && at[1].kind == '(' &&
            token_after(at + 1)->kind == '{')
@@ -207,7 +208,7 @@ static const struct token *read_head(struct definitions *definitions, struct hea
         head->is_on_demand = true;
         return after;
     case T_NAMESPACE:
-        head->is_namespace = at[-1].kind != T_CLASS && tokens->is_cxx;
+        head->is_namespace = true;
         return after;
     case T_CLASS:
     case T_ENUM:
@@ -224,7 +225,7 @@ static const struct token *read_head(struct definitions *definitions, struct hea
         head->is_name_settled = head->name;
         return after;
     case T_REQUIRES:
-        return tokens->is_cxx ? after_constraints(at, end) : after;
+        return after_constraints(at, end);
     case T_TRY:
         head->has_try = true;
         return after;
@@ -265,6 +266,8 @@ static void find_in_scope(struct definitions *definitions, const struct token *a
             at = read_head(definitions, &head, at, end);
             continue;
         }
+        definitions->unclosed +=
+            at->kind == T_STRAY && at->value == '{' && head.name && !head.is_namespace;
         if (at->kind == '{') {
             if (at == head.first && old_style.name)
                 head = old_style;

@@ -16,6 +16,7 @@ struct definition {
 struct definitions {
     const struct tokens *tokens;
     VEC(struct definition) all;
+    size_t unclosed; /* heads whose brace has no partner */
 };
 
 /* Adds those among these declarations, but none that is inside another. */

@@ -2,6 +2,7 @@
 
 #include "stages/aggregate/outline/brackets.h"
 #include "stages/aggregate/outline/conditions.h"
+#include "stages/aggregate/outline/folding.h"
 #include "stages/aggregate/outline/statements.h"
 
 /* Not the && of `T &&`, or that which takes a label's address. */
@@ -49,10 +50,8 @@ const struct token *expression_next_operator(const struct token *at, const struc
 /* What follows a trait such as std::is_same<A, B>::value or is_same_v<A, B>, or NULL. */
 static const struct token *after_trait(const struct graph *graph, const struct token *at,
                                        const struct token *end) {
-    while (at->kind == T_NAME && at[1].kind == T_SCOPE)
-        at += 2;
-    const struct token *after = at < end && at->kind == T_NAME ? after_angles(at, end) : NULL;
-    if (!after || after == at + 1)
+    const struct token *after = after_angles(at, end);
+    if (after == at + 1)
         return NULL;
     if (after->kind == T_SCOPE && after[1].kind == T_NAME && after[2].kind != '(')
         return after + 2;
@@ -65,6 +64,8 @@ bool expression_is_constant(const struct graph *graph, const struct token *first
     for (const struct token *at = first; at < end;) {
         if (at->kind == T_SIZEOF && at[1].kind == '(')
             at = token_after(at + 1);
+        else if (at->kind == T_NAME && at[1].kind == T_SCOPE)
+            at += 2;
         else if (at->kind == T_NAME && at->macro != MACRO_CONSTANT)
             at = after_trait(graph, at, end);
         else if (at->kind == '{' || at->kind == '[' ||
@@ -91,7 +92,8 @@ bool expression_never_ends(const struct graph *graph, const struct token *first,
         return false;
     const struct word *word = token_word(graph->tokens, first);
     /* A class may have an abort() or a terminate() of its own. */
-    bool is_ambiguous = word_is(word, "terminate") && first[-1].kind != T_SCOPE;
+    bool is_ambiguous =
+        first[-1].kind != T_SCOPE && (word->traits & WORD_IS_DEFINED || word_is(word, "terminate"));
     return (word->traits & WORD_NEVER_RETURNS && !is_ambiguous) ||
            bytes_start_with(word->text, "__throw_", 8);
 }
@@ -174,6 +176,25 @@ static void read_straight(struct graph *graph, uint32_t owner, const struct toke
         case '{':
             next = read_brackets(graph, owner, at, end);
             break;
+        case '+':
+        case '-':
+        case '*':
+        case '/':
+        case '%':
+        case '&':
+        case '|':
+        case '^':
+        case T_SHIFT_LEFT:
+        case T_INCREMENT:
+        case T_ARROW:
+        case T_EQUAL:
+        case T_UNEQUAL:
+        case T_AT_MOST:
+        case T_AT_LEAST:
+            if (at[-1].kind == T_NAME || at[-1].kind == ')' || at[-1].kind == ']' ||
+                next->kind == T_NAME)
+                graph_count_line(graph, owner, at->line);
+            break;
         case T_STRAY:
             graph->has_failed = true;
             break;
@@ -190,9 +211,10 @@ static struct ways read_arm(struct graph *graph, struct ways ways, const struct 
         return ways;
     graph->open = ways;
     uint32_t arm = graph_append(graph, NODE_STEP, first, end);
+    graph_count_line(graph, arm, first[-1].line);
     expression_read(graph, arm, first, end);
     if (expression_never_ends(graph, first, end))
-        graph_lead(graph, graph_take(graph), NO_NODE);
+        graph_stop(graph, arm, end);
     return graph_take(graph);
 }
 
@@ -205,7 +227,9 @@ static const struct token *read_choice(struct graph *graph, const struct token *
     const struct token *last = colon;
     while (last < end && last->kind != ',' && last->kind != ';')
         last = expression_next_operator(last + 1, end);
-    struct outcomes outcomes = condition_read(graph, first, question, 0);
+    struct outcomes outcomes =
+        condition_read(graph, first, question, question->line,
+                       folding_removes_test(first, question, colon, last) ? NODE_IS_FOLDED : 0);
     unsigned flags = graph->flags;
     graph->flags |= outcomes.is_settled_unseen ? NODE_MAY_BE_ABSENT : 0;
     struct ways ways = read_arm(graph, outcomes.if_true, question + 1, colon);
@@ -221,17 +245,20 @@ void expression_read(struct graph *graph, uint32_t owner, const struct token *fi
         return;
     while (first < end) {
         const struct token *at = expression_next_operator(first, end);
-        bool has_logic = false;
-        for (; at < end && (at->kind == T_AND || at->kind == T_OR); has_logic = true)
-            at = expression_next_operator(at + 1, end);
+        const struct token *weakest = NULL;
+        for (; at < end && (at->kind == T_AND || at->kind == T_OR);
+             at = expression_next_operator(at + 1, end))
+            weakest = weakest && weakest->kind == T_OR && at->kind == T_AND ? weakest : at;
         if (at < end && at->kind == '?') {
             at = read_choice(graph, first, at, end);
-        } else if (has_logic && (at == end || at->kind != '=')) {
-            struct outcomes outcomes = condition_read(graph, first, at, 0);
+        } else if (weakest && (at == end || at->kind != '=')) {
+            struct outcomes outcomes = condition_read(graph, first, at, weakest->line, 0);
             graph->open = outcomes.if_true;
             graph_merge(graph, &graph->open, outcomes.if_false);
         } else {
             read_straight(graph, owner, first, at);
+            if (at < end && (at->kind == '=' || at->kind == T_UPDATE) && first->kind != '.')
+                graph_count_line(graph, owner, at->line);
         }
         first = at + 1;
     }

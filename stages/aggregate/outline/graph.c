@@ -59,6 +59,12 @@ struct ways graph_take(struct graph *graph) {
     return ways;
 }
 
+void graph_stop(struct graph *graph, uint32_t step, const struct token *end) {
+    if (step + 1 < graph->outline->nodes.count) /* the tests inside it keep both their ways */
+        graph_append(graph, NODE_JOIN, end, end);
+    graph_lead(graph, graph_take(graph), NO_NODE);
+}
+
 void graph_count_line(struct graph *graph, uint32_t node, uint32_t line) {
     struct outline *outline = graph->outline;
     if (!outline->lines.count || vec_last(&outline->lines)->line != line ||
@@ -72,7 +78,35 @@ bool graph_descend(struct graph *graph) {
     return !graph->has_failed;
 }
 
-void graph_finish(struct graph *graph, uint32_t first_node) {
+/* Compilers drop such code even without optimizing. */
+static void drop_unreachable_lines(struct outline *outline, uint32_t first_node,
+                                   size_t first_line) {
+    size_t count = outline->nodes.count - first_node, found = 0, kept = first_line;
+    const struct outline_node *nodes = outline->nodes.items + first_node;
+    bool *is_reached = memory_zeroed(count, sizeof *is_reached);
+    uint32_t *queue = memory_resize(NULL, count, sizeof *queue);
+    for (uint32_t i = 0; i < count; i++)
+        if (!i || nodes[i].flags & NODE_IS_OPEN) {
+            is_reached[i] = true;
+            queue[found++] = i;
+        }
+    for (size_t done = 0; done < found; done++)
+        for (uint32_t i = 0; i < nodes[queue[done]].edge_count; i++) {
+            uint32_t to = outline->edges.items[nodes[queue[done]].first_edge + i].to - first_node;
+            if (!is_reached[to]) {
+                is_reached[to] = true;
+                queue[found++] = to;
+            }
+        }
+    for (size_t i = first_line; i < outline->lines.count; i++)
+        if (is_reached[outline->lines.items[i].node - first_node])
+            outline->lines.items[kept++] = outline->lines.items[i];
+    outline->lines.count = kept;
+    free(is_reached);
+    free(queue);
+}
+
+void graph_finish(struct graph *graph, uint32_t first_node, size_t first_line) {
     struct outline *outline = graph->outline;
     vec_each (edge, &graph->edges)
         graph_node(graph, edge->from)->edge_count += edge->to != NO_NODE;
@@ -88,4 +122,5 @@ void graph_finish(struct graph *graph, uint32_t first_node) {
         if (edge->to != NO_NODE)
             outline->edges.items[from->first_edge + from->edge_count++] = *edge;
     }
+    drop_unreachable_lines(outline, first_node, first_line);
 }

@@ -35,11 +35,14 @@ void graph_lead(struct graph *graph, struct ways ways, uint32_t to);
 void graph_merge(struct graph *graph, struct ways *into, struct ways ways);
 /* Returns the open ways, and leaves none. */
 struct ways graph_take(struct graph *graph);
+/* Nothing follows that step, whose text stops at `end`. */
+void graph_stop(struct graph *graph, uint32_t step, const struct token *end);
 void graph_count_line(struct graph *graph, uint32_t node, uint32_t line);
 /* Goes one level of nesting down; `depth--` comes back. False, and a failure, if it is too deep. */
 bool graph_descend(struct graph *graph);
-/* Hands the edges of the nodes from `first_node` on to the outline. */
-void graph_finish(struct graph *graph, uint32_t first_node);
+/* Hands the edges of the nodes from `first_node` on to the outline, and drops the lines of
+ * nodes that nothing reaches. */
+void graph_finish(struct graph *graph, uint32_t first_node, size_t first_line);
 
 static inline struct outline_node *graph_node(const struct graph *graph, uint32_t node) {
     return &graph->outline->nodes.items[node];

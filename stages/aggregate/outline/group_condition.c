@@ -11,6 +11,18 @@ struct reader {
 
 static const struct guess unknown = {0, DOUBT_PLATFORM};
 
+/* What gcc and clang both say when they build for 64-bit Arm Linux. */
+static const struct {
+    const char *name;
+    struct guess is_defined;
+} predefined[] = {
+    {"__GNUC__", {1, DOUBT_NONE}},    {"__STDC__", {1, DOUBT_NONE}},
+    {"__aarch64__", {1, DOUBT_NONE}}, {"__linux__", {1, DOUBT_NONE}},
+    {"_WIN32", {0, DOUBT_NONE}},      {"_WIN64", {0, DOUBT_NONE}},
+    {"_MSC_VER", {0, DOUBT_NONE}},    {"__APPLE__", {0, DOUBT_NONE}},
+    {"__x86_64__", {0, DOUBT_NONE}},  {"__i386__", {0, DOUBT_NONE}},
+};
+
 static enum doubt worse(enum doubt left, enum doubt right) {
     return left > right ? left : right;
 }
@@ -23,8 +35,11 @@ struct guess group_is_defined(const struct macros *macros, const struct token *n
         return macro->doubt == DOUBT_CONTRARY ? unknown
                                               : (struct guess){macro->body != NULL, macro->doubt};
     const struct word *word = token_word(macros->tokens, name);
-    if (word_is(word, "__cplusplus") && macros->tokens->is_cxx)
-        return (struct guess){1, DOUBT_PLATFORM};
+    for (size_t i = 0; word_is_reserved(word) && i < COUNT_OF(predefined); i++)
+        if (word_is(word, predefined[i].name))
+            return predefined[i].is_defined;
+    if (word_is(word, "__cplusplus") || word_is(word, "__cpp_exceptions"))
+        return (struct guess){macros->tokens->is_cxx, DOUBT_PLATFORM};
     return (struct guess){0, word_is_reserved(word) ? DOUBT_PLATFORM : DOUBT_OPTION};
 }
 
@@ -46,14 +61,17 @@ static struct guess read_name(struct reader *reader, const struct token *name) {
         return guess;
     }
     if (take(reader, '(')) {
-        for (int depth = 1; depth && reader->at->kind; reader->at++)
+        for (int depth = 1; depth && reader->at->kind && ++reader->operands <= OPERANDS_MAX;
+             reader->at++)
             depth += (reader->at->kind == '(') - (reader->at->kind == ')');
         return unknown;
     }
     struct guess defined = group_is_defined(reader->macros, name);
     const struct macro *macro = macros_find(reader->macros, name);
-    if (!defined.value || !macro)
-        return (struct guess){defined.value ? 201703 : 0, defined.doubt}; /* __cplusplus */
+    if (!defined.value)
+        return defined;
+    if (!macro) /* a version, so take it for a recent one */
+        return (struct guess){201703, DOUBT_PLATFORM};
     const struct token *rest = reader->at;
     reader->at = macro->body;
     struct guess guess = read_above(reader, 0);

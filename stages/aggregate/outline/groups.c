@@ -13,11 +13,20 @@ struct directive {
     enum doubt doubt;
 };
 
+/* A condition of one name: whether it is defined, or whether it is true. */
+struct question {
+    const struct token *name; /* NULL for any other condition */
+    bool is_of_value, is_negated;
+};
+
+enum answer { ANSWER_YES = 1 << 0, ANSWER_NO = 1 << 1 };
+
 struct chooser {
     struct tokens *tokens;
     const struct address_set *compiled;
     struct macros macros;
     VEC(struct directive) directives;
+    uint8_t (*answers)[2]; /* that compiled groups give, by word and `is_of_value` */
 };
 
 static enum directive_kind kind_of(const struct tokens *tokens, const struct token *name) {
@@ -33,23 +42,6 @@ static enum directive_kind kind_of(const struct tokens *tokens, const struct tok
     return OTHER;
 }
 
-static bool shows_cxx(const struct token *token) {
-    switch (token->kind) {
-    case T_SCOPE:
-        return token[1].kind == T_NAME && token[-1].kind == T_NAME;
-    case T_TEMPLATE:
-        return token[1].kind == '<';
-    case T_ACCESS:
-        return token[1].kind == ':';
-    case T_NAMESPACE:
-        return token[1].kind == '{' || token[1].kind == T_NAME;
-    case T_TRY:
-        return token[1].kind == '{';
-    default:
-        return false;
-    }
-}
-
 /* Lists the directives, and links each that starts a group to the one that ends it. */
 static void find_directives(struct chooser *chooser) {
     VEC(uint32_t) open = {0};
@@ -57,10 +49,8 @@ static void find_directives(struct chooser *chooser) {
     vec_each (token, &chooser->tokens->all) {
         depth +=
             (token->kind == '{' || token->kind == '(') - (token->kind == '}' || token->kind == ')');
-        if (token->kind != T_DIRECTIVE) {
-            chooser->tokens->is_cxx |= shows_cxx(token);
+        if (token->kind != T_DIRECTIVE)
             continue;
-        }
         struct directive directive = {
             .token = token, .kind = kind_of(chooser->tokens, token + 1), .depth = depth};
         uint32_t index = (uint32_t)chooser->directives.count;
@@ -89,37 +79,79 @@ static struct directive *next_of(const struct chooser *chooser, const struct dir
     return &chooser->directives.items[group->next];
 }
 
-static bool is_include_guard(const struct directive *group) {
-    const struct token *name = group->token + 2, *defined = group[1].token + 2;
-    return group[1].kind == DEFINE && token_is_word(name) && defined->value == name->value &&
-           (defined[1].kind == T_END || group[2].kind != ENDIF);
+static struct question question_of(const struct chooser *chooser, const struct directive *group) {
+    struct question question = {0};
+    if (group->kind == ELSE)
+        return question;
+    const struct word *word = token_word(chooser->tokens, group->token + 1);
+    const struct token *at = group->token + 2;
+    if (!word_is(word, "if") && !word_is(word, "elif"))
+        return (struct question){token_is_word(at) ? at : NULL, false,
+                                 word_is(word, "ifndef") || word_is(word, "elifndef")};
+    question.is_negated = at->kind == '!';
+    at += question.is_negated;
+    question.is_of_value =
+        at->kind != T_NAME || !word_is(token_word(chooser->tokens, at), "defined");
+    at += !question.is_of_value;
+    bool is_enclosed = at->kind == '(';
+    at += is_enclosed;
+    if (at->kind == T_NAME && at + 1 + is_enclosed == group->token + group->token->span)
+        question.name = at;
+    return question;
+}
+
+static bool is_compiled(const struct chooser *chooser, const struct directive *group) {
+    const struct token *next = next_of(chooser, group)->token;
+    uint64_t start = group->token->line + 1, end = next->line + !next->kind;
+    return chooser->compiled && start < end && address_set_meets(chooser->compiled, start, end);
+}
+
+/* A group with no code of its own often asks what one with code has answered. */
+static void gather_answers(struct chooser *chooser) {
+    chooser->answers = memory_zeroed(chooser->tokens->words.all.count, sizeof *chooser->answers);
+    vec_each (group, &chooser->directives) {
+        struct question question =
+            group->kind == IF ? question_of(chooser, group) : (struct question){0};
+        if (!question.name)
+            continue;
+        uint8_t *answer = &chooser->answers[question.name->value][question.is_of_value];
+        if (is_compiled(chooser, group))
+            *answer |= question.is_negated ? ANSWER_NO : ANSWER_YES;
+        else if (next_of(chooser, group)->kind != ENDIF &&
+                 is_compiled(chooser, next_of(chooser, group)))
+            *answer |= question.is_negated ? ANSWER_YES : ANSWER_NO;
+    }
 }
 
 static struct guess guess_at(const struct chooser *chooser, const struct directive *group) {
     if (group->kind == ELSE)
         return (struct guess){1, DOUBT_NONE};
-    const struct word *word = token_word(chooser->tokens, group->token + 1);
-    if (word_is(word, "if") || word_is(word, "elif"))
+    struct question question = question_of(chooser, group);
+    if (!question.name)
         return group_condition(&chooser->macros, group->token + 2);
-    struct guess guess = group_is_defined(&chooser->macros, group->token + 2);
-    if (word_is(word, "ifdef") || word_is(word, "elifdef"))
-        return guess;
-    return (struct guess){!guess.value,
-                          !guess.value && is_include_guard(group) ? DOUBT_NONE : guess.doubt};
+    struct guess guess = question.is_of_value ? group_condition(&chooser->macros, question.name)
+                                              : group_is_defined(&chooser->macros, question.name);
+    const struct token *defined = group[1].token + 2;
+    uint8_t answer = chooser->answers[question.name->value][question.is_of_value];
+    if (group[1].kind == DEFINE && defined->value == question.name->value) {
+        bool is_include_guard =
+            !guess.value && (defined[1].kind == T_END || group[2].kind != ENDIF);
+        guess.doubt = is_include_guard ? DOUBT_NONE : guess.doubt;
+    } else if (guess.doubt != DOUBT_NONE && (answer == ANSWER_YES || answer == ANSWER_NO)) {
+        guess = (struct guess){answer == ANSWER_YES, DOUBT_NONE};
+    }
+    return (struct guess){!guess.value == question.is_negated, guess.doubt};
 }
 
 /* Several may be, in different units. */
 static bool choose_compiled(const struct chooser *chooser, struct directive *first) {
     const struct directive *chosen = NULL;
-    for (struct directive *group = first; group->kind != ENDIF; group = next_of(chooser, group)) {
-        const struct directive *next = next_of(chooser, group);
-        uint64_t start = group->token->line + 1, end = next->token->line + !next->token->kind;
-        if (chooser->compiled && start < end && address_set_meets(chooser->compiled, start, end) &&
+    for (struct directive *group = first; group->kind != ENDIF; group = next_of(chooser, group))
+        if (is_compiled(chooser, group) &&
             (!chosen || (chosen->is_balanced && group->is_balanced))) {
             group->is_chosen = true;
             chosen = group;
         }
-    }
     return chosen;
 }
 
@@ -165,6 +197,7 @@ static struct token *keep(struct chooser *chooser, struct token *to, const struc
 void groups_choose(struct tokens *tokens, const struct address_set *compiled) {
     struct chooser chooser = {.tokens = tokens, .compiled = compiled, .macros.tokens = tokens};
     find_directives(&chooser);
+    gather_answers(&chooser);
     struct token *kept = memory_resize(NULL, tokens->all.count, sizeof *kept), *end = kept;
     const struct token *from = tokens->all.items, *last = vec_last(&tokens->all);
     VEC(enum doubt) around = {0};
@@ -193,6 +226,7 @@ void groups_choose(struct tokens *tokens, const struct address_set *compiled) {
     free(tokens->all.items);
     tokens->all.items = kept;
     tokens->all.count = tokens->all.capacity = (size_t)(end - kept);
+    free(chooser.answers);
     vec_free(&around);
     vec_free(&chooser.directives);
     vec_free(&chooser.macros.all);

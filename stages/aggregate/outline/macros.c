@@ -67,8 +67,8 @@ static enum macro_kind kind_of_body(struct macros *macros, const struct macro *m
         } else if (token->kind == '(' && token[1].kind == T_TYPE && token[2].kind == ')') {
             is_discarded |= word_is(token_word(macros->tokens, token + 1), "void");
             token += 2;
-        } else if (token[1].kind == '(' &&
-                   (token->kind == T_ATTRIBUTE || token->kind == T_SIZEOF)) {
+        } else if (token[1].kind == '(' && (token->kind == T_ATTRIBUTE || token->kind == T_SIZEOF ||
+                                            token->kind == T_NO_CODE)) {
             part = token->kind == T_SIZEOF && !is_discarded ? MACRO_CONSTANT : MACRO_EMPTY;
             token = closing(token + 1);
         } else if (token->kind == T_NAME && is_parameter(macro, token)) {
@@ -113,8 +113,8 @@ static enum macro_kind kind_of_name(struct macros *macros, const struct token *n
     if (!macro->kind) {
         macro->kind = MACRO_CALLS; /* what it is inside itself */
         macro->kind = depth < MACRO_DEPTH_MAX ? kind_of_body(macros, macro, depth) : MACRO_UNKNOWN;
-        /* Another build may well give it a body. */
-        if (macro->doubt == DOUBT_CONTRARY && macro->parameters)
+        /* This build may well have given it another body. */
+        if (macro->doubt >= DOUBT_PLATFORM && macro->parameters && macro->kind < MACRO_BRANCHES)
             macro->kind = MACRO_UNKNOWN;
     }
     bool is_renamed_call = is_called && !macro->parameters && macro->kind == MACRO_PLAIN;

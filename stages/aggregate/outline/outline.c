@@ -1,7 +1,9 @@
 #include "stages/aggregate/outline/outline.h"
 
 #include "stages/aggregate/outline/brackets.h"
+#include "stages/aggregate/outline/constants.h"
 #include "stages/aggregate/outline/groups.h"
+#include "stages/aggregate/outline/language.h"
 #include "stages/aggregate/outline/places.h"
 #include "stages/aggregate/outline/statements.h"
 
@@ -34,7 +36,7 @@ static void add_function(struct graph *graph, struct definition definition) {
         outline->functions_left_out++;
         return;
     }
-    graph_finish(graph, (uint32_t)nodes);
+    graph_finish(graph, (uint32_t)nodes, lines);
     vec_push(&outline->functions, (struct outline_function){
                                       .name = definition.name,
                                       .line = definition.name_token->line,
@@ -51,8 +53,12 @@ void outline_parse(struct outline *outline, struct bytes text, const struct addr
         return;
     struct tokens tokens;
     tokens_read(&tokens, text);
+    language_guess(&tokens); /* for #ifdef __cplusplus */
     groups_choose(&tokens, compiled);
+    language_guess(&tokens);
+    language_demote_words(&tokens);
     brackets_pair(&tokens);
+    constants_mark(&tokens);
     struct definitions definitions = {.tokens = &tokens};
     definitions_find(&definitions, tokens.all.items + TOKEN_MARGIN,
                      tokens.all.items + tokens.all.count - TOKEN_MARGIN);
@@ -60,6 +66,7 @@ void outline_parse(struct outline *outline, struct bytes text, const struct addr
     /* The list grows as functions are found inside others. */
     for (size_t i = 0; i < definitions.all.count; i++)
         add_function(&graph, definitions.all.items[i]);
+    outline->functions_left_out += definitions.unclosed;
     places_index(outline);
     vec_free(&graph.edges);
     vec_free(&definitions.all);

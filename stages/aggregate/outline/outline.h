@@ -34,6 +34,9 @@ enum node_flag {
     /* One of several terms inside likely() or the like. Compilers place all their code at the
      * macro's name. */
     NODE_IS_WRAPPED = 1 << 6,
+    /* The test of a ?: that is a minimum, a maximum, a magnitude or a truth value. gcc makes no
+     * branch of it even without optimizing, so gcov has no outcomes for it. */
+    NODE_IS_FOLDED = 1 << 7,
 };
 
 struct outline_node {
@@ -71,7 +74,7 @@ struct outline_function {
     bool may_be_absent; /* in a group of #if of which nothing is known */
 };
 
-/* gcov would count this line for that node. */
+/* gcov would count this line for that node. A node that no way reaches has none. */
 struct outline_line {
     uint32_t line, node;
 };

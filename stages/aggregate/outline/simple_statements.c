@@ -18,6 +18,9 @@ static const struct token *read_cases(struct graph *graph, const struct token *f
     while (at < end && (at->kind == T_CASE || at->kind == T_DEFAULT)) {
         is_default |= at->kind == T_DEFAULT;
         at = after_case(at, end);
+        const struct token *next = brackets_after_attributes(at);
+        if (next > at && next->kind == ';' && (next[1].kind == T_CASE || next[1].kind == T_DEFAULT))
+            at = next + 1; /* [[fallthrough]] */
     }
     uint32_t join = graph_append(graph, NODE_JOIN, first, at);
     graph_count_line(graph, join, first->line);
@@ -84,9 +87,24 @@ const struct token *simple_statement_macro_body(const struct graph *graph, const
     return body->kind == T_NAME && (body[1].kind == ';' || body[1].kind == ',') ? NULL : body;
 }
 
+/* In a switch, a macro that nothing leads to must hold a label. */
+static uint32_t append_step(struct graph *graph, const struct token *first, const struct token *end,
+                            bool has_body) {
+    const struct jump_target *around = graph->jumps->innermost;
+    bool may_be_label = around && around->switch_node != NO_NODE && first->kind == T_NAME &&
+                        (has_body ? !first->macro || first->macro == MACRO_UNKNOWN
+                                  : !graph->open.first && may_be_macro(graph, first));
+    uint32_t step = graph_append(graph, NODE_STEP, first, end);
+    if (may_be_label) {
+        jumps_case(graph, step, false);
+        graph_node(graph, step)->flags |= NODE_IS_OPEN;
+    }
+    return step;
+}
+
 uint32_t simple_statement_add_macro(struct graph *graph, const struct token *name,
-                                    const struct token *end) {
-    uint32_t step = graph_append(graph, NODE_STEP, name, end);
+                                    const struct token *end, bool has_body) {
+    uint32_t step = append_step(graph, name, end, has_body);
     graph_node(graph, step)->flags |= NODE_HAS_MACRO | NODE_CALLS;
     if (end > name + 1 || name->macro)
         graph_count_line(graph, step, name->line);
@@ -127,8 +145,10 @@ static void read_jump(struct graph *graph, uint32_t step, const struct token *fi
     if (first->kind != T_RETURN || value == last || is_named_constant ||
         expression_is_constant(graph, value, last))
         graph_node(graph, step)->flags |= NODE_IS_JUMP;
-    if (first->kind == T_RETURN || value->kind == '*')
+    if (first->kind == T_RETURN)
         expression_read(graph, step, value, last);
+    else
+        expression_read_macro_arguments(graph, step, value + token_is_word(value), last);
     if (first->kind == T_RETURN)
         graph_merge(graph, &graph->jumps->returns, graph_take(graph));
     else if (first->kind == T_GOTO)
@@ -163,10 +183,10 @@ const struct token *simple_statement_read(struct graph *graph, const struct toke
         return after;
     }
     if (bare) {
-        simple_statement_add_macro(graph, first, bare);
+        simple_statement_add_macro(graph, first, bare, false);
         return after;
     }
-    uint32_t step = graph_append(graph, NODE_STEP, first, after);
+    uint32_t step = append_step(graph, first, after, false);
     graph_count_line(graph, step, first->line);
     if (code == CODE_IMPLIED)
         graph_node(graph, step)->flags |= NODE_CALLS;
@@ -181,7 +201,7 @@ const struct token *simple_statement_read(struct graph *graph, const struct toke
     } else {
         expression_read(graph, step, code_start, last);
         if (expression_never_ends(graph, first, last))
-            graph_lead(graph, graph_take(graph), NO_NODE);
+            graph_stop(graph, step, last);
     }
     return after;
 }

@@ -15,6 +15,6 @@ const struct token *simple_statement_macro_body(const struct graph *graph, const
                                                 const struct token *end);
 /* Appends a step for a macro and its arguments. */
 uint32_t simple_statement_add_macro(struct graph *graph, const struct token *name,
-                                    const struct token *end);
+                                    const struct token *end, bool has_body);
 
 #endif

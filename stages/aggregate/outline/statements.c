@@ -15,7 +15,7 @@ static const struct token *fail(struct graph *graph, const struct token *end) {
     return end;
 }
 
-/* A statement in a doubtful group of #if gets a way around it, unless it simply leads on. */
+/* A statement in a doubtful group of #if gets a way around it, as does an `else` with no `if`. */
 static const struct token *read_optional(struct graph *graph, const struct token *at,
                                          const struct token *end) {
     graph->statement = NO_NODE;
@@ -57,7 +57,7 @@ static struct outcomes read_guard(struct graph *graph, const struct token *keywo
     uint32_t step = graph_append(graph, is_constant ? NODE_JOIN : NODE_STEP, keyword, close + 1);
     if (!is_constant)
         graph_count_line(graph, step, keyword->line);
-    return condition_read(graph, read_init(graph, step, open), close, flags);
+    return condition_read(graph, read_init(graph, step, open), close, keyword->line, flags);
 }
 
 static const struct token *read_if(struct graph *graph, const struct token *at,
@@ -83,7 +83,7 @@ static const struct token *read_if(struct graph *graph, const struct token *at,
                     (struct outcomes){graph_take(graph), graph_leave(graph, node, WAY_NEXT), true};
             } else {
                 graph_count_line(graph, node, at->line);
-                outcomes = condition_read(graph, at + 1, body, 0);
+                outcomes = condition_read(graph, at + 1, body, at->line, 0);
             }
             at = body;
         }
@@ -183,9 +183,9 @@ static const struct token *read_for(struct graph *graph, const struct token *at,
         graph_count_line(graph, init, at->line);
     expression_read(graph, init, open + 1, first);
     uint32_t again = graph_append(graph, NODE_JOIN, first + 1, first + 1);
-    struct outcomes outcomes = has_condition
-                                   ? condition_read(graph, first + 1, second, NODE_IS_LOOP)
-                                   : (struct outcomes){.if_true = graph_take(graph)};
+    struct outcomes outcomes =
+        has_condition ? condition_read(graph, first + 1, second, first[1].line, NODE_IS_LOOP)
+                      : (struct outcomes){.if_true = graph_take(graph)};
     if (second + 1 < close) {
         uint32_t increment = graph_append(graph, NODE_STEP, second + 1, close);
         graph_count_line(graph, increment, second[1].line);
@@ -240,13 +240,7 @@ static const struct token *read_try(struct graph *graph, const struct token *at)
 /* The macro may be a loop, a condition, a handler or a label. */
 static const struct token *read_macro_with_body(struct graph *graph, const struct token *name,
                                                 const struct token *body, const struct token *end) {
-    struct jump_target *around = graph->jumps->innermost;
-    uint32_t head = simple_statement_add_macro(graph, name, body);
-    if (around && around->switch_node != NO_NODE &&
-        (!name->macro || name->macro == MACRO_UNKNOWN)) {
-        jumps_case(graph, head, false);
-        graph_node(graph, head)->flags |= NODE_IS_OPEN;
-    }
+    uint32_t head = simple_statement_add_macro(graph, name, body, true);
     struct jump_target loop = {.switch_node = NO_NODE,
                                .may_be_no_loop = name->macro != MACRO_LOOPS};
     const struct token *at = read_body(graph, &loop, body, end);

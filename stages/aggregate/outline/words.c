@@ -57,7 +57,7 @@ static const struct known_words {
     {T_AND, 0, "and"},
     {T_OR, 0, "or"},
     {'!', 0, "not"},
-    {T_NAME, WORD_LOOKS_LIKE_MACRO, "assert __glibcxx_assert"},
+
     {T_NAME, WORD_NEVER_RETURNS,
      "exit _exit _Exit quick_exit abort longjmp _longjmp siglongjmp pthread_exit thrd_exit "
      "terminate unreachable rethrow_exception __builtin_unreachable __builtin_trap "
@@ -89,7 +89,7 @@ static bool looks_like_macro(struct bytes text) {
 }
 
 static uint8_t traits_of(struct bytes text) {
-    return (looks_like_macro(text) ? WORD_LOOKS_LIKE_MACRO : 0) |
+    return (looks_like_macro(text) || ends_with(text, "assert") ? WORD_LOOKS_LIKE_MACRO : 0) |
            (ends_with(text, "likely") || ends_with(text, "predict_true") ||
                     ends_with(text, "predict_false")
                 ? WORD_IS_HINT

@@ -71,7 +71,8 @@ enum word_trait {
     WORD_SAYS_INLINE = 1 << 3,
     WORD_IS_SCALAR = 1 << 4,   /* a standard name of a type with no constructor */
     WORD_IS_IN_MACRO = 1 << 5, /* some #define of the text names it */
-    WORD_IS_FREE = 1 << 6,     /* written as a call, but gives no code */
+    WORD_IS_FREE = 1 << 6,     /* alone, it is a statement with no code */
+    WORD_IS_DEFINED = 1 << 7,  /* the text has a function of that name */
 };
 
 struct word {

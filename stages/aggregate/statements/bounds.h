@@ -6,7 +6,7 @@
 #include "stages/aggregate/statements/graph.h"
 
 /* How often the node ran, if its signs say so exactly; otherwise 0. */
-uint64_t bounds_exact_count(const struct node_evidence *evidence);
+uint64_t bounds_exact_count(const struct flow_node *node);
 void bounds_decide(struct flow_graph *graph);
 
 #endif

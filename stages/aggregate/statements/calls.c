@@ -1,6 +1,7 @@
 #include "stages/aggregate/statements/calls.h"
 
 #include "pipeline/analysis/lookup.h"
+#include "pipeline/base/text.h"
 #include "stages/aggregate/statements/counts.h"
 #include "stages/aggregate/statements/solver.h"
 
@@ -21,6 +22,7 @@ struct deciding {
     struct table by_call; /* by a node's evidence: the function_refs that are inlined there */
     struct function_refs waiting;
     struct flow_graph graph;
+    bool has_cxx;
     bool is_from_llvm; /* which keeps no trace of a function that it dropped */
 };
 
@@ -55,6 +57,9 @@ static void free_lists(struct table *table) {
 static void raise_to(struct deciding *deciding, struct function_ref ref, enum reach reach,
                      struct node_ref caller) {
     struct function_evidence *function = function_of(ref);
+    if (reach == REACH_RAN && function->anywhere &&
+        !function->ran) /* the call may be of a namesake */
+        reach = REACH_MAYBE;
     if (reach <= function->reach)
         return;
     function->reach = reach;
@@ -93,7 +98,12 @@ static void list_inlined(struct deciding *deciding) {
     }
 }
 
-static enum reach own_reach(struct function_ref ref) {
+static bool is_header(const char *path) {
+    return !string_ends_with(path, ".c") && !string_ends_with(path, ".cc") &&
+           !string_ends_with(path, ".cpp") && !string_ends_with(path, ".cxx");
+}
+
+static enum reach own_reach(const struct deciding *deciding, struct function_ref ref) {
     const struct function_evidence *function = function_of(ref);
     const struct outline_function *outline = outline_of(ref);
     if (function->ran & (SIGN_BRANCH | SIGN_EFFECT | SIGN_MARKER) ||
@@ -101,9 +111,10 @@ static enum reach own_reach(struct function_ref ref) {
         return REACH_RAN;
     if (function->ran || function->is_folded)
         return REACH_MAYBE;
-    return function->is_compiled || !(outline->is_on_demand || outline->may_be_absent)
-               ? REACH_NEVER
-               : REACH_ABSENT;
+    /* What a C++ header defines is inline, if only by a macro. */
+    bool is_on_demand = outline->is_on_demand || (deciding->has_cxx && is_header(ref.source->path));
+    return function->is_compiled || !(is_on_demand || outline->may_be_absent) ? REACH_NEVER
+                                                                              : REACH_ABSENT;
 }
 
 static void keep_verdicts(struct function_ref ref, const struct flow_graph *graph) {
@@ -214,8 +225,10 @@ static void pass_on_by_name(struct deciding *deciding, struct function_ref calle
 void calls_decide(const struct outlined_sources *sources, const struct statement_request *request) {
     struct deciding deciding = {sources, request};
     struct function_slice functions = profile_match(request->profile, function, 1, request->image);
-    slice_each (function, functions)
+    slice_each (function, functions) {
         deciding.is_from_llvm |= function->producer == PRODUCER_LLVM;
+        deciding.has_cxx |= *function->file && string_starts_with(function->origin, "_Z");
+    }
     list_inlined(&deciding);
     vec_each (source, sources)
         for (struct function_ref ref = {*source}; ref.index < (*source)->outline.functions.count;
@@ -223,7 +236,7 @@ void calls_decide(const struct outlined_sources *sources, const struct statement
             sum_signs(ref);
             if (*outline_of(ref)->name && !outline_of(ref)->may_be_absent)
                 list_under(&deciding.by_name, outline_of(ref)->name, ref);
-            raise_to(&deciding, ref, own_reach(ref), (struct node_ref){0});
+            raise_to(&deciding, ref, own_reach(&deciding, ref), (struct node_ref){0});
         }
     vec_each (source, sources)
         find_calls_of_idle_code(&deciding, *source);

@@ -11,9 +11,7 @@ static void balance(struct flow_graph *graph, uint32_t index, bool is_in) {
     struct flow_edge *last = NULL;
     uint64_t sum = 0;
     for (uint32_t i = 0; i < count && open < 2; i++) {
-        struct flow_edge *edge =
-            &graph->edges
-                 .items[graph_side_edge(graph, node, is_in, i)];
+        struct flow_edge *edge = &graph->edges.items[graph_side_edge(graph, node, is_in, i)];
         open += edge->count == UNCOUNTED;
         sum += edge->count == UNCOUNTED ? 0 : edge->count;
         last = edge->count == UNCOUNTED ? edge : last;
@@ -36,18 +34,17 @@ static void spread(struct flow_graph *graph) {
     }
 }
 
-
-static uint64_t rough_count(const struct node_evidence *evidence) {
-    return evidence->code_count ? evidence->code_count : evidence->marker_count;
+static uint64_t rough_count(const struct flow_node *node) {
+    return node->evidence->code_count ? node->evidence->code_count : node->evidence->marker_count;
 }
 
-static void count_nodes(struct flow_graph *graph,
-                        uint64_t (*count_of)(const struct node_evidence *), bool one_by_one) {
+static void count_nodes(struct flow_graph *graph, uint64_t (*count_of)(const struct flow_node *),
+                        bool one_by_one) {
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         struct flow_node *node = &graph->nodes.items[i];
         if (node->count == UNCOUNTED && node->state == STATE_RAN && node->is->kind != NODE_EXIT &&
-            count_of(node->evidence))
-            node->count = count_of(node->evidence);
+            count_of(node))
+            node->count = count_of(node);
         vec_push(&graph->changed, i);
         if (one_by_one)
             spread(graph);
@@ -55,16 +52,23 @@ static void count_nodes(struct flow_graph *graph,
     spread(graph);
 }
 
-static void count_by_flow(struct flow_graph *graph) {
-    count_nodes(graph, bounds_exact_count, false);
+static void count_branches(struct flow_graph *graph, bool of_loops) {
     vec_each (edge, &graph->edges)
-        if (edge->count == UNCOUNTED && edge->evidence->count) {
+        if (edge->count == UNCOUNTED && edge->evidence->count &&
+            of_loops == !!(graph->nodes.items[edge->from].is->flags & NODE_IS_LOOP)) {
             edge->count = edge->evidence->count;
             vec_push(&graph->changed, edge->from);
             vec_push(&graph->changed, edge->to);
+            spread(graph);
         }
-    spread(graph);
+}
+
+/* The surest counts come first. */
+static void count_by_flow(struct flow_graph *graph) {
+    count_nodes(graph, bounds_exact_count, false);
+    count_branches(graph, false);
     count_nodes(graph, rough_count, true);
+    count_branches(graph, true);
 }
 
 static uint64_t settled(enum state state, uint64_t count, uint64_t seen) {
@@ -79,7 +83,7 @@ void counts_fill(struct flow_graph *graph, bool has_gaps) {
     if (!has_gaps)
         count_by_flow(graph);
     vec_each (node, &graph->nodes)
-        node->count = settled(node->state, node->count, rough_count(node->evidence));
+        node->count = settled(node->state, node->count, rough_count(node));
     vec_each (edge, &graph->edges)
         edge->count = settled(edge->state, edge->count, edge->evidence->count);
 }

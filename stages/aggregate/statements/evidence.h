@@ -24,9 +24,10 @@ struct node_evidence {
     bool calls_idle_code;       /* by name, a function that cannot have run */
     bool has_branch;            /* of a test: a machine branch that ran is its own */
     uint32_t unplaced_branches; /* that went one way, with no telling which */
-    bool has_unsure_count;
-    uint64_t marker_count; /* over all its markers */
-    uint64_t code_count;   /* that of its first instruction in each copy, added up */
+    bool has_own_code;          /* that ran, apart from what is inlined at it */
+    bool has_unsure_count;      /* of its markers */
+    uint64_t marker_count;      /* over all its markers */
+    uint64_t code_count;        /* that of its first instruction in each copy, added up */
 
     struct verdict verdict;
     uint32_t cause; /* if it ran: the node whose signs show that */
@@ -75,6 +76,11 @@ static inline const struct outline_node *node_of(struct node_ref ref) {
 
 static inline struct node_evidence *evidence_of(struct node_ref ref) {
     return &ref.source->nodes[ref.node];
+}
+
+/* `left` may be none. */
+static inline bool nodes_share_function(struct node_ref left, struct node_ref right) {
+    return left.source == right.source && node_of(left)->function == node_of(right)->function;
 }
 
 static inline int position_compare(struct position left, struct position right) {

@@ -45,10 +45,6 @@ static void read_words(struct placement *placement, uint64_t end) {
     }
 }
 
-static struct position position_of(uint64_t line, uint64_t column) {
-    return (struct position){(uint32_t)line, (uint32_t)column};
-}
-
 /* The stretches of one copy lie in the same copy, and have the same call. */
 static void place_copies(struct placement *placement, const struct inlined_record *first,
                          const struct inlined_record *end) {
@@ -71,10 +67,9 @@ static void place_copies(struct placement *placement, const struct inlined_recor
         if (!entry->number) {
             entry->number = placement->copies.count;
             vec_push(&placement->copies,
-                     (struct placed_copy){outer,
-                                          sources_node_at(placement->sources, stretch->call_file,
-                                                          stretch->call_line, stretch->call_column),
-                                          position_of(stretch->call_line, stretch->call_column)});
+                     (struct placed_copy){
+                         outer, sources_node_at(placement->sources, stretch->call_file,
+                                                stretch->call_line, stretch->call_column)});
         }
         for (uint64_t left = stretch->size / A64_WIDTH;
              left-- && word <= vec_last(&placement->words); word++)
@@ -122,7 +117,7 @@ static bool place_rows(struct placement *placement, const struct row_record *fir
         for (uint64_t left = row->size / A64_WIDTH;
              word && left-- && word <= vec_last(&placement->words); word++) {
             word->at = at;
-            word->position = position_of(row->line, row->column);
+            word->position = (struct position){(uint32_t)row->line, (uint32_t)row->column};
         }
     }
     for (; copy < copies_end; copy++) {

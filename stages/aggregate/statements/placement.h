@@ -9,7 +9,7 @@
 struct placed_copy {
     uint32_t outer;       /* the copy that it lies in */
     struct node_ref call; /* in `outer` */
-    struct position call_position;
+
     bool is_entered;
 };
 

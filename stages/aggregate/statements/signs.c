@@ -36,6 +36,7 @@ static void count(struct noting *noting, const struct placed_word *word, struct 
     uint64_t *known = &table_at(&noting->counted, table_key(evidence), copy)->number;
     /* What is inlined at a node may have loops of its own. */
     uint64_t strength = copy == word->copy ? word->sign + 1U : 1;
+    evidence->has_own_code |= copy == word->copy && word->sign > SIGN_PURE;
     if (strength <= *known % (1 << SIGN_BITS))
         return;
     evidence->code_count += word->count - (*known >> SIGN_BITS);
@@ -45,7 +46,8 @@ static void count(struct noting *noting, const struct placed_word *word, struct 
 static void note_word(struct noting *noting, const struct placed_word *word) {
     const struct placement *placement = noting->placement;
     bool calls = word->count && a64_may_branch(word->word) && a64_classify(word->word).is_call;
-    bool stops = calls && (word == vec_last(&placement->words) || word[1].count <= word[1].jumps_in);
+    bool stops =
+        calls && (word == vec_last(&placement->words) || word[1].count <= word[1].jumps_in);
     struct node_ref at = word->at;
     if (at.source)
         evidence_of(at)->has_select |= word->count && a64_selects(word->word);
@@ -72,6 +74,15 @@ static bool is_fallen_into(const struct placement *placement, const struct place
            (before.flow != A64_DIRECT && before.flow != A64_INDIRECT);
 }
 
+/* A statement's marker often shares its address with the first word of a copy inlined into it. */
+static uint32_t copy_of_marker(const struct placement *placement, const struct placed_word *word,
+                               struct node_ref marker) {
+    for (uint32_t copy = word->copy; copy; copy = placement->copies.items[copy].outer)
+        if (nodes_share_function(placement->copies.items[copy].call, marker))
+            return placement->copies.items[copy].outer;
+    return word->copy;
+}
+
 /* The markers of one address may stand on either side of a label there. Those before it belong
  * only to the way that falls in. */
 static void note_markers(const struct placement *placement, const struct placed_word *word) {
@@ -80,13 +91,14 @@ static void note_markers(const struct placement *placement, const struct placed_
     for (uint32_t i = 0; i < word->marker_count; i++) {
         const struct placed_marker *marker = &placement->markers.items[word->first_marker + i];
         struct node_evidence *evidence = evidence_of(marker->at);
-        note(placement, word, marker->at, word->copy,
+        note(placement, word, marker->at, copy_of_marker(placement, word, marker->at),
              is_join && !fallen ? SIGN_JOIN : marker->sign);
         if (marker->sign == SIGN_ENTRY ||
             (i && marker[-1].sign != SIGN_ENTRY && evidence_of(marker[-1].at) == evidence))
             continue;
         evidence->marker_count += word->count;
-        evidence->has_unsure_count |= is_join;
+        evidence->has_unsure_count |= is_join || (word->count && marker->sign == SIGN_ROW &&
+                                                  evidence->marker_count > word->count);
     }
 }
 

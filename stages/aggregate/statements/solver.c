@@ -36,6 +36,23 @@ static void believe(struct flow_graph *graph, int least, int most) {
     graph_settle(graph);
 }
 
+static bool is_one_way(const struct flow_graph *graph, const struct flow_node *node) {
+    if (node->evidence->has_branch)
+        return node->is->kind == NODE_TEST && node->evidence->unplaced_branches <= 1;
+    if (node->is->kind == NODE_JOIN || node->is->flags & NODE_IS_LOOP || graph_selects(graph, node))
+        return false;
+    /* One branch may serve for several terms. */
+    for (const struct flow_node *term = node;
+         node->is->kind == NODE_TEST && term->is->statement == node->is->statement; term--)
+        if (term->evidence->has_branch)
+            return false;
+    for (const struct flow_node *term = node;
+         node->is->kind == NODE_TEST && term->is->statement == node->is->statement; term++)
+        if (term->evidence->has_branch)
+            return false;
+    return true;
+}
+
 /* A test that has no way of choosing left in the code, or whose branch went one way, took only the
  * edge that it is known to have taken. */
 static void rule_out_other_ways(struct flow_graph *graph) {
@@ -43,11 +60,9 @@ static void rule_out_other_ways(struct flow_graph *graph) {
         bool has_one = false;
         for (uint32_t i = node->first_out; i < node->first_out + node->out_count; i++)
             has_one |= graph->edges.items[i].state == STATE_RAN;
-        bool is_one_way = node->evidence->has_branch
-                              ? node->is->kind == NODE_TEST
-                              : !graph_selects(graph, node) && node->is->kind != NODE_JOIN;
-        for (uint32_t i = node->first_out;
-             has_one && is_one_way && i < node->first_out + node->out_count; i++)
+        if (!has_one || node->out_count < 2 || !is_one_way(graph, node))
+            continue;
+        for (uint32_t i = node->first_out; i < node->first_out + node->out_count; i++)
             graph_set_edge(graph, i, STATE_NEVER);
     }
     graph_settle(graph);

@@ -47,19 +47,6 @@ static uint32_t find_test(struct node_ref at, struct position position, bool is_
     return last;
 }
 
-/* The result of an inlined call may be tested where it is worked out. */
-static bool find_decider(struct decider *decider, const struct placed_word *word) {
-    const struct placement *placement = decider->placement;
-    uint32_t node =
-        word->at.source ? find_test(word->at, word->position, placement->is_from_llvm) : NO_NODE;
-    *decider = (struct decider){placement, {word->at.source, node}, word->copy};
-    return node != NO_NODE;
-}
-
-static bool is_in_function(struct node_ref at, struct node_ref test) {
-    return at.source == test.source && node_of(at)->function == node_of(test)->function;
-}
-
 /* The node of the test's own copy that holds the word; none if the word lies outside that copy. */
 static struct node_ref node_in_copy(const struct decider *decider, const struct placed_word *word,
                                     bool *is_inside) {
@@ -68,11 +55,11 @@ static struct node_ref node_in_copy(const struct decider *decider, const struct 
     for (; copy && copy != decider->copy; copy = decider->placement->copies.items[copy].outer)
         at = decider->placement->copies.items[copy].call;
     *is_inside = copy == decider->copy;
-    return *is_inside && is_in_function(at, decider->test) ? at : (struct node_ref){0};
+    return *is_inside && nodes_share_function(at, decider->test) ? at : (struct node_ref){0};
 }
 
 static bool is_elsewhere(const struct decider *decider, struct node_ref at) {
-    return is_in_function(at, decider->test) && at.node != decider->test.node &&
+    return nodes_share_function(at, decider->test) && at.node != decider->test.node &&
            node_of(at)->kind != NODE_ENTRY && node_of(at)->kind != NODE_EXIT;
 }
 
@@ -97,8 +84,10 @@ static uint32_t find_destination(const struct decider *decider, uint64_t address
         }
         bool is_inside;
         struct node_ref at = node_in_copy(decider, word, &is_inside);
-        if (word->sign == SIGN_BRANCH && at.source && word->copy == decider->copy) {
-            uint32_t test = find_test(at, word->position, placement->is_from_llvm);
+        if (word->sign == SIGN_BRANCH && at.source) {
+            uint32_t test = word->copy == decider->copy
+                                ? find_test(at, word->position, placement->is_from_llvm)
+                                : NO_NODE;
             return test == NO_NODE ? at.node : test;
         }
         if (word->sign > SIGN_PURE && at.source && is_elsewhere(decider, at))
@@ -197,26 +186,37 @@ static void note_case(const struct decider *decider, uint64_t target, uint64_t c
         add(decider->test, edge, count);
 }
 
+/* For a branch that is one of several on the way from the node to its successors. */
+static void note_cases(const struct decider *decider, uint64_t address,
+                       const struct branch_record *branch) {
+    const struct statement_request *request = decider->placement->request;
+    struct edge_slice jumps = profile_match(request->profile, edge, 2, request->image, address);
+    slice_each (jump, jumps)
+        note_case(decider, jump->target, jump->count);
+    if (branch)
+        note_case(decider, address + A64_WIDTH, branch->not_taken);
+}
+
+static void note_branch(const struct placement *placement, const struct placed_word *word) {
+    uint64_t address = placement_address(placement, word);
+    const struct branch_record *branch =
+        profile_find(placement->request->profile, branch, 2, placement->request->image, address);
+    uint32_t test =
+        word->at.source ? find_test(word->at, word->position, placement->is_from_llvm) : NO_NODE;
+    struct decider decider = {placement, {word->at.source, test}, word->copy};
+    if (test != NO_NODE && node_of(decider.test)->kind == NODE_SWITCH)
+        note_cases(&decider, address, branch);
+    else if (test != NO_NODE && branch)
+        note_test(&decider, branch, address + (uint64_t)a64_classify(word->word).displacement);
+    /* An inlined function's own branches may lead straight to where its result would. */
+    for (const struct placed_copy *copy = &placement->copies.items[word->copy];
+         copy != placement->copies.items; copy = &placement->copies.items[copy->outer])
+        if (copy->call.source && decides(node_of(copy->call)))
+            note_cases(&(struct decider){placement, copy->call, copy->outer}, address, branch);
+}
+
 void ways_note(const struct placement *placement) {
-    const struct profile *profile = placement->request->profile;
-    const char *image = placement->request->image;
-    vec_each (word, &placement->words) {
-        struct decider decider = {placement};
-        if (word->sign != SIGN_BRANCH || !word->count || placement->function->is_folded ||
-            !find_decider(&decider, word))
-            continue;
-        uint64_t address = placement_address(placement, word);
-        const struct branch_record *branch = profile_find(profile, branch, 2, image, address);
-        if (node_of(decider.test)->kind == NODE_TEST) {
-            if (branch)
-                note_test(&decider, branch,
-                          address + (uint64_t)a64_classify(word->word).displacement);
-            continue;
-        }
-        struct edge_slice jumps = profile_match(profile, edge, 2, image, address);
-        slice_each (jump, jumps)
-            note_case(&decider, jump->target, jump->count);
-        if (branch)
-            note_case(&decider, address + A64_WIDTH, branch->not_taken);
-    }
+    vec_each (word, &placement->words)
+        if (word->sign == SIGN_BRANCH && word->count && !placement->function->is_folded)
+            note_branch(placement, word);
 }

@@ -39,7 +39,7 @@ static int weigh_node(const struct node_evidence *evidence) {
 static int weigh_edge(const struct flow_edge *edge, const struct flow_node *from) {
     if (edge->evidence->ran)
         return WEIGHT_FIRM;
-    return from->evidence->has_branch && !from->evidence->unplaced_branches ? -WEIGHT_FAIR : 0;
+    return from->evidence->has_branch && !from->evidence->unplaced_branches ? -WEIGHT_FIRM + 1 : 0;
 }
 
 /* Both arms of a conditional select run, whichever is chosen. */

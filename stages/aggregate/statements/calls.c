@@ -122,6 +122,9 @@ static void keep_verdicts(struct function_ref ref, const struct flow_graph *grap
     for (uint32_t i = 0; i < function->node_count; i++) {
         const struct flow_node *node = &graph->nodes.items[i];
         ref.source->nodes[function->first_node + i].cause = function->first_node + node->cause;
+        ref.source->nodes[function->first_node + i].went_one_way =
+            node->is->kind == NODE_TEST && node->count &&
+            (node->evidence->unplaced_branches == 1 || (node->is_counted && node->count == 1));
         enum unsure_reason reason = node->state == STATE_UNKNOWN ? solver_explain(graph, i) : SURE;
         ref.source->nodes[function->first_node + i].verdict = (struct verdict){node->count, reason};
         for (uint32_t at = 0; at < node->out_count; at++) {

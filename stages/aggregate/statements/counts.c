@@ -82,8 +82,10 @@ void counts_fill(struct flow_graph *graph, bool has_gaps) {
         edge->count = edge->state == STATE_NEVER ? 0 : UNCOUNTED;
     if (!has_gaps)
         count_by_flow(graph);
-    vec_each (node, &graph->nodes)
+    vec_each (node, &graph->nodes) {
+        node->is_counted = node->count != UNCOUNTED;
         node->count = settled(node->state, node->count, rough_count(node));
+    }
     vec_each (edge, &graph->edges)
         edge->count = settled(edge->state, edge->count, edge->evidence->count);
 }

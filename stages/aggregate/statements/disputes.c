@@ -7,6 +7,7 @@
 /* A node's place in the tree of the ways that go against the least evidence. */
 struct way_to {
     uint32_t edge; /* NONE at a root */
+    int cost;      /* the evidence against that step */
     int gain;      /* the evidence for it and for all that lies behind it */
     bool is_reached, is_believed;
 };
@@ -26,8 +27,19 @@ static int against(int weight) {
     return weight < 0 ? -weight : 0;
 }
 
+/* Statements in a row lose their code together, so each further one adds little. */
 static int cost_of(const struct search *search, uint32_t node, uint32_t edge) {
-    return against(search->graph->nodes.items[node].weight) + (edge == NONE ? 0 : against(search->graph->edges.items[edge].weight));
+    const struct flow_graph *graph = search->graph;
+    int own = against(graph->nodes.items[node].weight);
+    if (edge == NONE)
+        return own;
+    const struct flow_edge *way = &graph->edges.items[edge];
+    int before = way->way == WAY_NEXT
+                     ? against(graph->nodes.items[search->is_forward ? way->from : way->to].weight)
+                     : 0;
+    return against(way->weight) + (!own                           ? 0
+                                   : own > before + WEIGHT_SLIGHT ? own - before
+                                                                  : WEIGHT_SLIGHT + 1);
 }
 
 static uint32_t parent_of(const struct search *search, uint32_t node) {
@@ -43,7 +55,8 @@ static void find_ways(struct search *search) {
     size_t waiting = 0;
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         const struct flow_node *node = &graph->nodes.items[i];
-        if (search->is_forward ? !i || node->is->flags & NODE_IS_OPEN : !graph_goes_on(graph, node)) {
+        if (search->is_forward ? !i || node->is->flags & NODE_IS_OPEN
+                               : !graph_goes_on(graph, node)) {
             vec_push(&buckets[cost_of(search, i, NONE)], (struct offer){i, NONE});
             waiting++;
         }
@@ -54,12 +67,15 @@ static void find_ways(struct search *search) {
             const struct flow_node *node = &graph->nodes.items[offer.node];
             if (search->ways[offer.node].is_reached)
                 continue;
-            search->ways[offer.node] = (struct way_to){offer.edge, .is_reached = true};
+            search->ways[offer.node] = (struct way_to){
+                offer.edge, cost_of(search, offer.node, offer.edge), .is_reached = true};
             vec_push(&search->order, offer.node);
             for (uint32_t i = 0; i < graph_side_count(node, !search->is_forward); i++, waiting++) {
                 uint32_t edge = graph_side_edge(graph, node, !search->is_forward, i);
-                uint32_t next = search->is_forward ? graph->edges.items[edge].to : graph->edges.items[edge].from;
-                vec_push(&buckets[(cost + cost_of(search, next, edge)) % BUCKETS], (struct offer){next, edge});
+                uint32_t next = search->is_forward ? graph->edges.items[edge].to
+                                                   : graph->edges.items[edge].from;
+                vec_push(&buckets[(cost + cost_of(search, next, edge)) % BUCKETS],
+                         (struct offer){next, edge});
             }
         }
     for (size_t i = 0; i < BUCKETS; i++)
@@ -81,7 +97,7 @@ static void add_up_gains(struct search *search) {
             continue;
         way->gain = joined(graph->edges.items[way->edge].weight, way->gain);
         struct way_to *parent = &search->ways[parent_of(search, node)];
-        parent->gain = joined(way->gain - cost_of(search, node, way->edge), parent->gain);
+        parent->gain = joined(way->gain - way->cost, parent->gain);
     }
 }
 
@@ -90,12 +106,15 @@ static void judge(struct search *search) {
     vec_each (index, &search->order) {
         struct way_to *way = &search->ways[*index];
         struct flow_node *node = &graph->nodes.items[*index];
-        int cost = cost_of(search, *index, way->edge);
-        way->is_believed = (way->edge == NONE || search->ways[parent_of(search, *index)].is_believed) && (!cost || way->gain > cost);
+
+        way->is_believed =
+            (way->edge == NONE || search->ways[parent_of(search, *index)].is_believed) &&
+            (!way->cost || way->gain > way->cost);
         if (way->is_believed) {
             node->weight += against(node->weight);
             if (way->edge != NONE)
-                graph->edges.items[way->edge].weight += against(graph->edges.items[way->edge].weight);
+                graph->edges.items[way->edge].weight +=
+                    against(graph->edges.items[way->edge].weight);
         } else if (node->weight > 0) {
             node->unsure = node->weight >= WEIGHT_STRONG ? UNSURE_MERGED : SURE;
             node->weight = 0;
@@ -109,7 +128,8 @@ static void judge(struct search *search) {
 }
 
 static void settle(struct flow_graph *graph, bool is_forward) {
-    struct search search = {graph, is_forward, memory_zeroed(graph->nodes.count, sizeof *search.ways)};
+    struct search search = {graph, is_forward,
+                            memory_zeroed(graph->nodes.count, sizeof *search.ways)};
     find_ways(&search);
     add_up_gains(&search);
     judge(&search);

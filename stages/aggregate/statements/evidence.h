@@ -30,7 +30,8 @@ struct node_evidence {
     uint64_t code_count;        /* that of its first instruction in each copy, added up */
 
     struct verdict verdict;
-    uint32_t cause; /* if it ran: the node whose signs show that */
+    bool went_one_way; /* of a test: though there may be no telling which */
+    uint32_t cause;    /* if it ran: the node whose signs show that */
 };
 
 struct edge_evidence {

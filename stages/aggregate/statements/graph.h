@@ -17,6 +17,7 @@ struct flow_node {
     uint32_t first_out, out_count, first_in, in_count; /* the latter in `ways_in` */
     int weight; /* of the evidence that it ran; below 0 if that speaks against it */
     uint64_t count;
+    bool is_counted; /* otherwise its count is only a lower bound */
 };
 
 struct flow_edge {

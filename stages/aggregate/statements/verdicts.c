@@ -88,9 +88,7 @@ static void add_outcomes(struct judged_file *file, struct source_evidence *sourc
         if (!is_listed(at) || verdict_of(at, evidence_of(at)->verdict).is_not_traced)
             continue;
         const struct edge_evidence *ways = &source->edges[node->first_edge];
-        if (node->kind == NODE_TEST && evidence_of(at)->unplaced_branches == 1 &&
-            ways[0].verdict.unsure && ways[1].verdict.unsure) {
-            /* It went only one way, though there is no telling which. */
+        if (evidence_of(at)->went_one_way && ways[0].verdict.unsure && ways[1].verdict.unsure) {
             vec_push(&file->outcomes, (struct outcome_record){
                                           source->path, node->outcome_line, decision, 0,
                                           OUTCOME_OTHER, .count = evidence_of(at)->verdict.count});
@@ -101,6 +99,8 @@ static void add_outcomes(struct judged_file *file, struct source_evidence *sourc
         for (uint32_t way = 0; way < node->edge_count; way++) {
             const struct outline_edge *edge = &outline->edges.items[node->first_edge + way];
             struct verdict verdict = ways[way].verdict;
+            if (evidence_of(at)->went_one_way && ways[!way].verdict.count)
+                verdict.unsure = SURE;
             vec_push(&file->outcomes,
                      (struct outcome_record){source->path, node->outcome_line, decision, way,
                                              kinds[edge->way], line_after(outline, edge),

@@ -197,6 +197,8 @@ static const struct example functions[] = {
      "template <class T = A<(1 > 2)>> auto f(T) -> decltype(g(1)) {} template <> void f<int>(int) "
      "{}",
      "f@1* f@1", 0},
+    {"a comparison among parameters", "template <int a, bool b = a < 2> struct A { void f() {} };",
+     "f@1*", 0},
     {"requires", "template <class T> requires C<T> void f() requires requires(T t) { t(); } {}",
      "f@1*", 0},
     {"a body that is a try", "A::A() try : a(1) {} catch (...) {} inline void g() {}", "A@1 g@1*",

@@ -44,17 +44,24 @@ const struct token *brackets_after_angles(const struct token *open, const struct
     return NULL;
 }
 
-const struct token *brackets_after_declared_angles(const struct token *open,
-                                                   const struct token *end) {
+static const struct token *after_declared_angles(const struct token *open, const struct token *end,
+                                                 bool do_spaced_ones_open) {
     int depth = 0, left = DECLARED_TOKENS_MAX;
     for (const struct token *at = open; at < end && at->kind != ';' && left--;
          at = token_after(at)) {
-        depth +=
-            (at->kind == '<' && token_is_word(at - 1) && at[1].kind != '=') - (at->kind == '>');
+        bool may_open = at == open || (token_is_word(at - 1) &&
+                                       (do_spaced_ones_open || !(at->marks & TOKEN_IS_SPACED)));
+        depth += (at->kind == '<' && may_open) - (at->kind == '>');
         if (depth <= 0)
             return at + 1;
     }
     return NULL;
+}
+
+const struct token *brackets_after_declared_angles(const struct token *open,
+                                                   const struct token *end) {
+    const struct token *after = after_declared_angles(open, end, true);
+    return after ? after : after_declared_angles(open, end, false);
 }
 
 const struct token *brackets_find(const struct token *first, const struct token *end,

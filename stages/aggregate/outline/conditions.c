@@ -1,7 +1,7 @@
-#include "stages/aggregate/outline/conditions.h"
+/* A condition as tests, one for each term. */
+#include "stages/aggregate/outline/body.h"
 
 #include "stages/aggregate/outline/brackets.h"
-#include "stages/aggregate/outline/expressions.h"
 
 struct decision {
     struct graph *graph;

@@ -1,9 +1,8 @@
-#include "stages/aggregate/outline/expressions.h"
+/* The ways through an expression: its ?:, && and ||, and what it calls. */
+#include "stages/aggregate/outline/body.h"
 
 #include "stages/aggregate/outline/brackets.h"
-#include "stages/aggregate/outline/conditions.h"
 #include "stages/aggregate/outline/folding.h"
-#include "stages/aggregate/outline/statements.h"
 
 /* Not the && of `T &&`, or that which takes a label's address. */
 static bool is_logical_and(const struct token *token) {

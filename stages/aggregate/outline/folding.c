@@ -1,6 +1,6 @@
 #include "stages/aggregate/outline/folding.h"
 
-#include "stages/aggregate/outline/expressions.h"
+#include "stages/aggregate/outline/body.h"
 
 static bool is_same_text(const struct token *left, const struct token *left_end,
                          const struct token *right, const struct token *right_end) {

@@ -189,7 +189,7 @@ static struct token *keep(struct chooser *chooser, struct token *to, const struc
         *to = *from;
         to->marks |= doubt >= DOUBT_PLATFORM ? TOKEN_MAY_BE_ABSENT : 0;
         if (from->kind == T_NAME)
-            to->macro = macros_kind_of(&chooser->macros, from);
+            to->macro = (uint8_t)macros_kind_of(&chooser->macros, from);
     }
     return to;
 }

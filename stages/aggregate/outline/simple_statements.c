@@ -1,8 +1,8 @@
-#include "stages/aggregate/outline/simple_statements.h"
+/* Labels, and statements that hold no other: expressions, declarations, jumps and macros. */
+#include "stages/aggregate/outline/body.h"
 
 #include "stages/aggregate/outline/brackets.h"
 #include "stages/aggregate/outline/declarations.h"
-#include "stages/aggregate/outline/expressions.h"
 #include "stages/aggregate/outline/jumps.h"
 
 static const struct token *after_case(const struct token *at, const struct token *end) {

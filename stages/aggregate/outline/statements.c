@@ -1,10 +1,8 @@
-#include "stages/aggregate/outline/statements.h"
+/* The ways through a function's statements. */
+#include "stages/aggregate/outline/body.h"
 
 #include "stages/aggregate/outline/brackets.h"
-#include "stages/aggregate/outline/conditions.h"
-#include "stages/aggregate/outline/expressions.h"
 #include "stages/aggregate/outline/jumps.h"
-#include "stages/aggregate/outline/simple_statements.h"
 
 /* Each reader returns what follows its statement. `end` is the brace that closes the block. */
 static const struct token *read_statement(struct graph *graph, const struct token *at,

@@ -1,11 +1,12 @@
+/* From a text to its outline, pass by pass. */
 #include "stages/aggregate/outline/outline.h"
 
+#include "stages/aggregate/outline/body.h"
 #include "stages/aggregate/outline/brackets.h"
 #include "stages/aggregate/outline/constants.h"
 #include "stages/aggregate/outline/groups.h"
 #include "stages/aggregate/outline/language.h"
 #include "stages/aggregate/outline/places.h"
-#include "stages/aggregate/outline/statements.h"
 
 /* Keeps every index and position within 32 bits. */
 enum { TEXT_SIZE_MAX = 1 << 28 };
@@ -26,7 +27,9 @@ bool outline_reads(const char *path) {
 static void add_function(struct graph *graph, struct definition definition) {
     struct outline *outline = graph->outline;
     size_t nodes = outline->nodes.count, lines = outline->lines.count, uses = outline->uses.count;
-    graph->edges.count = graph->flags = graph->depth = 0;
+    graph->edges.count = 0;
+    graph->flags = 0;
+    graph->depth = 0;
     graph->has_failed = false;
     statements_read_function(graph, definition);
     if (graph->has_failed) {

@@ -82,7 +82,8 @@ static void add_outcomes(struct judged_file *file, struct source_evidence *sourc
     struct table decisions = {0}; /* how many each line has so far */
     for (struct node_ref at = {source}; at.node < outline->nodes.count; at.node++) {
         const struct outline_node *node = node_of(at);
-        if ((node->kind != NODE_TEST && node->kind != NODE_SWITCH) || node->edge_count < 2)
+        if ((node->kind != NODE_TEST && node->kind != NODE_SWITCH) || node->edge_count < 2 ||
+            node->flags & NODE_IS_FOLDED)
             continue;
         uint64_t decision = table_at(&decisions, node->outcome_line, 0)->number++;
         if (!is_listed(at) || verdict_of(at, evidence_of(at)->verdict).is_not_traced)

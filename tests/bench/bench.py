@@ -7,6 +7,7 @@ from typing import Any
 from .timing import Command
 
 RECORDINGS = Path(__file__).resolve().parents[3] / "shared" / "recordings"
+EMULATE = RECORDINGS.parent / "emulate"
 
 
 @dataclass

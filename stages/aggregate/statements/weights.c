@@ -26,20 +26,26 @@ static int weigh_node(const struct node_evidence *evidence) {
         return -WEIGHT_FAIR;
     if (ran & SIGN_BRANCH)
         return WEIGHT_SURE;
+    if (idle & SIGN_PURE && ran & SIGN_EFFECT && !(ran & MARKERS)) /* only its end ran */
+        return 0;
     if (ran & (SIGN_EFFECT | SIGN_MARKER))
         return ran & SIGN_EFFECT && idle & SIGN_ENTRY ? WEIGHT_SLIGHT : WEIGHT_STRONG;
     if (ran == SIGN_JOIN)
         return idle ? -WEIGHT_SLIGHT : WEIGHT_SLIGHT;
-    return ran & (SIGN_JOIN | SIGN_ENTRY) ? WEIGHT_FIRM
-           : ran & SIGN_ROW               ? WEIGHT_FAIR + 1
-           : idle                         ? 0
-                                          : WEIGHT_FAIR;
+    return ran & SIGN_JOIN || ran == SIGN_ENTRY ? WEIGHT_FIRM
+           : ran & (SIGN_ROW | SIGN_ENTRY)      ? WEIGHT_FAIR + 1
+           : idle                               ? 0
+                                                : WEIGHT_FAIR;
 }
 
 static int weigh_edge(const struct flow_edge *edge, const struct flow_node *from) {
     if (edge->evidence->ran)
         return WEIGHT_FIRM;
-    return from->evidence->has_branch && !from->evidence->unplaced_branches ? -WEIGHT_FIRM + 1 : 0;
+    if (!from->evidence->has_branch || from->evidence->unplaced_branches)
+        return 0;
+    /* The branch of one term may have been taken for another's. */
+    bool is_one_of_several = from->is->operator_before.line || from->is->operator_after.line;
+    return is_one_of_several ? -WEIGHT_FAIR - 1 : -WEIGHT_STRONG - 1;
 }
 
 /* Both arms of a conditional select run, whichever is chosen. */

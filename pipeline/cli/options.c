@@ -54,6 +54,8 @@ static const struct option {
      "do not count these sources or images"},
     {"cover", "FILE", SYMBOLIZE, parse_files, AT(covers),
      "count this ELF file, even if it was never loaded"},
+    {"exception-branches", NULL, AGGREGATE, parse_flag, AT(exception_branches),
+     "also count the branches of exception clean-up"},
     {"jobs", "N", EVERY_STAGE, parse_jobs, AT(jobs),
      "threads to decode with (default: the usable CPUs)"},
     {"engine", "NAME", DECODE, parse_engine, AT(engine),

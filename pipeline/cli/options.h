@@ -26,6 +26,7 @@ struct options {
     struct id_ranges pids, tids, cpus;
     struct id_ranges times; /* nanoseconds */
     struct words comms, includes, excludes, covers;
+    bool exception_branches;
 
     enum engine engine;
     struct shard shard;

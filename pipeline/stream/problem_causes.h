@@ -124,7 +124,9 @@ enum problem_merge {
     C(FILTER_RANGE, 86, "address-filter", ON_PURPOSE, NOTHING, "", JOIN) \
     C(FILTER_UNPLACED, 87, "address-filter", NOTE, TRACE | LINES, "", JOIN) \
     C(ONE_SHARD, 88, "shard", ON_PURPOSE, TRACE | SAMPLES, "", AFRESH) \
-    C(MISSING_SHARD, 89, "missing-shard", LOSS, TRACE | SAMPLES, "shard", AFRESH)
+    C(MISSING_SHARD, 89, "missing-shard", LOSS, TRACE | SAMPLES, "shard", AFRESH) \
+    /* Merging */ \
+    C(SEVERAL_TEXTS, 110, "mixed-sources", NOTE, NOTHING, "", AFRESH)
 
 /* clang-format on */
 

@@ -317,7 +317,7 @@
 #define FIELDS_line(F, T) \
     F(T, file, STRING, KEY) \
     F(T, line, NUMBER, KEY) \
-    F(T, is_counted, NUMBER, MAX) /* it has a traced statement or inline call site */ \
+    F(T, is_counted, NUMBER, MAX) /* it ran, or surely never did */ \
     F(T, count, NUMBER, SUM) \
     F(T, executed, NUMBER, SUM) \
     F(T, instructions_hit, NUMBER, SUM) \

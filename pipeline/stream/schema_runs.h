@@ -1,7 +1,10 @@
-/* The records that tell merged runs apart, and those of exclusion comments. They are numbered from
- * 80 to 99. See schema.h. */
+/* The records that tell merged runs and their texts apart, and those that say what coverage counts.
+ * They are numbered from 80 to 99. See schema.h. */
 #ifndef TRACEMILL_STREAM_SCHEMA_RUNS_H
 #define TRACEMILL_STREAM_SCHEMA_RUNS_H
+
+/* Stored, so add new ones only at the end. */
+enum choice { CHOICE_EXCEPTION_BRANCHES };
 
 /* clang-format off */
 
@@ -35,11 +38,31 @@
     F(T, end, NUMBER, KEY) \
     F(T, only_branches, NUMBER, KEY)
 
+/* An option that the profile was made with, or one of those merged into it. */
+#define FIELDS_coverage_choice(F, T) \
+    F(T, choice, NUMBER, KEY) /* enum choice */
+
+/* The text of a file that an image came with. A digest is the size times 2^32, plus the XXH32. */
+#define NO_TEXT 0
+#define FIELDS_image_text(F, T) \
+    F(T, image, STRING, KEY) \
+    F(T, file, STRING, KEY) \
+    F(T, digest, HEX, KEY)
+
+/* A text of a file besides the one that is shown, which its SOURCE record has. */
+#define FIELDS_other_text(F, T) \
+    F(T, file, STRING, KEY) \
+    F(T, digest, HEX, KEY) \
+    F(T, text, BYTES, MAX)
+
 #define RUN_RECORD_TYPES(R) \
     R(footprint, FOOTPRINT, 80, FACT) \
     R(run_coverage, RUN_COVERAGE, 81, DERIVED) \
     R(line_runs, LINE_RUNS, 82, DERIVED) \
-    R(exclusion, EXCLUSION, 83, DERIVED)
+    R(exclusion, EXCLUSION, 83, DERIVED) \
+    R(coverage_choice, COVERAGE_CHOICE, 84, FACT) \
+    R(image_text, IMAGE_TEXT, 85, FACT) \
+    R(other_text, OTHER_TEXT, 86, FACT)
 
 /* clang-format on */
 

@@ -1,8 +1,9 @@
 /* tracemill-aggregate: any number of streams in; one profile, with its coverage, out. */
 #include "pipeline/cli/stage.h"
 #include "stages/aggregate/call_graph/call_graph.h"
-#include "stages/aggregate/coverage/derivation.h"
+#include "stages/aggregate/coverage/coverage.h"
 #include "stages/aggregate/coverage/footprints.h"
+#include "stages/aggregate/coverage/texts.h"
 #include "stages/aggregate/spe/misses.h"
 #include "stages/aggregate/trust/shards.h"
 #include "stages/aggregate/trust/withdrawal.h"
@@ -10,17 +11,24 @@
 struct intake {
     struct profile *profile;
     struct footprints footprints;
+    struct texts texts;
 };
+
+static void end_part(struct intake *intake) {
+    footprints_end_part(&intake->footprints, intake->profile);
+    texts_end_part(&intake->texts, intake->profile);
+}
 
 static bool take_record(void *context, const struct record *record, struct error *error) {
     struct intake *intake = context;
     if (record->type == RECORD_PART) {
-        footprints_end_part(&intake->footprints, intake->profile);
+        end_part(intake);
         /* Exports of bare addresses skip symbolize, so a part need only have been decoded. */
         return stage_accepts(STAGE_SYMBOLIZE, &record->as.part, error);
     }
     footprints_take(&intake->footprints, record);
-    if (record_layout(record->type)->class == CLASS_FACT)
+    if (!texts_take(&intake->texts, record, intake->profile) &&
+        record_layout(record->type)->class == CLASS_FACT)
         profile_put(intake->profile, record->type, &record->as);
     return true;
 }
@@ -29,11 +37,12 @@ static bool aggregate(const struct options *options, struct writer *out, struct 
     struct profile profile = {0};
     struct intake intake = {&profile};
     bool ok = stage_read_inputs(options, take_record, &intake, error);
-    footprints_end_part(&intake.footprints, &profile);
+    end_part(&intake);
     ok = ok && shards_settle(&profile, error);
     if (ok) {
         withdrawal_settle(&profile);
         footprints_join(&profile);
+        texts_settle(&profile);
         derive_coverage(&profile, options);
         derive_misses(&profile);
         derive_call_graph(&profile);

@@ -30,13 +30,28 @@ def ledger():
 
 
 @needs_shared
-def test_ledger_line_counts(ledger):
-    expected = {(row["file"], int(row["line"])): int(row["count"])
-                for row in read_csv(LEDGER / "etm-thread/lines.csv")}
-    assert {key: count for key, count in ledger.line_counts().items()
-            if key[0] != "stdlib.h"} == expected
-    assert ledger.total()["lines_total"] == len(expected)
-    assert ledger.total()["lines_hit"] == sum(count > 0 for count in expected.values())
+def test_ledger_line_counts_from_the_line_table(ledger):
+    """`count` is the emulator's, of the busiest statement row. Copies add up, as in gcov."""
+    rows = {(row["file"], int(row["line"])): row for row in read_csv(LEDGER / "etm-thread/lines.csv")}
+    counts = {key: count for key, count in ledger.line_counts().items() if key[0] != "stdlib.h"}
+    inlined = {("ledger.c", 21), ("ledger.c", 23), ("ledger.c", 24)} | {key for key in rows if key[0] == "rates.h"}
+    assert {key: counts[key] for key in rows.keys() - inlined} == {
+        key: int(rows[key]["count"]) for key in rows.keys() - inlined}
+    for key in inlined:
+        assert int(rows[key]["count"]) < counts[key] <= int(rows[key]["gcov"]), key
+    for key in ("ledger.c", 21), ("rates.h", 12):  # the others lost rows to the optimizer
+        assert counts[key] == int(rows[key]["gcov"])
+    assert ledger.total()["lines_total"] == len(counts)
+    assert ledger.total()["lines_hit"] == sum(count > 0 for count in counts.values())
+
+
+@needs_shared
+def test_ledger_statements_that_the_line_table_gets_wrong():
+    counts = Profile(symbolized(LEDGER_DATA, LEDGER_SYMFS, *LEDGER_SOURCES)).line_counts()
+    gcov = {int(row["line"]): row["gcov"] for row in read_csv(LEDGER / "etm-thread/lines.csv")
+            if row["file"] == "ledger.c"}
+    for line in (54, 69):  # a `break` at a join, and `return sum;`
+        assert counts["ledger.c", line] == int(gcov[line])
 
 
 @needs_shared
@@ -49,7 +64,7 @@ def test_ledger_instructions_and_branches(ledger):
         counts = [int(row["count"]) for row in instructions if row["image"] == path]
         assert image["executed"] == sum(f["executed"] for f in functions) == sum(counts)
         assert sum(f["instructions_hit"] for f in functions) == len(counts)
-        assert sum(f["branches_hit"] for f in functions) == sum(
+        assert sum(f["machine_branches_hit"] for f in functions) == sum(
             (row["taken"] != "0") + (row["not_taken"] != "0")
             for row in branches if row["image"] == path)
         assert image["in_scope"] == path.startswith("/opt/")
@@ -66,7 +81,8 @@ def test_ledger_lcov(tmp_path):
            for file, body in re.findall(r"SF:(.*?)\n(.*?)end_of_record", info.read_text(), re.S)
            for line, count in re.findall(r"^DA:(\d+),(\d+)", body, re.M)}
     for row in read_csv(LEDGER / "etm-thread/lines.csv"):
-        assert hit[row["file"], row["line"]] in {row["count"] != "0", (row["gcov"] or row["count"]) != "0"}
+        if row["gcov"]:
+            assert hit[row["file"], row["line"]] == (row["gcov"] != "0"), row
     run(["genhtml", "--branch-coverage", "-o", tmp_path / "html", info])
 
 
@@ -235,7 +251,10 @@ def test_code_outside_the_filter_leaves_the_denominator(demo):
     ("prev_pid == 1", 0)])
 def test_filters_that_bound_nothing(demo, text, notices):
     profile = filtered(demo, text)
-    assert profile.total() == demo.profile().total()
+    # Such a filter may hide trace, and then no statement is inferred from what was not seen.
+    inferred = {"lines_hit": 0} if notices else {}
+    assert profile.total() | inferred == demo.profile().total() | inferred
+    assert 0 < profile.total()["lines_hit"] <= demo.profile().total()["lines_hit"]
     assert len(profile.all("problem", kind="address-filter")) == notices
 
 

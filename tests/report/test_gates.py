@@ -21,11 +21,21 @@ def results(summary):
 @pytest.mark.parametrize("case, floor, result", [
     ("etm-thread", "99", "fail"), ("etm-truncated", "99", "inconclusive"),
     ("etm-snapshot", "99", "inconclusive"), ("etm-truncated", "50", "pass"),
-    ("etm-thread", "87.5%", "pass"), ("etm-thread", "87.51", "fail"), ("spe-thread", "1", "fail")])
+    ("spe-thread", "1", "fail")])
 def test_fail_under_lines(tmp_path, case, floor, result):
     summary = report(tmp_path, LEDGER / case / "perf.data", *LEDGER_FILES,
                      "--fail-under-lines", floor, expect=CODES[result])
     assert results(summary) == [result] and summary["exit_code"] == CODES[result]
+
+
+@needs_shared
+def test_fail_under_lines_turns_at_the_share_of_lines_that_ran(tmp_path):
+    inputs = LEDGER / "etm-thread/perf.data", *LEDGER_FILES
+    counts = [line.split(",")[1] for line in tracemill("export", "lcov", *inputs).stdout.splitlines()
+              if line.startswith("DA:")]
+    hundredths = 10000 * (len(counts) - counts.count("0")) // len(counts)
+    for floor, result in (f"{hundredths / 100}%", "pass"), (f"{(hundredths + 1) / 100}", "fail"):
+        assert results(report(tmp_path, *inputs, "--fail-under-lines", floor, expect=CODES[result])) == [result]
 
 
 @pytest.mark.parametrize("gate, whole, lossy", [

@@ -57,8 +57,7 @@ def test_exclusion_comments_agree_with_lcov(tmp_path):
     assert re.findall(r"^FNDA:.*", ours, re.M) == re.findall(r"^FNDA:.*", theirs, re.M) == ["FNDA:1,main"]
     assert re.findall(r"^BRDA:(\d+)", ours, re.M) == re.findall(r"^BRDA:(\d+)", theirs, re.M) == ["18"] * 2
     lines, expected = ({line for line in re.findall(r"^DA:(.*)", text, re.M)} for text in (ours, theirs))
-    # gcov puts a function's entry on its name, and has nothing on the braces.
-    assert lines - {"11,1", "22,1"} == expected - {"10,1"}
+    assert lines == expected
     assert summary["coverage"].items() >= lcov_totals(ours).items()
     assert [piece["line"] for piece in summary["untested"]["pieces"]] == [16]
     assert [branch["line"] for branch in summary["untested"]["one_way_branches"]] == [18]
@@ -100,7 +99,7 @@ def test_a_function_that_ran_has_a_line_that_ran():
     records = [*image(), *traced(), *function("f", 0x1000, words(NOP, NOP, NOP, RET), file="/a.c", line=1),
                *rows, *ran(0x100C, 1, 5)]
     text = report_stage(profile(records), "--export", "lcov").stdout
-    assert re.findall(r"^(?:FN)?DA:.*", text, re.M) == ["FNDA:1,f", "DA:2,0", "DA:3,1"]
+    assert re.findall(r"^(?:FN)?DA:.*", text, re.M) == ["FNDA:1,f", "DA:1,1", "DA:2,0", "DA:3,0"]
 
 
 def test_thumb_code_is_not_read_as_a64(tmp_path):

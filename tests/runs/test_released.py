@@ -17,6 +17,10 @@ INTERFACE = json.loads((STORED / "interface.json").read_text())
 REPORTS = sorted(path.name for path in (STORED / "reports").iterdir())
 # Sentences may be reworded; the figures beside them may not change.
 PROSE = {"message", "remedy", "title", "evidence", "amount", "tracemill"}
+# Release 1 counted rows of the line table and machine branches, where statements and the source's
+# branches now count. These figures, and the lists that follow from them, are corrected.
+CORRECTED_METRICS = {"lines", "branches"}
+CORRECTED = re.compile(r"(\.coverage|^\.runs\[\d+\])\.(lines|branches)\.|^\.untested\.|^\.runs\[\d+\]\.alone_at")
 
 
 def unpack(name, tmp_path):
@@ -39,6 +43,10 @@ def differences(old, new, place=""):
         yield f"{place}: {old!r:.200} is now {new!r:.200}"
 
 
+def functions_in(tracefile):
+    return re.findall(r"^(?:SF|FN\w*):.*", tracefile.read_text(), re.M)
+
+
 def key_paths(value, place=""):
     if isinstance(value, list):
         return {path for item in value for path in key_paths(item, place)}
@@ -50,9 +58,10 @@ def key_paths(value, place=""):
 def test_a_stored_profile_gives_the_same_figures(name, tmp_path):
     old = unpack(name, tmp_path)
     new = report(tmp_path / "new", old / "profile.tmr")
-    assert not list(differences(json.loads((old / "summary.json").read_text()), new))
+    assert [each for each in differences(json.loads((old / "summary.json").read_text()), new)
+            if not CORRECTED.search(each)] == []
     if (old / "coverage.info").exists():
-        assert (tmp_path / "new/coverage.info").read_text() == (old / "coverage.info").read_text()
+        assert functions_in(tmp_path / "new/coverage.info") == functions_in(old / "coverage.info")
 
 
 @pytest.mark.parametrize("name", REPORTS)
@@ -74,14 +83,20 @@ def test_stored_shards_merge_into_the_whole(tmp_path):
     merged = report(tmp_path / "merged", *(unpack(f"shard-{n}", tmp_path) / "profile.tmr" for n in (1, 2)))
     whole = report(tmp_path / "whole", *SAMPLE_ARGUMENTS)
     assert (merged["verdict"], merged["problems"]) == ("complete", [])
-    assert (merged["trace"], merged["coverage"]) == (whole["trace"], whole["coverage"])
+    assert merged["trace"] == whole["trace"]
+    # Release 1 stored no columns or jump tables, so lines and branches must equal its own whole.
+    stored = report(tmp_path / "stored", unpack("sample", tmp_path) / "profile.tmr")
+    assert merged["coverage"] == stored["coverage"]
+    for figure in whole["coverage"].keys() & {"functions", "instructions", "instructions_without_lines"}:
+        assert merged["coverage"][figure] == whole["coverage"][figure]
 
 
 @pytest.mark.parametrize("night", sorted((ROOT / "tests/history_v1/sample").glob("*.json")), ids=lambda path: path.name)
 def test_a_stored_night_has_the_readings_that_its_profile_gives_today(night, tmp_path):
     def readings(path):
         return {(*(target.get(key) for key in ("level", "image", "file", "function")), *reading[:2]): reading[2:]
-                for target in json.loads(path.read_text())["run"]["targets"] for reading in target["readings"]}
+                for target in json.loads(path.read_text())["run"]["targets"] for reading in target["readings"]
+                if reading[0] not in CORRECTED_METRICS}
 
     shutil.copytree(night.parent, tmp_path / "history")
     stored = unpack(json.loads(night.read_text())["label"], tmp_path)

@@ -23,7 +23,7 @@ def test_a_version_1_profile_gives_its_report(tmp_path):
 
 def test_no_fact_of_a_version_1_profile_is_lost(tmp_path):
     schema = "".join(path.read_text() for path in ROOT.glob("pipeline/stream/schema*.h"))
-    facts = set(re.findall(r"R\((\w+), \w+, \d+, FACT\)", schema))
+    facts = set(re.findall(r"R\((\w+), \w+, \d+, FACT\)", schema)) - {"image_text"}  # worked out from `source`
 
     def records(path):
         return [line for line in tracemill("dump", path).stdout.splitlines() if json.loads(line)["type"] in facts]

@@ -1,25 +1,70 @@
-/* The source lines and source functions of one image, while its code is being counted. */
+/* The source files, lines and functions of one image, while its code is being counted. Lines are
+ * numbered as in the text that the image was built from. */
 #ifndef TRACEMILL_AGGREGATE_COVERAGE_SOURCE_TALLY_H
 #define TRACEMILL_AGGREGATE_COVERAGE_SOURCE_TALLY_H
 
 #include "stages/aggregate/coverage/derivation.h"
 
-struct line_tally {
-    struct line_record line;
-    bool in_scope;
-    bool is_excluded, has_branches_excluded; /* by a comment */
-    uint64_t ran_at;                         /* one of its instructions that ran */
-    /* The last function that had a statement on the line, and the last in which one ran. */
-    const struct function_record *counted_in, *hit_in;
-    const struct placed_branch *branches; /* those listed at it, by address */
+/* What the line table says of a line, besides the count of its statements. */
+struct line_evidence {
+    bool has_statement, has_code; /* that was traced */
+    bool has_untraced, is_removed;
+    bool missed_effect;       /* a store, call or branch of it never ran */
+    enum unsure_reason doubt; /* something of it ran that proves nothing */
+    uint64_t effect_count;    /* of its stores, calls and branches, which are never hoisted */
+    uint64_t plain_count;     /* of its other instructions that are in their place */
 };
 
-/* A branch is listed at its own line. If that has no statement, or none that ran although the
- * branch did, the compiler has moved it: then it is listed at the statement that it follows. */
-struct placed_branch {
-    struct branch_record outcomes;
-    struct line_tally *own, *follows; /* either may be NULL */
-    const struct placed_branch *next;
+struct outcome_sums {
+    uint32_t hit, total, unsure;
+};
+
+struct line_tally {
+    struct line_record line;
+    struct file_tally *file;
+    struct line_evidence evidence;
+    struct outcome_sums outcomes;
+    bool in_scope;
+    bool is_excluded, has_branches_excluded; /* by a comment */
+    bool is_held;                            /* the statements decide it, and not the line table */
+    bool takes_machine_branches;
+    const void *listed_in; /* spares listing it twice for one function */
+};
+
+struct function_tally {
+    struct source_function_record record;
+    bool has_entry;    /* some copy says where it is entered */
+    bool is_compiled;  /* it has code, or had until it was linked */
+    bool has_namesake; /* a definition whose code is counted where it is */
+    uint64_t end;      /* after its last line, if the statements have told */
+};
+
+struct numbered_line {
+    uint64_t number;
+    struct line_tally *line;
+};
+
+struct numbered_function {
+    uint64_t line;
+    struct function_tally *function;
+};
+
+struct file_tally {
+    const char *path;
+    bool in_scope;
+    struct own_text text;
+    const struct file_exclusions *comments;
+    VEC(struct numbered_line) lines;
+    VEC(struct numbered_function) functions;
+};
+
+enum witness_kind { WITNESS_STATEMENT, WITNESS_CODE, WITNESS_CERTAIN };
+
+/* Whichever run executed `address` ran the line, if this kind of evidence decides it. */
+struct witness {
+    struct line_tally *line;
+    uint64_t address;
+    enum witness_kind kind;
 };
 
 struct source_tally {
@@ -28,17 +73,24 @@ struct source_tally {
     struct table lines, functions, files_by_path;
     VEC(struct file_tally *) files;
     VEC(struct line_tally *) blocks; /* hold the lines */
-
-    VEC(struct placed_branch) branches;
+    VEC(struct witness) witnesses;
 };
 
-/* The result stays where it is until source_tally_finish(). */
+/* These three add what is not there. The results stay where they are until source_tally_free(). */
+struct file_tally *source_tally_file(struct source_tally *tally, const char *path);
 struct line_tally *source_tally_line(struct source_tally *tally, const char *path, uint64_t number);
+struct function_tally *source_tally_function(struct source_tally *tally, const char *path,
+                                             const char *origin, const char *name, uint64_t line);
+
+struct line_tally *source_tally_find_line(const struct source_tally *tally, const char *path,
+                                          uint64_t number);
 /* Whether a function declared there counts in the headline figures. */
 bool source_tally_counts(struct source_tally *tally, const char *file, uint64_t line);
-/* Adds one copy of a function that was traced. */
-void source_tally_copy(struct source_tally *tally, struct source_function_record copy);
-/* Hands the records to the derivation, and adds their figures to `by_scope[in scope]`. */
-void source_tally_finish(struct source_tally *tally, struct coverage_record *by_scope);
+void source_tally_witness(struct source_tally *tally, struct witness witness);
+/* Puts each file's functions in order of line. */
+void source_tally_sort_functions(struct source_tally *tally);
+/* From the line of the last function that starts by line `number`, to that of the next. */
+struct address_span source_tally_function_lines(const struct file_tally *file, uint64_t number);
+void source_tally_free(struct source_tally *tally);
 
 #endif

@@ -59,9 +59,11 @@ static bool is_of_image(const void *record, void *image) {
 }
 
 static void drop_records(struct profile *profile, struct image_record *image) {
-    static const enum record_type types[] = {RECORD_RANGE,     RECORD_BRANCH,  RECORD_EDGE,
-                                             RECORD_FOOTPRINT, RECORD_TRACED,  RECORD_FUNCTION,
-                                             RECORD_ROW,       RECORD_INLINED, RECORD_VARIABLE};
+    static const enum record_type types[] = {
+        RECORD_RANGE,      RECORD_BRANCH,     RECORD_EDGE,       RECORD_FOOTPRINT,
+        RECORD_TRACED,     RECORD_FUNCTION,   RECORD_ROW,        RECORD_INLINED,
+        RECORD_VARIABLE,   RECORD_IMAGE_TEXT, RECORD_DEFINITION, RECORD_REMOVED_LINE,
+        RECORD_JUMP_TARGET};
     for (size_t i = 0; i < COUNT_OF(types); i++)
         profile_drop(profile, types[i], is_of_image, image);
     profile_each (edge, profile, edge) {
@@ -87,22 +89,18 @@ static bool is_moot(const void *record, void *profile) {
     return is_withdrawn && problem_affects(problem, AFFECTS_LINES);
 }
 
-static bool is_unused(const void *source, void *files) {
-    return !table_find(files, table_key(((const struct source_record *)source)->file), 0);
+static bool is_unused(const void *record, void *used) {
+    const struct other_text_record *text = record;
+    return !table_find(used, table_key(text->file), text->digest);
 }
 
+/* None of the texts is chosen to be shown yet. */
 static void drop_unused_sources(struct profile *profile) {
-    struct table files = {0};
-    profile_each (row, profile, row)
-        table_at(&files, table_key(row->file), 0);
-    profile_each (function, profile, function)
-        table_at(&files, table_key(function->file), 0);
-    profile_each (copy, profile, inlined) {
-        table_at(&files, table_key(copy->file), 0);
-        table_at(&files, table_key(copy->call_file), 0);
-    }
-    profile_drop(profile, RECORD_SOURCE, is_unused, &files);
-    table_free(&files);
+    struct table used = {0};
+    profile_each (text, profile, image_text)
+        table_at(&used, table_key(text->file), text->digest);
+    profile_drop(profile, RECORD_OTHER_TEXT, is_unused, &used);
+    table_free(&used);
 }
 
 void withdrawal_settle(struct profile *profile) {

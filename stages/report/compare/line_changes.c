@@ -1,6 +1,6 @@
 #include "stages/report/compare/line_changes.h"
 
-#include "stages/report/compare/line_match.h"
+#include "pipeline/analysis/line_match.h"
 
 /* A function starts at `line`, and started at `old_line`; 0 if it is new. */
 struct start {
@@ -43,13 +43,16 @@ void line_changes_add(struct line_changes *changes, struct catalog *old_catalog,
                       const char *old_path, struct catalog *catalog, const char *path) {
     struct file_subject *file = catalog_file(catalog, path),
                         *old_file = catalog_file(old_catalog, old_path);
-    uint64_t *matches = file->text.size && old_file->text.size ? line_match(old_file, file) : NULL;
+    size_t line_count = 0;
+    uint64_t *matches = file->text.size && old_file->text.size
+                            ? line_match(old_file->text, file->text, &line_count)
+                            : NULL;
     struct starts starts = starts_in(catalog->profile, path, old_catalog->profile, old_path);
     struct line_slice lines = profile_match(catalog->profile, line, 1, path);
     slice_each (line, lines) {
-        uint64_t number = !matches ? old_line_by_start(&starts, line->line)
-                          : line->line <= catalog_line_count(file) ? matches[line->line]
-                                                                   : 0;
+        uint64_t number = !matches                   ? old_line_by_start(&starts, line->line)
+                          : line->line <= line_count ? matches[line->line]
+                                                     : 0;
         const struct line_record *old =
             number ? profile_find(old_catalog->profile, line, 2, old_path, number) : NULL;
         if (!old || !old->is_counted || !line->is_counted || !old->count == !line->count)

@@ -1,5 +1,8 @@
 /* Patience matching: lines that occur once on each side anchor the rest. White space is ignored. */
-#include "stages/report/compare/line_match.h"
+#include "pipeline/analysis/line_match.h"
+
+#include "pipeline/base/memory.h"
+#include "pipeline/base/table.h"
 
 #include <ctype.h>
 
@@ -18,14 +21,14 @@ struct anchor {
     size_t previous; /* in the longest chain that ends here, plus 1 */
 };
 
-static uint64_t *hash_lines(struct file_subject *file) {
-    size_t count = catalog_line_count(file);
-    uint64_t *hashes = memory_zeroed(count + 1, sizeof *hashes);
-    for (size_t line = 1; line <= count; line++)
-        for (size_t at = file->line_starts.items[line - 1]; at < file->line_starts.items[line];
-             at++)
-            if (!isspace(file->text.data[at]))
-                hashes[line] = table_hash(hashes[line], file->text.data[at]);
+static uint64_t *hash_lines(struct bytes text, size_t *count) {
+    *count = text.size && text.data[text.size - 1] != '\n';
+    for (size_t at = 0; at < text.size; at++)
+        *count += text.data[at] == '\n';
+    uint64_t *hashes = memory_zeroed(*count + 1, sizeof *hashes);
+    for (size_t at = 0, line = 1; at < text.size; line += text.data[at++] == '\n')
+        if (!isspace(text.data[at]))
+            hashes[line] = table_hash(hashes[line], text.data[at]);
     return hashes;
 }
 
@@ -95,12 +98,11 @@ static void match_between(const struct matcher *matcher, struct stretch old, str
         match_between(matcher, old, new, depth + 1);
 }
 
-uint64_t *line_match(struct file_subject *before, struct file_subject *after) {
-    size_t count = catalog_line_count(after);
-    struct matcher matcher = {hash_lines(before), hash_lines(after),
-                              memory_zeroed(count + 1, sizeof(uint64_t))};
-    match_between(&matcher, (struct stretch){1, catalog_line_count(before) + 1},
-                  (struct stretch){1, count + 1}, 0);
+uint64_t *line_match(struct bytes before, struct bytes after, size_t *count) {
+    size_t old_count;
+    struct matcher matcher = {hash_lines(before, &old_count), hash_lines(after, count)};
+    matcher.matches = memory_zeroed(*count + 1, sizeof *matcher.matches);
+    match_between(&matcher, (struct stretch){1, old_count + 1}, (struct stretch){1, *count + 1}, 0);
     free(matcher.old_hashes);
     free(matcher.new_hashes);
     return matcher.matches;

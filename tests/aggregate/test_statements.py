@@ -137,6 +137,7 @@ __attribute__((noinline)) int larger(int a, int b, int c)
 int main(int argc, char **argv)
 {
     sink = larger(argc, sink + 9, sink);
+    sink = larger(argc, sink + 7, sink);
     return 0;
 }
 """

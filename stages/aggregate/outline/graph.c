@@ -1,6 +1,13 @@
 #include "stages/aggregate/outline/graph.h"
 
-enum { NESTING_MAX = 200 };
+enum { NESTING_MAX = 200, TOKENS_HASHED = 32 };
+
+static uint32_t hash_of(const struct token *first, const struct token *end) {
+    uint32_t hash = 0;
+    for (const struct token *token = first; token < end && token - first < TOKENS_HASHED; token++)
+        hash = (hash * 31 + token->value) * 31 + token->size;
+    return hash;
+}
 
 uint32_t graph_add(struct graph *graph, enum node_kind kind, const struct token *first,
                    const struct token *end) {
@@ -17,6 +24,7 @@ uint32_t graph_add(struct graph *graph, enum node_kind kind, const struct token 
             .start = position_of(first),
             .end = end > first ? (struct position){end[-1].line, end[-1].column + end[-1].size}
                                : position_of(first),
+            .text_hash = hash_of(first, end),
             .statement = graph->statement,
             .decision = NO_NODE,
         });

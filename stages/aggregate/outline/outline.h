@@ -45,6 +45,8 @@ struct outline_node {
     uint32_t function;
     /* Its text; `end` is just after it. The tests and arms in a step lie inside the step's. */
     struct position start, end;
+    uint32_t text_hash; /* of its first tokens */
+
     /* The first node of its statement. For `if`, `while` and `switch` that is a step whose text
      * is the keyword and the whole condition, and which leads to the first test. */
     uint32_t statement;

@@ -109,7 +109,7 @@ static enum reach own_reach(const struct deciding *deciding, struct function_ref
     if (function->ran & (SIGN_BRANCH | SIGN_EFFECT | SIGN_MARKER) ||
         (function->ran && (function->has_other_callers || !function->is_inlined)))
         return REACH_RAN;
-    if (function->ran || function->is_folded)
+    if (function->is_folded)
         return REACH_MAYBE;
     /* What a C++ header defines is inline, if only by a macro. */
     bool is_on_demand = outline->is_on_demand || (deciding->has_cxx && is_header(ref.source->path));

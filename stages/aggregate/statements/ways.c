@@ -69,8 +69,8 @@ static uint32_t exit_of(struct node_ref at) {
     return function->first_node + function->node_count - 1;
 }
 
-/* The first node that the code from `address` on shows to run. */
-static uint32_t find_destination(const struct decider *decider, uint64_t address) {
+/* The first node that the code from `address` on shows to run, by a sign of `least` or more. */
+static uint32_t find_destination(const struct decider *decider, uint64_t address, enum sign least) {
     const struct placement *placement = decider->placement;
     for (size_t steps = 0; steps < LONGEST_WALK; steps++) {
         const struct placed_word *word = placement_word_at(placement, address);
@@ -90,7 +90,7 @@ static uint32_t find_destination(const struct decider *decider, uint64_t address
                                 : NO_NODE;
             return test == NO_NODE ? at.node : test;
         }
-        if (word->sign > SIGN_PURE && at.source && is_elsewhere(decider, at))
+        if (word->sign >= least && at.source && is_elsewhere(decider, at))
             return at.node;
         if (word->sign > SIGN_PURE && !is_inside && word->position.line)
             return exit_of(decider->test);
@@ -141,9 +141,9 @@ static uint32_t distance_to(struct node_ref test, uint32_t edge, uint32_t goal) 
     return FAR;
 }
 
-static uint32_t find_edge(const struct decider *decider, uint64_t address) {
+static uint32_t find_edge(const struct decider *decider, uint64_t address, enum sign weakest) {
     const struct outline_node *test = node_of(decider->test);
-    uint32_t goal = find_destination(decider, address), best = NO_EDGE, least = FAR;
+    uint32_t goal = find_destination(decider, address, weakest), best = NO_EDGE, least = FAR;
     for (uint32_t edge = test->first_edge;
          goal != NO_NODE && edge < test->first_edge + test->edge_count; edge++) {
         uint32_t distance = distance_to(decider->test, edge, goal);
@@ -162,8 +162,8 @@ static void note_test(const struct decider *decider, const struct branch_record 
                       uint64_t target) {
     struct node_ref test = decider->test;
     uint32_t first = node_of(test)->first_edge, both = 2 * first + 1;
-    uint32_t taken = find_edge(decider, target),
-             passed = find_edge(decider, branch->address + A64_WIDTH);
+    uint32_t taken = find_edge(decider, target, SIGN_BRANCH),
+             passed = find_edge(decider, branch->address + A64_WIDTH, SIGN_BRANCH);
     evidence_of(test)->has_branch = true;
     if (taken != passed) {
         add(test, taken != NO_EDGE ? taken : both - passed, branch->taken);
@@ -176,9 +176,13 @@ static void note_test(const struct decider *decider, const struct branch_record 
 }
 
 static void note_case(const struct decider *decider, uint64_t target, uint64_t count) {
-    if (!count || find_destination(decider, target) == decider->test.node)
+    if (!count || find_destination(decider, target, SIGN_BRANCH) == decider->test.node)
         return;
-    uint32_t edge = find_edge(decider, target);
+    uint32_t edge = find_edge(decider, target, SIGN_BRANCH);
+    if (edge == NO_EDGE && node_of(decider->test)->kind == NODE_SWITCH &&
+        !decider->placement->has_markers)
+        edge = find_edge(decider, target, SIGN_PURE);
+
     evidence_of(decider->test)->has_branch = true;
     if (edge == NO_EDGE)
         evidence_of(decider->test)->unplaced_branches++;

@@ -65,6 +65,46 @@ static bool is_arm_of_select(const struct flow_graph *graph, const struct flow_n
     return false;
 }
 
+static struct flow_node *next_step(const struct flow_graph *graph, uint32_t edge) {
+    struct flow_node *node = &graph->nodes.items[graph->edges.items[edge].to];
+    while (node->is->kind == NODE_JOIN && node->out_count == 1 &&
+           graph->edges.items[node->first_out].to > node - graph->nodes.items)
+        node = &graph->nodes.items[graph->edges.items[node->first_out].to];
+    return node;
+}
+
+static void doubt_case(struct flow_graph *graph, uint32_t edge) {
+    graph->edges.items[edge].weight = 0;
+    struct flow_node *node = next_step(graph, edge);
+    for (; node->is->kind == NODE_STEP && node->in_count == 1 && !node->unsure;
+         node = &graph->nodes.items[graph->edges.items[node->first_out].to]) {
+        node->weight = 0;
+        node->unsure = UNSURE_MERGED;
+        if (node->out_count != 1)
+            break;
+    }
+}
+
+/* A case that reads like another, which has no code, has lent it its own. */
+static void doubt_shared_cases(struct flow_graph *graph, const struct flow_node *choice) {
+    struct table codeless = {0};
+    for (uint32_t i = choice->first_out; i < choice->first_out + choice->out_count; i++) {
+        const struct flow_node *first = next_step(graph, i);
+        if (!(first->evidence->anywhere & CODE) && !(first->is->flags & NODE_IS_JUMP))
+            table_at(&codeless, first->is->text_hash, 0)->number++;
+    }
+    for (uint32_t i = choice->first_out; i < choice->first_out + choice->out_count; i++) {
+        struct flow_node *node = next_step(graph, i);
+        if (!(node->evidence->ran & CODE) || node->is->kind != NODE_STEP ||
+            !table_find(&codeless, node->is->text_hash, 0))
+            continue;
+        for (uint32_t k = choice->first_out; k < choice->first_out + choice->out_count; k++)
+            if (next_step(graph, k)->is->text_hash == node->is->text_hash)
+                doubt_case(graph, k);
+    }
+    table_free(&codeless);
+}
+
 void weights_assign(struct flow_graph *graph) {
     vec_each (node, &graph->nodes) {
         node->weight = node->is->kind == NODE_EXIT ? 0 : weigh_node(node->evidence);
@@ -76,4 +116,7 @@ void weights_assign(struct flow_graph *graph) {
     graph->nodes.items->weight = WEIGHT_FIRM;
     vec_each (edge, &graph->edges)
         edge->weight = weigh_edge(edge, &graph->nodes.items[edge->from]);
+    vec_each (node, &graph->nodes)
+        if (node->is->kind == NODE_SWITCH)
+            doubt_shared_cases(graph, node);
 }

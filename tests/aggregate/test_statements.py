@@ -1,6 +1,6 @@
 """The statements and source branches of optimized builds, against gcov's at -O0."""
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
@@ -143,6 +143,22 @@ int main(int argc, char **argv)
 """
 
 
+
+WORKED_OUT = """\
+__attribute__((noinline)) int sign(int n)
+{
+    if (n > 1000)
+        return 1000 / (n - 1000);
+    return n > 0;
+}
+int main(void)
+{
+    sign(0);
+    return 0;
+}
+"""
+
+
 class Comparison:
     """Both views of a program's statements, by line. An unsure count is None."""
 
@@ -192,7 +208,8 @@ def test_every_statement_has_the_state_that_gcov_gives(tmp_path, name):
         assert both.counts[line] == both.expected[line], words
     for words in ("if (n & 1)", "if (values[i] < 0)", "switch (code)"):
         line = line_of(PARSER, words)
-        assert sorted(both.outcomes[line]) == both.expected_outcomes[line], words
+        ours, theirs = Counter(both.outcomes[line]), Counter(both.expected_outcomes[line])
+        assert ours.total() == theirs.total() and ours - theirs <= Counter([None]), words
 
 
 def test_templates_count_once_and_only_if_instantiated(tmp_path):
@@ -210,6 +227,12 @@ def test_a_select_is_unsure(tmp_path, name):
     assert both.expected[line + 1] == 0 and both.counts[line + 1] is None
     assert both.outcomes[line] == [None, None]
     assert both.profile.total()["lines_hit"] == both.profile.total()["lines_total"]
+
+
+def test_a_call_that_the_compiler_worked_out_is_not_red(tmp_path):
+    both = Comparison(tmp_path, "sign.c", WORKED_OUT, *BUILDS["clang"])
+    line = line_of(WORKED_OUT, "return n > 0")
+    assert both.expected[line] == 1 and both.counts[line] is None
 
 
 def test_random_source_is_exact_without_optimization(tmp_path):

@@ -106,9 +106,13 @@ static bool is_header(const char *path) {
 static enum reach own_reach(const struct deciding *deciding, struct function_ref ref) {
     const struct function_evidence *function = function_of(ref);
     const struct outline_function *outline = outline_of(ref);
-    if (function->ran & (SIGN_BRANCH | SIGN_EFFECT | SIGN_MARKER) ||
-        (function->ran && (function->has_other_callers || !function->is_inlined)))
+    const struct node_evidence *entry = &ref.source->nodes[outline->first_node];
+    /* Code that ran behind an idle entry may be another's merged tail. The callers then decide. */
+    bool is_evident = function->ran & (SIGN_BRANCH | SIGN_EFFECT | SIGN_MARKER) &&
+                      (entry->ran || !(entry->anywhere & SIGN_MARKER));
+    if (is_evident || (function->ran && (function->has_other_callers || !function->is_inlined)))
         return REACH_RAN;
+
     if (function->is_folded)
         return REACH_MAYBE;
     /* What a C++ header defines is inline, if only by a macro. */
@@ -195,6 +199,16 @@ static void pass_on_to_inlined(struct deciding *deciding, struct function_ref ca
     }
 }
 
+/* LLVM leaves nothing of a call whose result it worked out while compiling. */
+static bool was_worked_out(const struct deciding *deciding, struct function_ref caller,
+                           struct node_ref call) {
+    const struct function_evidence *function = function_of(caller);
+    if (!deciding->is_from_llvm || node_of(call)->flags & NODE_HAS_MACRO)
+        return false;
+    return !function->ran || (evidence_of(call)->verdict.count &&
+                              !(evidence_of(call)->anywhere & (SIGN_EFFECT | SIGN_BRANCH)));
+}
+
 static void pass_on_by_name(struct deciding *deciding, struct function_ref caller) {
     const struct outline_function *function = outline_of(caller);
     const struct outline *outline = &caller.source->outline;
@@ -219,6 +233,10 @@ static void pass_on_by_name(struct deciding *deciding, struct function_ref calle
                   !(deciding->is_from_llvm && function_of(caller)->is_compiled))))
                 continue;
             enum reach reach = could_run_unseen(*callee) ? reach_of(at) : REACH_NEVER;
+            if (reach == REACH_NEVER && reach_of(at) > REACH_NEVER && is_certain &&
+                was_worked_out(deciding, caller, at))
+                reach = REACH_MAYBE;
+
             raise_to(deciding, *callee, reach == REACH_RAN && !is_certain ? REACH_MAYBE : reach,
                      at);
         }

@@ -18,10 +18,6 @@ def vmlinux_without_lines(tmp_path_factory):
 
 
 KNOWN_TO_FAIL = {
-    "test_a_stored_report_is_a_baseline_with_the_same_figures": "baselines keep the old rules' figures",
-    "test_the_headline_agrees_with_lcov": "lcov lists machine branches",
-    "test_ledger_pieces_and_one_way_branches": "lcov lists machine branches",
-    "test_cobertura_adds_up_to_the_summary": "Cobertura lists machine branches",
     "test_ledger_runs_add_up_from_recordings_and_profiles_alike": "a line without code takes its test's runs",
 }
 

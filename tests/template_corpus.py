@@ -6,6 +6,7 @@ from report_inputs import (CBZ_SKIP_ONE, NOP, RET, SAMPLE_ARGUMENTS, SYMBOLIZED,
                            every_topic, function, image, problem, profile, ran, report_stage,
                            small_program, stream, traced, words)
 from support import BIN, SAMPLE, VARIANT, run, tracemill
+from verdict_inputs import FOLDED, MERGED, added, copy, every_state, judged, source
 
 FILE, BLR, UNVERIFIED, SOME_LINES = "/project/app.c", 0xD63F0000, 4, 3
 # Keeps the scripts, which have probes in them, and answers with more than enough empty drawings.
@@ -201,16 +202,30 @@ def gates(corpus):
 
 
 def patches(corpus):
-    def added(path, lines):
+    def created(path, lines):
         return (f"--- a/{path}\n+++ b/{path}\n@@ -0,0 +1,{len(lines)} @@\n"
                 + "".join(f"+{line}\n" for line in lines))
 
     patch, lines = corpus.folder / "patch", [f"line {n}" for n in range(300)]
-    patch.write_text(added("app.c", lines) + added("other.c", ["new"]) + added("README", ["words"]))
+    patch.write_text(created("app.c", lines) + created("other.c", ["new"]) + created("README", ["words"]))
     corpus.report(night("a", {f"f{n}": n < 2 for n in range(300)} | {("g", "/src/other.c"): 1},
                         text="\n".join(lines), extra=[("source", dict(file="/src/other.c", text="old\n" * 301))]),
                   "--diff", patch, "--baseline", corpus.folder / "absent")
     corpus.report(night("a", samples=dict(f=9)), "--diff", patch)
+
+
+def verdicts(corpus):
+    patch = corpus.folder / "patch"
+    records = [*every_state(), *copy("work", 0x10, 9), *copy("work.part.0", 0x20, 0), *copy("twin", 0x30, 0, 20),
+               *source("/project/b.c", {1: 1} | dict.fromkeys(range(2, 60), MERGED), dict(inlined=(1, 1), g=(2, FOLDED))),
+               *copy("inlined", 0x40, 0, path="/project/b.c"),
+               ("coverage", dict(machine_branches_hit=1, machine_branches_total=2))]
+    for change in added("app.c", 1, 9) + added("b.c", 1, 59), added("b.c", 2, 1):
+        patch.write_text(change)
+        corpus.report(judged(records), "--diff", patch, "--fail-under-lines", 1)
+    corpus.report(judged([*records, LOSS]))
+    large = source(lines={1: 1}, functions={"f" * 11 * 2**20: (1, 1)})
+    corpus.output.append(report_stage(judged(large), "--export", "cobertura", *corpus.options).stdout)
 
 
 def plain_metrics(corpus):
@@ -223,6 +238,6 @@ def write_corpus(folder, templates):
     """Returns all that was written from `templates`."""
     corpus = Corpus(folder, templates)
     for write in (the_sample, troubles, long_code, merged_runs, stacks, spe, comparisons, history,
-                  gates, patches, plain_metrics):
+                  gates, patches, verdicts, plain_metrics):
         write(corpus)
     return "".join(corpus.output) + (folder / "gnuplot.scripts").read_text()

@@ -10,16 +10,18 @@
 /* clang-format off */
 #define AT(type, field) offsetof(struct type##_record, field)
 #define RATIO(type, part, whole) {RECORD_TYPE_OF(type), AT(type, part), AT(type, whole)}, MERGE_BOTH
+#define DECIDED(what) \
+    {RECORD_COVERAGE, AT(coverage, what##_hit), AT(coverage, what##_total), AT(coverage, what##_unsure)}, MERGE_BOTH
 #define COUNT(type, part) {RECORD_TYPE_OF(type), AT(type, part)}, MERGE_PARTS
 #define OWN_LAYOUT true
 
 const struct metric metrics[] = {
     [METRIC_LINES] = {"lines", "Line coverage", "line", TRACE_SOURCE,
-        RATIO(coverage, lines_hit, lines_total), KIND_COVERAGE, 0.001, 0, OWN_LAYOUT},
+        DECIDED(lines), KIND_COVERAGE, 0.001, 0, OWN_LAYOUT},
     [METRIC_FUNCTIONS] = {"functions", "Function coverage", "function", TRACE_SOURCE,
-        RATIO(coverage, functions_hit, functions_total), KIND_COVERAGE, 0.001, 0, OWN_LAYOUT},
+        DECIDED(functions), KIND_COVERAGE, 0.001, 0, OWN_LAYOUT},
     [METRIC_BRANCHES] = {"branches", "Branch coverage", "outcome", TRACE_SOURCE,
-        RATIO(coverage, branches_hit, branches_total), KIND_COVERAGE, 0.001, 0, OWN_LAYOUT},
+        DECIDED(branches), KIND_COVERAGE, 0.001, 0, OWN_LAYOUT},
     [METRIC_CODE] = {"instruction_coverage", "Instruction coverage", "instruction", TRACE_SOURCE,
         RATIO(coverage, instructions_hit, instructions_total), KIND_COVERAGE, 0.001, 0, OWN_LAYOUT},
     [METRIC_INSTRUCTIONS] = {"instructions", "Instructions run", "", TRACE_SOURCE,
@@ -40,6 +42,8 @@ const struct metric metrics[] = {
         RATIO(spe_instruction, load_latency, loads), KIND_MEAN, 1, 0.1, OWN_LAYOUT},
     [METRIC_SHARE] = {"sample_share", "Share", "sample", NULL,
         COUNT(sample_spot, self_samples), KIND_RATE, 0.005, 0.1, OWN_LAYOUT},
+    [METRIC_MACHINE_BRANCHES] = {"machine_branches", "Machine branch coverage", "outcome", TRACE_SOURCE,
+        RATIO(coverage, machine_branches_hit, machine_branches_total), KIND_COVERAGE, 0.001, 0, OWN_LAYOUT},
     {NULL},
 };
 /* clang-format on */
@@ -56,8 +60,11 @@ struct amount metric_amount(const struct metric *metric, const void *sum, uint64
                                                   : run_whole;
     if (metric->kind == KIND_MEAN && !part) /* the samples do not say */
         return (struct amount){0};
+    uint64_t unsure = metric->fields.unsure
+                          ? *field_number(&(struct field){.offset = metric->fields.unsure}, sum)
+                          : 0;
     return (struct amount){(double)(metric_is_proportion(metric) ? min_u64(part, whole) : part),
-                           (double)whole};
+                           (double)whole, .unsure = (double)unsure};
 }
 
 struct amount metric_merge(const struct metric *metric, struct amount left, struct amount right) {

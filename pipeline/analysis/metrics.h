@@ -19,6 +19,7 @@ enum metric_id {
     METRIC_REMOTE,
     METRIC_LATENCY,
     METRIC_SHARE,
+    METRIC_MACHINE_BRANCHES,
 };
 
 /* How two values compare. */
@@ -48,6 +49,7 @@ struct metric {
     struct {
         enum record_type type;
         size_t part, whole; /* offsets; `whole` only for MERGE_BOTH */
+        size_t unsure;      /* 0 if nothing can be unsure */
     } fields;
     enum metric_merge merge;
     enum metric_kind kind;
@@ -66,6 +68,7 @@ extern const struct metric metrics[];
 struct amount {
     double part, whole;
     double squares; /* the sum of the squares of a mean's samples */
+    double unsure;  /* what `whole` leaves out; histories do not keep it */
 };
 
 static inline double amount_value(struct amount amount) {
@@ -74,7 +77,7 @@ static inline double amount_value(struct amount amount) {
 
 static inline struct amount amount_sum(struct amount left, struct amount right) {
     return (struct amount){left.part + right.part, left.whole + right.whole,
-                           left.squares + right.squares};
+                           left.squares + right.squares, left.unsure + right.unsure};
 }
 
 static inline bool metric_is_sampled(const struct metric *metric) {

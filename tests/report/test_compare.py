@@ -28,7 +28,9 @@ def test_the_second_ledger_run_loses_fee(tmp_path):
     (total,) = (item for item in summary["comparison"]["totals"] if item["metric"] == "instructions")
     assert [total["before"], total["after"]] == [
         sum(int(row["count"]) for row in read_csv(case / "instructions.csv")) for case in (first, second)]
-    assert "lost: 1 function and 10 lines: fee" in (tmp_path / "b/summary.txt").read_text()
+    lost_lines = {(item["file"].rpartition("/")[2], item["line"]) for item in summary["comparison"]["lost_lines"]}
+    assert {("rates.c", line) for line in (13, 14, 15, 16, 18)} <= lost_lines  # the statements of fee()
+    assert f"lost: 1 function and {len(lost_lines)} lines: fee" in (tmp_path / "b/summary.txt").read_text()
     back = report(tmp_path / "a", first / "perf.data", *LEDGER_FILES, "--baseline", tmp_path / "b")
     assert states(back, "gained_functions") == {"fee": "gained"}
 
@@ -65,7 +67,8 @@ def test_a_real_rebuild_with_other_inlining_and_shifted_lines(tmp_path):
         lost = {edited["demo.c"].splitlines()[item["line"] - 1].strip()
                 for item in summary["comparison"]["lost_lines"] if item["file"].endswith("demo.c")}
         # The compiler may move the call's argument above the `if`, and that line then runs.
-        assert lost - {"{", "}", "odd(i);"} == ({"sink += area(n, sink);"} if functions else set())
+        assert lost - {"{", "}", "odd(i);"} == (
+            {"__attribute__((noinline)) void odd(int n)", "sink += area(n, sink);"} if functions else set())
 
 
 def test_static_functions_are_told_apart_and_moved_ones_followed(tmp_path):

@@ -6,6 +6,7 @@ import shutil
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
+import lcov_rules
 import pytest
 
 from programs import CLANG, DEMO, RECORDED_AS, Demo, binutils, build, symbols
@@ -55,7 +56,7 @@ def test_diff_cover_reads_cobertura_and_agrees_on_a_patch(demo, tmp_path):
 
 
 def test_cobertura_adds_up_to_the_summary(demo, tmp_path):
-    coverage = report(tmp_path, demo.data, "--symfs", demo.symfs)["coverage"]
+    coverage = lcov_rules.decided(report(tmp_path, demo.data, "--symfs", demo.symfs)["coverage"])
     document = ElementTree.parse(exported(demo, "cobertura")).getroot()
     lines = document.findall(".//class/lines/line")
     outcomes = [re.search(r"\((\d+)/(\d+)", line.get("condition-coverage")).groups()

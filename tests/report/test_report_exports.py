@@ -55,7 +55,7 @@ def test_a_stored_profile_has_no_flow():
 def test_lcov_of_a_small_program():
     assert report_stage(profile(small_program()), "--export", "lcov").stdout.split() == [
         "TN:", "SF:/project/app.c", "FN:4,idle", "FN:5,last", "FN:1,work", "FNDA:0,idle",
-        "FNDA:0,last", "FNDA:3,work", "FNF:3", "FNH:1", "BRDA:1,0,0,3", "BRDA:1,0,1,0", "BRF:2",
+        "FNDA:0,last", "FNDA:3,work", "FNF:3", "FNH:1", "BRDA:1,0,0,0", "BRDA:1,0,1,3", "BRF:2",
         "BRH:1", "DA:1,3", "DA:2,0", "DA:3,3", "DA:4,0", "DA:5,0", "LF:5", "LH:2", "end_of_record"]
 
 

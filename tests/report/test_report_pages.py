@@ -88,7 +88,7 @@ def test_each_state_of_a_line_is_shown_in_words(tmp_path, problems, unseen):
     source = only_page(tmp_path, "files/*")
     assert [source.classes[f"L{line}"] for line in range(1, 6)] == [
         ["ran"], ["missed"], ["partly"], ["missed"], ["untraced"]]
-    assert {"3", "↷ 3 ↓ 0 "} <= set(source.rows["L1"])
+    assert "3" in source.rows["L1"] and ("never went" if unseen == "never ran" else "not seen going") in "".join(source.rows["L1"])
     assert unseen in source.rows["L2"] and "◐" in source.rows["L3"]
     assert "not traced" in source.rows["L5"]
     code = only_page(tmp_path, "functions/*")

@@ -3,12 +3,14 @@ import json
 import re
 import xml.etree.ElementTree as ElementTree
 
+import lcov_rules
 import pytest
 
+from nightly_inputs import LEDGER_FILES
 from programs import GCC, CLANG, Demo, build
 from report_inputs import (NOP, RET, SAMPLE_FILES, function, image, only_page, profile, ran,
                            report_stage, small_program, traced, words)
-from support import LEDGER, SAMPLE, needs_shared, report, run, tracemill
+from support import LEDGER, SAMPLE, needs_shared, read_csv, report, run, tracemill
 
 COMMENTED = """\
 volatile int sink;
@@ -36,12 +38,6 @@ int main(int argc, char **argv)
 """
 
 
-def lcov_totals(text):
-    return {figure: {part: sum(map(int, re.findall(rf"^{tag}{letter}:(\d+)", text, re.M)))
-                     for part, letter in (("hit", "H"), ("total", "F"))}
-            for figure, tag in (("lines", "L"), ("functions", "FN"), ("branches", "BR"))}
-
-
 def summary_of(records, folder, *options):
     report_stage(profile(records), "-o", folder, *options)
     return json.loads((folder / "summary.json").read_text())
@@ -58,7 +54,7 @@ def test_exclusion_comments_agree_with_lcov(tmp_path):
     assert re.findall(r"^BRDA:(\d+)", ours, re.M) == re.findall(r"^BRDA:(\d+)", theirs, re.M) == ["18"] * 2
     lines, expected = ({line for line in re.findall(r"^DA:(.*)", text, re.M)} for text in (ours, theirs))
     assert lines == expected
-    assert summary["coverage"].items() >= lcov_totals(ours).items()
+    assert lcov_rules.decided(summary["coverage"]) == lcov_rules.totals(ours)
     assert [piece["line"] for piece in summary["untested"]["pieces"]] == [16]
     assert [branch["line"] for branch in summary["untested"]["one_way_branches"]] == [18]
     document = ElementTree.fromstring(tracemill("export", "cobertura", tmp_path / "report/profile.tmr").stdout)
@@ -70,7 +66,7 @@ def test_an_exclusion_that_never_stops_is_reported(tmp_path):
     text = b"a\nb\nc\n/* LCOV_EXCL_START */\n"
     records = [record for record in small_program() if record[0] != "source"]
     summary = summary_of([*records, ("source", dict(file="/project/app.c", text=text))], tmp_path)
-    assert summary["coverage"]["lines"] == {"hit": 2, "total": 3}
+    assert summary["coverage"]["lines"] == {"hit": 2, "total": 3, "unsure": 0}
     assert summary["coverage"]["instructions"] == {"hit": 2, "total": 4}
     assert "LCOV_EXCL_START at app.c:4 never stops" in [each["title"] for each in summary["findings"]]
 
@@ -79,7 +75,8 @@ def test_an_exclusion_that_never_stops_is_reported(tmp_path):
 def test_the_headline_agrees_with_lcov(tmp_path, compiler, flags):
     demo = Demo(build(tmp_path, flags=["-g", *flags], compiler=compiler))
     coverage = report(tmp_path / "report", demo.data, "--symfs", demo.symfs)["coverage"]
-    assert coverage.items() >= lcov_totals((tmp_path / "report/coverage.info").read_text()).items()
+    text = (tmp_path / "report/coverage.info").read_text()
+    assert lcov_rules.decided(coverage) == lcov_rules.totals(text) and not list(lcov_rules.breaches(text))
     assert coverage["instructions_without_lines"] > 0
 
 
@@ -106,7 +103,7 @@ def test_thumb_code_is_not_read_as_a64(tmp_path):
     code = function("f", 0x1000, words(0xB4000040, NOP), instruction_set=2)
     summary = summary_of([*image(), *traced(), *code, *ran(0x1000, 4, 1, width=2)], tmp_path)
     assert summary["coverage"]["branches"]["total"] == 0
-    assert summary["coverage"]["functions"] == {"hit": 1, "total": 1}
+    assert summary["coverage"]["functions"] == {"hit": 1, "total": 1, "unsure": 0}
 
 
 def test_samples_give_no_coverage(tmp_path):
@@ -124,16 +121,20 @@ def test_samples_give_no_coverage(tmp_path):
 
 @needs_shared
 def test_ledger_pieces_and_one_way_branches(tmp_path):
-    summary = report(tmp_path, LEDGER / "etm-thread/perf.data", "--symfs", LEDGER / "symfs")
-    assert summary["coverage"].items() >= lcov_totals((tmp_path / "coverage.info").read_text()).items()
+    summary = report(tmp_path, LEDGER / "etm-thread/perf.data", *LEDGER_FILES)
+    assert lcov_rules.decided(summary["coverage"]) == lcov_rules.totals((tmp_path / "coverage.info").read_text())
     pieces = summary["untested"]["pieces"]
     assert {piece["function"] for piece in pieces if piece["is_whole_function"]} == {"never_called", "penalty"}
-    assert sum(piece["lines"] for piece in pieces) == len(
-        re.findall(r"^\w+\.\w,\d+,0,", (LEDGER / "etm-thread/lines.csv").read_text(), re.M))
+    for row in read_csv(LEDGER / "etm-thread/lines.csv"):
+        is_listed = any(piece["file"].endswith("/" + row["file"])
+                        and piece["line"] <= int(row["line"]) <= piece.get("last_line", piece["line"]) for piece in pieces)
+        assert not row["gcov"] or is_listed == (row["gcov"] == "0"), row
     emulated = set((LEDGER / "etm-thread/branches.csv").read_text().splitlines())
     branches = summary["untested"]["one_way_branches"]
-    assert len(branches) == 6
-    for branch in branches:
+    # No account is frozen, the usage is right, and the one seed is either odd or even.
+    assert [(branch["line"], branch["runs"]) for branch in branches] == [(40, 701), (96, 1), (102, 1)]
+    assert branches[1]["missed"] == "never went to line 97 (true)"
+    for branch in branches[:2]:
         assert "{image},{address},{taken},{not_taken}".format(**branch) in emulated
         assert 0 in (branch["taken"], branch["not_taken"])
 

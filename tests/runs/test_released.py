@@ -74,7 +74,9 @@ def test_a_stored_report_is_a_baseline_with_the_same_figures(name, tmp_path):
                  "--gates", tmp_path / "gates.json", expect=None)
     comparison = new["comparison"]
     assert comparison["baseline"] == "read" and comparison["totals"] and not comparison["changes"]
-    assert {total["judgement"] for total in comparison["totals"]} == {"same"}
+    for total in comparison["totals"]:
+        is_coverage = total["metric"] in {*CORRECTED_METRICS, "functions", "instruction_coverage"}
+        assert total["judgement"] == ("not judged" if is_coverage else "same")
     if new.get("trace", {}).get("instructions"):
         assert all(gate["checked"] and gate["result"] != "fail" for gate in new["gates"])
 
@@ -110,8 +112,9 @@ def test_the_keys_of_a_nightly_summary_stay(tmp_path):
     (tmp_path / "patch").write_text(f"--- /dev/null\n+++ b/table.c\n@@ -0,0 +1,{len(source)} @@\n"
                                     + "".join("+" + line for line in source))
     shutil.copytree(ROOT / "tests/history_v1/sample", tmp_path / "history")
+    report(tmp_path / "baseline", unpack("cut", tmp_path) / "profile.tmr")  # so that its coverage is judged
     new = report(tmp_path / "new", unpack("sample", tmp_path) / "profile.tmr", "--history", tmp_path / "history",
-                 "--baseline", unpack("cut", tmp_path), "--gates", ROOT / "jobs/gates.json",
+                 "--baseline", tmp_path / "baseline", "--gates", ROOT / "jobs/gates.json",
                  "--diff", tmp_path / "patch", expect=None)
     old = json.loads(lzma.decompress((STORED / "nightly-summary.json.xz").read_bytes()))
     assert key_paths(old) - key_paths(new) == set()

@@ -1,5 +1,6 @@
 /* Settles what to believe where the only ways to a node that seems to have run, or on from it, lead
- * through others that seem not to have. A compiler that shares code between statements causes that. */
+ * through others that seem not to have. A compiler that shares code between statements causes that.
+ */
 #ifndef TRACEMILL_AGGREGATE_STATEMENTS_DISPUTES_H
 #define TRACEMILL_AGGREGATE_STATEMENTS_DISPUTES_H
 

@@ -73,6 +73,11 @@ static void find_warnings(struct baseline *baseline, const struct profile *profi
     vec_each (setup, &baseline->figures.setups)
         if (!figures_setup(figures, setup->source))
             warn_of_setup(baseline, figures, setup->source);
+    if (figures->rules != baseline->figures.rules && figures_setup(figures, TRACE_SOURCE) &&
+        figures_setup(&baseline->figures, TRACE_SOURCE))
+        vec_push(&baseline->warnings,
+                 "Coverage is not judged. The baseline's was counted under the rules of another "
+                 "version of Tracemill; this report can be the next baseline.");
     if (figures->is_spe_filtered && baseline->figures.is_spe_filtered)
         vec_push(&baseline->warnings,
                  "SPE is not judged. An event or latency filter leaves no rates or means.");
@@ -89,7 +94,8 @@ void baseline_compare(struct baseline *baseline, const char *path, struct catalo
     changes_find(&baseline->changes, &baseline->figures, figures, history);
     vec_each (item, &figures->targets) {
         const struct target *file = *item, *old = baseline->changes.matches[file->index];
-        if (file->level == LEVEL_FILE && target_reading(file, &metrics[METRIC_LINES], NULL) &&
+        if (file->level == LEVEL_FILE && figures->rules == baseline->figures.rules &&
+            target_reading(file, &metrics[METRIC_LINES], NULL) &&
             target_reading(old, &metrics[METRIC_LINES], NULL))
             line_changes_add(&baseline->lines, &baseline->catalog, old->file, catalog, file->file);
     }

@@ -2,6 +2,8 @@
 
 #include "stages/report/compare/matching.h"
 
+#include <math.h>
+
 enum { SPREAD_NIGHTS = 30 };
 
 struct pairing {
@@ -18,7 +20,7 @@ static struct spread spread_of(const struct pairing *pairing, const struct targe
     size_t count = 0;
     for (size_t night = history->tonight; night-- > 0 && count < SPREAD_NIGHTS;)
         count += history_amount(history, night, target, reading, &nights[count]) &&
-                 history_is_comparable(history, night, pairing->after, reading->source);
+                 history_is_comparable(history, night, pairing->after, reading);
     struct spread spread = significance_spread(reading->metric, nights, count);
     spread.variance *= 2; /* of a difference between two runs */
     return spread;
@@ -89,6 +91,11 @@ static double count_tests(struct changes *changes) {
     return weights;
 }
 
+double change_at_best(const struct change *change) {
+    double more = fmax(change->after.unsure - change->before.unsure, 0);
+    return amount_value((struct amount){change->after.part + more, change->after.whole + more});
+}
+
 static enum judgement judge(const struct pairing *pairing, const struct change *change) {
     double before = amount_value(change->before), after = amount_value(change->after);
     if (before == after)
@@ -98,6 +105,8 @@ static enum judgement judge(const struct pairing *pairing, const struct change *
     if (!metric_is_sampled(change->metric) &&
         (after < before ? pairing->after : pairing->before)->has_gaps)
         return JUDGED_UNSURE;
+    if (after < before && change_at_best(change) >= before)
+        return JUDGED_UNDECIDED;
     return change->is_beyond_noise ? JUDGED_REAL : JUDGED_NOISE;
 }
 
@@ -115,7 +124,8 @@ void changes_find(struct changes *changes, const struct figures *before,
         pair_vanished(&pairing, *target);
     free(pairing.back);
     vec_each (change, &changes->all)
-        if (figures_mismatch(before, after, change->source))
+        if (figures_mismatch(before, after, change->source) ||
+            figures_differ_in_rules(before, after, change->metric))
             change->judgement = NOT_JUDGED;
     double weights = count_tests(changes);
     vec_each (change, &changes->all) {
@@ -136,8 +146,12 @@ void changes_free(struct changes *changes) {
 }
 
 const char *judgement_name(enum judgement judgement) {
-    static const char *const names[] = {
-        [JUDGED_SAME] = "same", [JUDGED_SMALL] = "too small",       [JUDGED_NOISE] = "within noise",
-        [JUDGED_REAL] = "real", [JUDGED_UNSURE] = "trace has gaps", [NOT_JUDGED] = "not judged"};
+    static const char *const names[] = {[JUDGED_SAME] = "same",
+                                        [JUDGED_SMALL] = "too small",
+                                        [JUDGED_NOISE] = "within noise",
+                                        [JUDGED_REAL] = "real",
+                                        [JUDGED_UNSURE] = "trace has gaps",
+                                        [JUDGED_UNDECIDED] = "became unsure",
+                                        [NOT_JUDGED] = "not judged"};
     return names[judgement];
 }

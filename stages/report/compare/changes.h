@@ -10,8 +10,9 @@ enum judgement {
     JUDGED_SMALL,
     JUDGED_NOISE,
     JUDGED_REAL,
-    JUDGED_UNSURE, /* the lower of two counts comes from trace with gaps */
-    NOT_JUDGED,    /* the runs were recorded differently */
+    JUDGED_UNSURE,    /* the lower of two counts comes from trace with gaps */
+    JUDGED_UNDECIDED, /* coverage fell only as code became unsure */
+    NOT_JUDGED,       /* the runs were recorded or counted differently */
 };
 
 struct change {
@@ -36,6 +37,9 @@ struct changes {
 void changes_find(struct changes *changes, const struct figures *before,
                   const struct figures *after, const struct history *history);
 void changes_free(struct changes *changes);
+
+/* This run's figure, if all that has become unsure since the baseline still runs. */
+double change_at_best(const struct change *change);
 
 const char *judgement_name(enum judgement judgement);
 

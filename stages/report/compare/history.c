@@ -202,9 +202,10 @@ bool history_amount(const struct history *history, size_t night, const struct ta
 }
 
 bool history_is_comparable(const struct history *history, size_t night,
-                           const struct figures *figures, const char *source) {
+                           const struct figures *figures, const struct reading *reading) {
     const struct figures *other =
         night == history->tonight ? figures : &history->nights.items[night].figures;
-    return !figures_mismatch(other, figures, source) &&
-           !(other->has_gaps && string_equals(source, TRACE_SOURCE));
+    return !figures_mismatch(other, figures, reading->source) &&
+           !figures_differ_in_rules(other, figures, reading->metric) &&
+           !(other->has_gaps && string_equals(reading->source, TRACE_SOURCE));
 }

@@ -42,9 +42,9 @@ const char *history_id(const struct profile *profile, const struct figures *figu
 /* One night's value of one of this run's readings; false if that night has none. */
 bool history_amount(const struct history *history, size_t night, const struct target *target,
                     const struct reading *reading, struct amount *amount);
-/* Whether that night was recorded as this run was, and lost nothing that the source needs. */
+/* Whether that night was recorded and counted as this run was, and lost nothing of the reading. */
 bool history_is_comparable(const struct history *history, size_t night,
-                           const struct figures *figures, const char *source);
+                           const struct figures *figures, const struct reading *reading);
 
 /* night_file.c */
 void night_print(const struct night *night, const struct figures *figures, struct text *out);

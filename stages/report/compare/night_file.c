@@ -61,6 +61,8 @@ void night_print(const struct night *night, const struct figures *figures, struc
     view_text(file, "label", night->label);
     cJSON *run = view_object(file, "run");
     view_flag(run, "has_gaps", figures->has_gaps);
+    if (figures->rules)
+        view_number(run, "rules", figures->rules);
     cJSON *setups = view_array(run, "setups"), *targets = view_array(run, "targets");
     vec_each (setup, &figures->setups) {
         cJSON *item = view_object(setups, NULL);
@@ -85,11 +87,14 @@ static const char *text_of(const cJSON *parent, const char *key) {
     return intern(cJSON_GetStringValue(view_member(parent, key)));
 }
 
-static double count_at(const cJSON *values, int index) {
-    const cJSON *node = cJSON_GetArrayItem(values, index);
+static double count_of(const cJSON *node) {
     return cJSON_IsNumber(node) && node->valuedouble >= 0 && node->valuedouble <= 0x1p64
                ? floor(node->valuedouble)
                : 0;
+}
+
+static double count_at(const cJSON *values, int index) {
+    return count_of(cJSON_GetArrayItem(values, index));
 }
 
 /* Levels and metrics that a later version adds are passed over. */
@@ -123,6 +128,7 @@ static const char *parse_file(struct night *night, const cJSON *file) {
         return "its figures do not match its checksum";
     night->label = intern_format("%.*s", LONGEST_LABEL, text_of(file, "label"));
     night->figures.has_gaps = cJSON_IsTrue(view_member(run, "has_gaps"));
+    night->figures.rules = (uint64_t)fmin(count_of(view_member(run, "rules")), UINT32_MAX);
     cJSON_ArrayForEach (item, view_member(run, "setups")) {
         vec_push(&night->figures.setups,
                  (struct setup){text_of(item, "source"), text_of(item, "cpu"),

@@ -9,8 +9,7 @@ struct trend trend_of(const struct history *history, const struct figures *figur
     struct trend trend = {target, reading};
     for (struct trend_point point = {0}; point.night < history->nights.count; point.night++)
         if (history_amount(history, point.night, target, reading, &point.amount)) {
-            point.is_comparable =
-                history_is_comparable(history, point.night, figures, reading->source);
+            point.is_comparable = history_is_comparable(history, point.night, figures, reading);
             vec_push(&trend.points, point);
         }
     return trend;

@@ -5,17 +5,63 @@
 
 #include <inttypes.h>
 
-struct tally {
-    uint64_t hit, total;
-};
-
-static void tally_add(struct tally *tally, bool is_hit) {
-    tally->hit += is_hit;
-    tally->total++;
+static void write_counts(struct text *out, const char *prefix, struct verdict_counts counts) {
+    text_format(out, "%sF:%" PRIu64 "\n%sH:%" PRIu64 "\n", prefix, counts.total, prefix,
+                counts.hit);
 }
 
-static void write_tally(struct text *out, const char *prefix, struct tally tally) {
-    text_format(out, "%sF:%" PRIu64 "\n%sH:%" PRIu64 "\n", prefix, tally.total, prefix, tally.hit);
+/* genhtml 2 takes all functions that start on one line for one, which ends where the next starts.
+ * It demands a DA record for that line, and that the function ran just if one of its lines did. */
+struct start {
+    uint64_t line;
+    bool ran;
+};
+
+struct starts {
+    struct start *items;
+    size_t count, capacity;
+};
+
+static bool has_run_line(const struct listed_source *source, uint64_t first, uint64_t end) {
+    for (size_t i = vec_rank(&source->lines, number, first - 1);
+         i < source->lines.count && source->lines.items[i].number < end; i++)
+        if (source->lines.items[i].count)
+            return true;
+    return false;
+}
+
+/* The functions' own first lines, less those that would break that rule. */
+static struct starts find_starts(const struct listed_source *source) {
+    struct starts own = {0}, kept = {0};
+    vec_each (function, &source->functions) {
+        if (function->line && (!own.count || vec_last(&own)->line != function->line))
+            vec_push(&own, (struct start){function->line});
+        if (function->line)
+            vec_last(&own)->ran |= function->is->ran != 0;
+    }
+    vec_each (start, &own) {
+        bool ran =
+            has_run_line(source, start->line, start < vec_last(&own) ? start[1].line : UINT64_MAX);
+        if (ran == start->ran)
+            vec_push(&kept, *start);
+        /* As after a lambda that never ran: the lines must fall to a function that did. */
+        while (ran && kept.count && !vec_last(&kept)->ran)
+            kept.count--;
+    }
+    vec_free(&own);
+    return kept;
+}
+
+/* Its own, or else the nearest that can take it in. 0 if there is none. */
+static uint64_t start_for(const struct starts *starts, const struct listed_function *function) {
+    size_t rank = vec_rank(starts, line, function->line ? function->line : function->is->line);
+    for (size_t i = rank; i-- > 0;)
+        if (starts->items[i].ran || !function->is->ran)
+            return starts->items[i].line;
+    for (size_t i = rank; i < starts->count; i++)
+        if (starts->items[i].ran || !function->is->ran)
+            return starts->items[i].line;
+    return 0;
 }
 
 /* lcov ends a name at a comma. */
@@ -30,64 +76,59 @@ static void write_function(struct text *out, const char *tag, uint64_t number,
     text_add_char(out, '\n');
 }
 
-static void write_functions(struct text *out, struct source_function_slice functions) {
-    struct tally tally = {0};
-    slice_each (function, functions)
-        if (function->in_scope)
-            write_function(out, "FN", max_u64(function->line, 1), function);
-    slice_each (function, functions) {
-        if (!function->in_scope)
-            continue;
-        write_function(out, "FNDA", function->ran ? max_u64(function->entries, 1) : 0, function);
-        tally_add(&tally, function->ran);
+static int compare_origins(const void *left, const void *right) {
+    return strcmp(((const struct listed_function *)left)->is->origin,
+                  ((const struct listed_function *)right)->is->origin);
+}
+
+static void write_functions(struct text *out, struct listed_source *source) {
+    struct starts starts = find_starts(source);
+    vec_sort(&source->functions, compare_origins);
+    vec_each (function, &source->functions) {
+        function->line = start_for(&starts, function);
+        if (function->line)
+            write_function(out, "FN", function->line, function->is);
     }
-    write_tally(out, "FN", tally);
+    struct verdict_counts counts = {0};
+    vec_each (function, &source->functions)
+        if (function->line) {
+            write_function(out, "FNDA", lcov_entries(function->is), function->is);
+            verdict_count(&counts, function->is->ran, false);
+        }
+    write_counts(out, "FN", counts);
+    vec_free(&starts);
 }
 
-static void write_outcome(struct text *out, const struct line_record *line, unsigned number,
-                          uint64_t count) {
-    text_format(out, "BRDA:%" PRIu64 ",0,%u,", line->line, number);
-    if (line->count)
-        text_add_decimal(out, count);
-    else
-        text_add_char(out, '-');
-    text_add_char(out, '\n');
-}
-
-static void write_branches(struct text *out, const struct profile *profile,
-                           struct line_slice lines) {
-    struct tally tally = {0};
-    slice_each (line, lines) {
-        if (!line->is_counted)
-            continue;
-        struct line_branch_slice branches =
-            profile_match(profile, line_branch, 2, line->file, line->line);
+static void write_branches(struct text *out, const struct listed_source *source) {
+    struct verdict_counts counts = {0};
+    vec_each (line, &source->lines) {
         unsigned number = 0;
-        slice_each (branch, branches) {
-            if (!lcov_lists_branch(line, branch))
+        slice_each (outcome, line->outcomes) {
+            if (outcome->unsure)
                 continue;
-            write_outcome(out, line, number++, branch->taken);
-            write_outcome(out, line, number++, branch->not_taken);
-            tally_add(&tally, branch->taken);
-            tally_add(&tally, branch->not_taken);
+            text_format(out, "BRDA:%" PRIu64 ",0,%u,", line->number, number++);
+            if (line->count)
+                text_add_decimal(out, outcome->count);
+            else
+                text_add_char(out, '-');
+            text_add_char(out, '\n');
+            verdict_count(&counts, outcome->count, false);
         }
     }
-    write_tally(out, "BR", tally);
+    write_counts(out, "BR", counts);
 }
 
-static void write_lines(struct text *out, struct line_slice lines) {
-    struct tally tally = {0};
-    slice_each (line, lines) {
-        if (!line->is_counted)
-            continue;
+static void write_lines(struct text *out, const struct listed_source *source) {
+    struct verdict_counts counts = {0};
+    vec_each (line, &source->lines) {
         text_add(out, "DA:");
-        text_add_decimal(out, line->line);
+        text_add_decimal(out, line->number);
         text_add_char(out, ',');
         text_add_decimal(out, line->count);
         text_add_char(out, '\n');
-        tally_add(&tally, line->count);
+        verdict_count(&counts, line->count, false);
     }
-    write_tally(out, "L", tally);
+    write_counts(out, "L", counts);
 }
 
 static bool write_files(struct exporting *exporting, struct error *error) {
@@ -99,14 +140,15 @@ static bool write_files(struct exporting *exporting, struct error *error) {
     slice_each (file, files) {
         if (!file->in_scope || !file->lines_total || !sink_drain(exporting->out))
             continue;
-        struct line_slice lines = profile_match(profile, line, 1, file->file);
+        struct listed_source source = lcov_list_source(profile, file->file);
         text_add(out, "TN:\nSF:");
         text_add_printable(out, file->file);
         text_add_char(out, '\n');
-        write_functions(out, profile_match(profile, source_function, 1, file->file));
-        write_branches(out, profile, lines);
-        write_lines(out, lines);
+        write_functions(out, &source);
+        write_branches(out, &source);
+        write_lines(out, &source);
         text_add(out, "end_of_record\n");
+        lcov_free_source(&source);
     }
     return true;
 }

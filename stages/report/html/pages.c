@@ -14,6 +14,7 @@ enum { MOST_IMAGE_FUNCTIONS = 3000 };
 struct links {
     struct table to_code;     /* by file and line */
     struct table to_function; /* by file and origin */
+    struct table codeless;    /* the same: what became of a function with no copy of its own */
 };
 
 static cJSON *start_page(const struct subject *subject, const char *title) {
@@ -33,6 +34,8 @@ static bool write_function(struct report *report, struct function_subject *funct
     cJSON *page = start_page(&function->is, function->is.name);
     view_text(page, "image_page", function->image->is.page);
     view_text(page, "file_page", site_link_to_line(report, record->file, record->line));
+    if (function->whole && function->whole->copies.count > 1)
+        view_alias(page, "whole", function->whole->is.row);
     topics_call(function_page, report, function, page);
     listing_describe(report, function, page, &links->to_code);
     return report_write_page(report, "function.html", function->is.page, page);
@@ -49,6 +52,26 @@ static void add_line(struct report *report, struct file_subject *file, uint64_t 
     topics_call(line_row, report, file, line, row);
 }
 
+static void note_codeless(const struct profile *profile, struct table *codeless) {
+    profile_each (gone, profile, definition)
+        if (gone->fate != FATE_NO_CODE)
+            table_at(codeless, table_key(gone->file), table_key(gone->origin))->pointer =
+                gone->fate == FATE_FOLDED ? "folded" : "removed by the linker";
+    profile_each (copy, profile, inlined)
+        table_at(codeless, table_key(copy->file), table_key(copy->origin))->pointer = NULL;
+}
+
+/* One that is noted without a fate was inlined. */
+static void add_fate(const struct source_function_record *function, const struct table *codeless,
+                     cJSON *row) {
+    const struct table_entry *noted =
+        table_find(codeless, table_key(function->file), table_key(function->origin));
+    if (noted ? !noted->pointer : function->ran)
+        view_flag(row, "is_inlined", true);
+    else
+        view_verbatim(row, "fate", noted ? noted->pointer : "no code");
+}
+
 static void add_source_functions(struct report *report, const char *path, cJSON *page,
                                  const struct links *links) {
     cJSON *rows = view_array(page, "source_functions");
@@ -60,7 +83,10 @@ static void add_source_functions(struct report *report, const char *path, cJSON 
         view_number(row, "line", function->line);
         view_text(row, "source", site_link_to_line(report, path, function->line));
         view_flag(row, "ran", function->ran);
-        view_flag(row, "is_inlined", !function->out_of_line_copies);
+        if (function->unsure)
+            view_verbatim(row, "unsure", verdict_reason_meaning(function->unsure));
+        if (!function->out_of_line_copies)
+            add_fate(function, &links->codeless, row);
         view_number(row, "entries", function->entries);
         view_number(row, "executed", function->executed);
         const struct table_entry *copy =
@@ -89,6 +115,14 @@ static bool write_file(struct report *report, struct file_subject *file,
     return report_write_page(report, "file.html", file->is.page, page);
 }
 
+static bool is_in_image(const struct function_subject *function,
+                        const struct image_subject *image) {
+    vec_each (copy, &function->copies)
+        if (((struct function_subject *)*copy)->image == image)
+            return true;
+    return function->image == image;
+}
+
 static bool write_image(struct report *report, const struct image_subject *image) {
     cJSON *page = start_page(&image->is, path_basename(image->is.name));
     view_verbatim(page, "status_meaning", facts_status_meaning(image->record));
@@ -99,7 +133,7 @@ static bool write_image(struct report *report, const struct image_subject *image
     size_t count = 0;
     vec_each (item, &report->catalog.ranked_functions) {
         const struct function_subject *function = (struct function_subject *)*item;
-        if (function->image != image)
+        if (!is_in_image(function, image))
             continue;
         if (count++ < MOST_IMAGE_FUNCTIONS)
             view_alias(function_rows, NULL, function->is.row);
@@ -118,14 +152,18 @@ bool pages_write(struct report *report) {
     struct links links = {0};
     bool ok = report_write_page(report, "style.css", "assets/style.css", view_object(NULL, NULL)) &&
               report_write_page(report, "tables.js", "assets/tables.js", view_object(NULL, NULL));
-    vec_each (item, &catalog->ranked_functions)
-        ok = ok &&
-             (!(*item)->page || write_function(report, (struct function_subject *)*item, &links));
+    vec_each (item, &catalog->function_rows) {
+        struct function_subject *function = (struct function_subject *)*item;
+        if (function->is.page && !function->copies.count)
+            ok = ok && write_function(report, function, &links);
+    }
+    note_codeless(report->profile, &links.codeless);
     vec_each (item, &catalog->ranked_files)
         ok = ok && (!(*item)->page || write_file(report, (struct file_subject *)*item, &links));
     vec_each (item, &catalog->ranked_images)
         ok = ok && (!(*item)->page || write_image(report, (struct image_subject *)*item));
     table_free(&links.to_code);
     table_free(&links.to_function);
+    table_free(&links.codeless);
     return ok;
 }

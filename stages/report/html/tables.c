@@ -40,6 +40,20 @@ static void end_row(const struct subject *subject, const char *page) {
     view_text(subject->row, "page", page);
 }
 
+static void add_function(struct report *report, struct function_subject *function, cJSON *table) {
+    describe_function(function, start_row(table, &function->is));
+    end_row(&function->is, function->is.page ? function->is.page
+                                             : site_link_to_line(report, function->record->file,
+                                                                 function->record->line));
+    if (!function->copies.count)
+        return;
+    if (function->copies.count > 1)
+        view_number(function->is.row, "copy_count", function->copies.count);
+    cJSON *copies = view_array(function->is.row, "copies");
+    vec_each (copy, &function->copies)
+        add_function(report, (struct function_subject *)*copy, copies);
+}
+
 /* Names the first rows of a table for the index, with a count of those left out. */
 static void excerpt(cJSON *view, const char *key, const struct ranking *ranking, size_t most) {
     cJSON *table = view_object(view, key), *rows = view_array(table, "rows");
@@ -61,13 +75,8 @@ void tables_describe(struct report *report, cJSON *parent) {
         view_flag((*item)->row, "has_source", ((struct file_subject *)*item)->text.size);
         end_row(*item, (*item)->page);
     }
-    vec_each (item, &catalog->ranked_functions) {
-        const struct function_subject *function = (struct function_subject *)*item;
-        describe_function(function, start_row(functions, *item));
-        end_row(*item, (*item)->page ? (*item)->page
-                                     : site_link_to_line(report, function->record->file,
-                                                         function->record->line));
-    }
+    vec_each (item, &catalog->ranked_functions)
+        add_function(report, (struct function_subject *)*item, functions);
     excerpt(report->view, "file_table", &catalog->ranked_files, INDEX_FILES);
     excerpt(report->view, "function_table", &catalog->ranked_functions, INDEX_FUNCTIONS);
 }

@@ -1,6 +1,7 @@
 #include "stages/report/model/catalog.h"
 
 #include "pipeline/base/text_file.h"
+#include "stages/report/model/facts.h"
 
 static const struct coverage_record *or_zeros(const struct coverage_record *coverage) {
     static const struct coverage_record zeros;
@@ -45,6 +46,8 @@ void catalog_init(struct catalog *catalog, const struct profile *profile) {
     struct coverage_slice files = profile_match(profile, coverage, 1, LEVEL_FILE);
     slice_each (coverage, files)
         catalog_file(catalog, coverage->file)->is.coverage = coverage;
+    if (facts_have_trace(profile))
+        catalog_join_copies(catalog);
 }
 
 struct image_subject *catalog_image(const struct catalog *catalog, const char *identity) {
@@ -66,7 +69,8 @@ struct file_subject *catalog_file(struct catalog *catalog, const char *path) {
         struct file_subject file = {{path, or_zeros(NULL), LEVEL_FILE},
                                     source ? source->text : (struct bytes){0},
                                     profile_match(catalog->profile, line, 1, path),
-                                    profile_match(catalog->profile, line_branch, 1, path)};
+                                    profile_match(catalog->profile, line_branch, 1, path),
+                                    verdict_outcomes(catalog->profile, path)};
         entry->pointer = memory_copy(&file, sizeof file);
     }
     return entry->pointer;
@@ -144,6 +148,25 @@ const struct groups *catalog_groups(struct catalog *catalog, enum record_type ty
     return entry->pointer;
 }
 
+static const void *sum_of_copies(struct catalog *catalog, enum record_type type, const char *event,
+                                 const struct ranking *copies) {
+    const struct record_layout *layout = record_layout(type);
+    void *sum = NULL;
+    vec_each (copy, copies) {
+        const void *part = catalog_sum_of(catalog, type, event, *copy);
+        if (part && !sum) {
+            sum = memory_copy(part, layout->size);
+            vec_push(&catalog->joined_sums, sum);
+        } else if (part) {
+            for (const struct field *field = layout->fields;
+                 field < layout->fields + layout->field_count; field++)
+                if (field->rule == RULE_SUM)
+                    *field_number(field, sum) += *field_number(field, part);
+        }
+    }
+    return sum;
+}
+
 const void *catalog_sum_of(struct catalog *catalog, enum record_type type, const char *event,
                            const struct subject *subject) {
     if (subject->level == LEVEL_FILE)
@@ -152,6 +175,9 @@ const void *catalog_sum_of(struct catalog *catalog, enum record_type type, const
     if (subject->level == LEVEL_IMAGE)
         return groups_find(catalog_groups(catalog, type, event, BY_IMAGE),
                            (struct place){((const struct image_subject *)subject)->record->image});
+    const struct ranking *copies = &((const struct function_subject *)subject)->copies;
+    if (copies->count)
+        return sum_of_copies(catalog, type, event, copies);
     const struct function_record *function = ((const struct function_subject *)subject)->record;
     return groups_find(catalog_groups(catalog, type, event, BY_FUNCTION),
                        (struct place){function->image, .function = function});
@@ -173,8 +199,18 @@ void catalog_free(struct catalog *catalog) {
         free(image->functions);
         vec_free(&image->spans);
     }
-    for (struct table_entry *entry = NULL; (entry = table_next(&catalog->files_by_path, entry));)
+    for (struct table_entry *entry = NULL; (entry = table_next(&catalog->files_by_path, entry));) {
         vec_free(&((struct file_subject *)entry->pointer)->line_starts);
+        vec_free(&((struct file_subject *)entry->pointer)->outcomes);
+    }
+    vec_each (joined, &catalog->joined) {
+        vec_free(&(*joined)->function.copies);
+        free(*joined);
+    }
+    vec_free(&catalog->joined);
+    vec_each (sum, &catalog->joined_sums)
+        free(*sum);
+    vec_free(&catalog->joined_sums);
     table_free_pointers(&catalog->files_by_path);
     for (struct table_entry *entry = NULL; (entry = table_next(&catalog->groups, entry));)
         groups_free(entry->pointer);
@@ -184,4 +220,5 @@ void catalog_free(struct catalog *catalog) {
     vec_free(&catalog->ranked_images);
     vec_free(&catalog->ranked_files);
     vec_free(&catalog->ranked_functions);
+    vec_free(&catalog->function_rows);
 }

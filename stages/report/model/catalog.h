@@ -6,6 +6,7 @@
 #include "pipeline/analysis/lookup.h"
 #include "pipeline/analysis/spans.h"
 #include "pipeline/base/table.h"
+#include "stages/report/model/verdicts.h"
 
 /* What the three kinds have in common. */
 struct subject {
@@ -15,6 +16,12 @@ struct subject {
     double weight;     /* its share of what was recorded; 0 if nothing was seen in it */
     const char *page;  /* relative to the report folder; NULL if it has none */
     struct cJSON *row; /* its entry in summary.json; NULL if it is not listed */
+};
+
+/* The listed subjects of one kind, the heaviest first. Each is the start of its larger struct. */
+struct ranking {
+    struct subject **items;
+    size_t count, capacity;
 };
 
 /* Code in which something was seen. */
@@ -28,8 +35,17 @@ struct function_subject {
     const struct function_record *record;
     struct image_subject *image;
     VEC(struct mark) marks;
-    VEC(uint64_t) points;     /* the addresses that tables link to */
-    VEC(struct mark) windows; /* what its page lists, in order and apart */
+    VEC(uint64_t) points;           /* the addresses that tables link to */
+    VEC(struct mark) windows;       /* what its page lists, in order and apart */
+    struct function_subject *whole; /* that it is a copy or a piece of; or NULL */
+    /* Only of a whole, whose record, image and page are those of the first. */
+    struct ranking copies;
+};
+
+/* A function of the source with several symbols, or with one of another name. */
+struct joined_function {
+    struct function_subject function;
+    struct coverage_record coverage;
 };
 
 struct image_subject {
@@ -47,13 +63,8 @@ struct file_subject {
     struct bytes text;
     struct line_slice lines;
     struct line_branch_slice branches;
+    struct outcomes outcomes;
     VEC(size_t) line_starts;
-};
-
-/* The listed subjects of one kind, the heaviest first. Each is the start of its larger struct. */
-struct ranking {
-    struct subject **items;
-    size_t count, capacity;
 };
 
 struct catalog {
@@ -61,7 +72,11 @@ struct catalog {
     VEC(struct image_subject) images;
     struct table images_by_identity, files_by_path;
     struct table groups; /* those asked for so far */
-    struct ranking ranked_images, ranked_files, ranked_functions;
+    VEC(struct joined_function *) joined;
+    VEC(void *) joined_sums;
+    struct ranking ranked_images, ranked_files;
+    struct ranking ranked_functions; /* a whole stands for its copies */
+    struct ranking function_rows;    /* the wholes and their copies too */
 };
 
 void catalog_init(struct catalog *catalog, const struct profile *profile);
@@ -72,6 +87,12 @@ void catalog_point_at(const struct image_subject *image, uint64_t address);
 /* Ranks the subjects and chooses their pages, once all weights are known. */
 void catalog_settle(struct catalog *catalog);
 void catalog_free(struct catalog *catalog);
+
+/* copies.c: part of catalog_init(). */
+void catalog_join_copies(struct catalog *catalog);
+/* What is known of all its copies, inlined ones too. NULL without source. */
+const struct source_function_record *catalog_source_of(const struct catalog *catalog,
+                                                       const struct function_subject *function);
 
 /* These take interned strings. NULL if there is no such image or function. */
 struct image_subject *catalog_image(const struct catalog *catalog, const char *identity);

@@ -32,6 +32,7 @@ struct figures {
     VEC(struct target *) targets;
     struct table by_name;
     VEC(struct setup) setups;
+    uint64_t rules;       /* enum coverage_rules */
     bool has_gaps;        /* counts from trace are lower bounds */
     bool is_spe_filtered; /* so there are no rates */
 };
@@ -68,5 +69,11 @@ const struct setup *figures_setup(const struct figures *figures, const char *sou
 /* NULL if the two runs recorded that source alike; else a sentence that says how they differ. */
 const char *figures_mismatch(const struct figures *before, const struct figures *after,
                              const char *source);
+/* Whether the metric's figures were made under different rules, and so cannot be compared. */
+static inline bool figures_differ_in_rules(const struct figures *before,
+                                           const struct figures *after,
+                                           const struct metric *metric) {
+    return metric->kind == KIND_COVERAGE && before->rules != after->rules;
+}
 
 #endif

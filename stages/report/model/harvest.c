@@ -52,7 +52,8 @@ static void add_coverage(struct target *target, const struct coverage_record *co
 }
 
 static bool is_traced(const struct coverage_record *coverage) {
-    return coverage->instructions_total || coverage->executed;
+    return coverage->instructions_total || coverage->executed || coverage->lines_total ||
+           coverage->functions_total;
 }
 
 /* Inlined copies count too, so that a change of inlining is no change of coverage. */
@@ -62,10 +63,11 @@ static void add_source_function(struct target *target,
         return;
     struct coverage_record figures = {.executed = source->executed,
                                       .functions_hit = source->ran,
-                                      .functions_total = source->in_scope != 0,
+                                      .functions_total = verdict_counts_function(source),
                                       .entries = source->entries};
     add(target, METRIC_INSTRUCTIONS, &figures);
-    add(target, METRIC_CALLS, &figures);
+    if (!source->unsure)
+        add(target, METRIC_CALLS, &figures);
     add(target, METRIC_FUNCTIONS, &figures);
 }
 
@@ -76,10 +78,11 @@ static void add_traced_function(const struct harvest *harvest,
     struct target *target = is_traced(coverage) ? function_target(harvest, function) : NULL;
     if (!target)
         return;
-    if (record->role != ROLE_STUB)
+    if (record->role != ROLE_STUB && !function->whole)
         add_coverage(target, coverage);
-    const struct source_function_record *source =
-        profile_find(harvest->profile, source_function, 2, record->file, record->origin);
+    else if (function->whole && !target_reading(target, &metrics[METRIC_INSTRUCTIONS], NULL))
+        add_coverage(target, function->whole->is.coverage);
+    const struct source_function_record *source = catalog_source_of(harvest->catalog, function);
     if (source && source->out_of_line_copies <= 1) {
         add_source_function(target, source);
         return;
@@ -87,28 +90,37 @@ static void add_traced_function(const struct harvest *harvest,
     add(target, METRIC_INSTRUCTIONS, coverage);
     if (record->role == ROLE_FUNCTION)
         add(target, METRIC_CALLS, coverage);
-    if (coverage->in_scope && !target_reading(target, &metrics[METRIC_FUNCTIONS], NULL))
+    if (coverage->in_scope && !(source && source->unsure) &&
+        !target_reading(target, &metrics[METRIC_FUNCTIONS], NULL))
         add(target, METRIC_FUNCTIONS,
             &(struct coverage_record){.functions_hit =
                                           source ? source->ran : coverage->functions_hit,
                                       .functions_total = coverage->functions_total});
 }
 
-static void add_inlined_functions(const struct harvest *harvest) {
+static void add_codeless_function(const struct harvest *harvest, struct table *seen,
+                                  const char *identity, const char *file, const char *origin) {
+    if (table_at(seen, table_key(file), table_key(origin))->number++)
+        return;
+    const struct source_function_record *source =
+        profile_find(harvest->profile, source_function, 2, file, origin);
+    const struct image_subject *image = catalog_image(harvest->catalog, identity);
+    if (!source || source->out_of_line_copies || !source->in_scope || !image)
+        return;
+    struct target *target =
+        figures_target(harvest->figures, LEVEL_FUNCTION, image->is.name, file, source->name);
+    target->line = source->line;
+    add_source_function(target, source);
+}
+
+/* Those with no copy of their own. The linker removes a function once its last call is gone, and
+ * that is lost coverage too. */
+static void add_codeless_functions(const struct harvest *harvest) {
     struct table seen = {0};
-    profile_each (copy, harvest->profile, inlined) {
-        if (table_at(&seen, table_key(copy->file), table_key(copy->origin))->number++)
-            continue;
-        const struct source_function_record *source =
-            profile_find(harvest->profile, source_function, 2, copy->file, copy->origin);
-        const struct image_subject *image = catalog_image(harvest->catalog, copy->image);
-        if (!source || source->out_of_line_copies || !source->in_scope || !image)
-            continue;
-        struct target *target = figures_target(harvest->figures, LEVEL_FUNCTION, image->is.name,
-                                               source->file, source->name);
-        target->line = source->line;
-        add_source_function(target, source);
-    }
+    profile_each (copy, harvest->profile, inlined)
+        add_codeless_function(harvest, &seen, copy->image, copy->file, copy->origin);
+    profile_each (gone, harvest->profile, definition)
+        add_codeless_function(harvest, &seen, gone->image, gone->file, gone->origin);
     table_free(&seen);
 }
 
@@ -132,7 +144,7 @@ static void add_trace(const struct harvest *harvest) {
     vec_each (image, &harvest->catalog->images)
         for (size_t i = 0; i < image->records.count; i++)
             add_traced_function(harvest, &image->functions[i]);
-    add_inlined_functions(harvest);
+    add_codeless_functions(harvest);
 }
 
 static const unsigned level_keys[] = {[LEVEL_TOTAL] = 0,
@@ -243,6 +255,7 @@ void figures_harvest(struct figures *figures, struct catalog *catalog) {
     const struct profile *profile = catalog->profile;
     struct harvest harvest = {figures, catalog, profile,
                               figures_target(figures, LEVEL_TOTAL, "", "", "")};
+    figures->rules = verdict_rules(profile);
     figures->has_gaps = facts_may_have_gaps(profile);
     profile_each (sum, profile, spe_total)
         figures->is_spe_filtered |= sum->filtered > 0;

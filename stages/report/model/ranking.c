@@ -60,15 +60,31 @@ static bool has_source(struct catalog *catalog, const struct function_subject *f
     return *function->record->file && catalog_file(catalog, function->record->file)->text.size;
 }
 
-static void settle_functions(struct catalog *catalog) {
-    vec_each (image, &catalog->images)
-        for (struct function_subject *function = image->functions; function->record; function++)
-            if (function->is.weight > 0 || function->points.count ||
-                (function->is.coverage->in_scope && function->record->role != ROLE_STUB))
-                vec_push(&catalog->ranked_functions, &function->is);
-    vec_sort(&catalog->ranked_functions, compare_functions);
+static bool is_listed(const struct function_subject *function) {
+    vec_each (copy, &function->copies)
+        if (is_listed((struct function_subject *)*copy))
+            return true;
+    return function->is.weight > 0 || function->points.count ||
+           (function->is.coverage->in_scope && function->record->role != ROLE_STUB);
+}
+
+/* Its heaviest copy lends it a place and a page. */
+static void settle_whole(struct catalog *catalog, struct function_subject *whole) {
+    vec_sort(&whole->copies, compare_functions);
+    const struct function_subject *first = (struct function_subject *)whole->copies.items[0];
+    whole->record = first->record;
+    whole->image = first->image;
+    vec_each (copy, &whole->copies) {
+        whole->is.weight += (*copy)->weight;
+        whole->is.page = whole->is.page ? whole->is.page : (*copy)->page;
+    }
+    vec_push(&catalog->ranked_functions, &whole->is);
+    vec_push(&catalog->function_rows, &whole->is);
+}
+
+static void choose_function_pages(struct catalog *catalog) {
     size_t bare_pages = 0, bare_instructions = 0;
-    vec_each (item, &catalog->ranked_functions) {
+    vec_each (item, &catalog->function_rows) {
         struct function_subject *function = (struct function_subject *)*item;
         const struct function_record *record = function->record;
         if (!record->code.size || (function->is.weight == 0 && !function->points.count))
@@ -87,6 +103,23 @@ static void settle_functions(struct catalog *catalog) {
         function->is.page = page_name("functions", function->is.name,
                                       intern_format("%s %" PRIx64, record->image, record->address));
     }
+}
+
+static void settle_functions(struct catalog *catalog) {
+    vec_each (image, &catalog->images)
+        for (struct function_subject *function = image->functions; function->record; function++) {
+            if (!is_listed(function->whole ? function->whole : function))
+                continue;
+            vec_push(&catalog->function_rows, &function->is);
+            if (!function->whole)
+                vec_push(&catalog->ranked_functions, &function->is);
+        }
+    vec_sort(&catalog->function_rows, compare_functions);
+    choose_function_pages(catalog);
+    vec_each (joined, &catalog->joined)
+        if (is_listed(&(*joined)->function))
+            settle_whole(catalog, &(*joined)->function);
+    vec_sort(&catalog->ranked_functions, compare_functions);
 }
 
 static void settle_files(struct catalog *catalog) {

@@ -7,6 +7,7 @@
 #include "stages/report/html/columns.h"
 #include "stages/report/html/site.h"
 #include "stages/report/model/facts.h"
+#include "stages/report/topics/decisions.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -18,11 +19,30 @@ static const struct coverage_record *total_of(const struct report *report) {
     return profile_find(report->profile, coverage, 1, LEVEL_TOTAL);
 }
 
-static cJSON *add_figures(cJSON *parent, const struct coverage_record *coverage) {
+static void add_ratio(cJSON *figures, const char *key, struct verdict_counts counts,
+                      bool is_total) {
+    cJSON *ratio = view_ratio(figures, key, counts.hit, counts.total);
+    if (counts.unsure || is_total)
+        view_number(ratio, "unsure", counts.unsure);
+}
+
+static cJSON *add_figures(cJSON *parent, const struct coverage_record *coverage, bool is_total) {
     cJSON *figures = view_object(parent, "coverage");
-    view_ratio(figures, "lines", coverage->lines_hit, coverage->lines_total);
-    view_ratio(figures, "functions", coverage->functions_hit, coverage->functions_total);
-    view_ratio(figures, "branches", coverage->branches_hit, coverage->branches_total);
+    add_ratio(
+        figures, "lines",
+        (struct verdict_counts){coverage->lines_hit, coverage->lines_total, coverage->lines_unsure},
+        is_total);
+    add_ratio(figures, "functions",
+              (struct verdict_counts){coverage->functions_hit, coverage->functions_total,
+                                      coverage->functions_unsure},
+              is_total);
+    add_ratio(figures, "branches",
+              (struct verdict_counts){coverage->branches_hit, coverage->branches_total,
+                                      coverage->branches_unsure},
+              is_total);
+    if (coverage->machine_branches_total)
+        view_ratio(figures, "machine_branches", coverage->machine_branches_hit,
+                   coverage->machine_branches_total);
     view_ratio(figures, "instructions", coverage->instructions_hit, coverage->instructions_total);
     if (coverage->instructions_not_traced)
         view_number(figures, "instructions_not_traced", coverage->instructions_not_traced);
@@ -33,13 +53,46 @@ static bool is_untraced(const struct coverage_record *coverage) {
     return !coverage->instructions_total && coverage->instructions_not_traced;
 }
 
+/* A function ran if any copy did, be it inlined. */
+static enum line_state state_of_function(const struct catalog *catalog,
+                                         const struct function_subject *function) {
+    const struct source_function_record *source = catalog_source_of(catalog, function);
+    const struct coverage_record *coverage =
+        (function->whole ? function->whole : function)->is.coverage;
+    return source && source->unsure                        ? LINE_UNSURE
+           : coverage->executed || (source && source->ran) ? LINE_RAN
+           : is_untraced(coverage)                         ? LINE_NOT_TRACED
+                                                           : LINE_MISSED;
+}
+
+/* A kernel has tens of thousands of functions that never ran, so their rows are short. */
+static void describe_function(const struct report *report,
+                              const struct function_subject *function) {
+    cJSON *row = function->is.row;
+    const struct coverage_record *coverage = function->is.coverage;
+    enum line_state state = state_of_function(&report->catalog, function);
+    view_verbatim(row, "state",
+                  state == LINE_RAN          ? "ran"
+                  : state == LINE_UNSURE     ? "unsure"
+                  : state == LINE_NOT_TRACED ? "not traced"
+                                             : facts_unseen(report->profile));
+    if (state == LINE_UNSURE)
+        view_verbatim(
+            row, "unsure",
+            verdict_reason_meaning(catalog_source_of(&report->catalog, function)->unsure));
+    if (state == LINE_RAN && !coverage->executed)
+        view_flag(row, "ran_elsewhere", true);
+    if (state == LINE_RAN)
+        add_figures(row, coverage, false);
+}
+
 static void describe_rows(const struct report *report, cJSON *totals) {
     const struct catalog *catalog = &report->catalog;
     vec_each (image, &catalog->ranked_images)
         if ((*image)->coverage->instructions_total || (*image)->coverage->instructions_not_traced)
-            add_figures((*image)->row, (*image)->coverage);
+            add_figures((*image)->row, (*image)->coverage, false);
     vec_each (file, &catalog->ranked_files)
-        add_figures((*file)->row, (*file)->coverage);
+        add_figures((*file)->row, (*file)->coverage, false);
     uint64_t without_lines = 0;
     vec_each (image, &catalog->images)
         for (const struct function_subject *function = image->functions;
@@ -47,17 +100,8 @@ static void describe_rows(const struct report *report, cJSON *totals) {
             if (!*function->record->file && !function->is.coverage->in_scope)
                 without_lines += function->is.coverage->instructions_total;
     view_number(totals, "instructions_without_lines", without_lines);
-    /* A kernel has tens of thousands of functions that never ran, so their rows are short. */
-    const char *unseen = facts_unseen(report->profile);
-    vec_each (function, &catalog->ranked_functions) {
-        const struct coverage_record *coverage = (*function)->coverage;
-        view_verbatim((*function)->row, "state",
-                      coverage->executed      ? "ran"
-                      : is_untraced(coverage) ? "not traced"
-                                              : unseen);
-        if (coverage->executed)
-            add_figures((*function)->row, coverage);
-    }
+    vec_each (function, &catalog->function_rows)
+        describe_function(report, (struct function_subject *)*function);
 }
 
 static int compare_missed_lines(const void *left_item, const void *right_item) {
@@ -98,25 +142,29 @@ static void find_idle_functions(struct report *report) {
     vec_each (item, &report->catalog.ranked_functions) {
         const struct function_subject *function = (struct function_subject *)*item;
         const struct coverage_record *coverage = function->is.coverage;
-        if (!coverage->executed && coverage->in_scope && coverage->functions_total &&
-            function->record->role == ROLE_FUNCTION &&
-            coverage->instructions_total > (largest ? largest->is.coverage->instructions_total : 0))
+        if (coverage->in_scope && coverage->functions_total &&
+            coverage->instructions_total >
+                (largest ? largest->is.coverage->instructions_total : 0) &&
+            state_of_function(&report->catalog, function) == LINE_MISSED)
             largest = function;
     }
     const struct coverage_record *total = total_of(report);
     uint64_t idle = total->functions_total - total->functions_hit;
-    if (!largest || !idle)
+    if (!idle)
         return;
     const char *verb = !facts_may_have_gaps(report->profile) ? "never ran"
                        : idle == 1                           ? "was not seen"
                                                              : "were not seen";
-    vec_push(
-        &report->findings,
-        (struct finding){
-            0.5, "functions-not-run", intern_format("%s %s", wording_count(idle, "function"), verb),
+    struct finding finding = {
+        0.5, "functions-not-run", intern_format("%s %s", wording_count(idle, "function"), verb),
+        "The compiler or the linker left no separate code for any.", "#files"};
+    if (largest) {
+        finding.evidence =
             intern_format("The largest is %s, with %s.", largest->is.name,
-                          wording_count(largest->is.coverage->instructions_total, "instruction")),
-            site_link_to_function(report, largest)});
+                          wording_count(largest->is.coverage->instructions_total, "instruction"));
+        finding.link = site_link_to_function(report, largest);
+    }
+    vec_push(&report->findings, finding);
 }
 
 static void find_open_exclusion(struct report *report) {
@@ -188,7 +236,7 @@ static bool describe(struct report *report) {
     view_flag(report->view, "has_some_lines_only", has_some_lines_only(&report->catalog));
     if (!facts_have_trace(report->profile) || !total_of(report))
         return true;
-    cJSON *totals = add_figures(report->summary, total_of(report));
+    cJSON *totals = add_figures(report->summary, total_of(report), true);
     cJSON *scope =
         profile_all(report->profile, scope).count ? view_array(report->summary, "scope") : NULL;
     profile_each (rule, report->profile, scope)
@@ -245,11 +293,16 @@ static void describe_instruction(struct report *report, const struct function_su
 }
 
 static const char *state_of(const struct line_record *line) {
-    if (!line->is_counted)
-        return line->instructions_not_traced ? "untraced" : NULL;
-    return !line->count                                        ? "missed"
-           : line->instructions_hit < line->instructions_total ? "partly"
-                                                               : "ran";
+    switch (verdict_of_line(line)) {
+    case LINE_RAN:
+        return line->instructions_hit < line->instructions_total ? "partly" : "ran";
+    case LINE_MISSED:
+        return "missed";
+    case LINE_UNSURE:
+        return "unsure";
+    default:
+        return line->is_not_traced || line->instructions_not_traced ? "untraced" : NULL;
+    }
 }
 
 static bool is_excluded(const struct profile *profile, const struct line_record *line) {
@@ -263,8 +316,14 @@ static bool is_excluded(const struct profile *profile, const struct line_record 
 static void describe_line(struct report *report, const struct file_subject *file, uint64_t number,
                           cJSON *row) {
     const struct line_record *line = catalog_line_at(file, number);
+    struct outcome_slice outcomes = verdict_outcomes_in(&file->outcomes, number, number + 1);
+    bool is_missed = line && verdict_of_line(line) == LINE_MISSED;
+    if (outcomes.count && (!is_missed || verdict_count_outcomes(outcomes).hit))
+        decisions_describe(outcomes, facts_may_have_gaps(report->profile), row);
     if (!line || !facts_have_trace(report->profile))
         return;
+    if (verdict_of_line(line) == LINE_UNSURE)
+        view_verbatim(row, "reason", verdict_reason_meaning(line->unsure));
     if (state_of(line))
         add_state(row, state_of(line));
     else if (is_excluded(report->profile, line))
@@ -272,6 +331,7 @@ static void describe_line(struct report *report, const struct file_subject *file
     view_ratio(row, "instructions", line->instructions_hit, line->instructions_total);
     if (!line->executed && !line->count)
         return;
+    /* The machine's view, for the user's own templates. */
     struct line_branch_slice all = catalog_branches_at(file, number);
     cJSON *branches = view_array(row, "branches");
     for (size_t i = 0; i < min_u64(all.count, MOST_LINE_BRANCHES); i++)

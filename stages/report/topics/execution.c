@@ -48,7 +48,9 @@ static int compare_executed(const void *left_item, const void *right_item) {
     const struct subject *left = *(struct subject *const *)left_item,
                          *right = *(struct subject *const *)right_item;
     int order = compare_u64(right->coverage->executed, left->coverage->executed);
-    return order ? order : compare_u64((uintptr_t)left->coverage, (uintptr_t)right->coverage);
+    return order ? order
+                 : compare_u64((uintptr_t)((const struct function_subject *)left)->record,
+                               (uintptr_t)((const struct function_subject *)right)->record);
 }
 
 static void plot_hottest(struct report *report, const struct ranking *hottest) {
@@ -110,13 +112,13 @@ static bool describe(struct report *report) {
     const struct catalog *catalog = &report->catalog;
     describe_rows(&catalog->ranked_images, total_executed(report));
     describe_rows(&catalog->ranked_files, total_executed(report));
-    describe_rows(&catalog->ranked_functions, total_executed(report));
+    describe_rows(&catalog->function_rows, total_executed(report));
     struct ranking hottest = {0};
-    vec_each (function, &catalog->ranked_functions) {
+    vec_each (function, &catalog->function_rows)
         view_number((*function)->row, "entries", (*function)->coverage->entries);
+    vec_each (function, &catalog->ranked_functions)
         if ((*function)->coverage->executed)
             vec_push(&hottest, *function);
-    }
     vec_sort(&hottest, compare_executed);
     if (hottest.count) {
         plot_hottest(report, &hottest);

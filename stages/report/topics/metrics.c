@@ -47,7 +47,7 @@ static bool describe(struct report *report) {
         add_value(metric, total, total, report->summary);
         describe_rows(report, metric, &report->catalog.ranked_images);
         describe_rows(report, metric, &report->catalog.ranked_files);
-        describe_rows(report, metric, &report->catalog.ranked_functions);
+        describe_rows(report, metric, &report->catalog.function_rows);
     }
     return true;
 }

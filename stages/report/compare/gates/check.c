@@ -39,13 +39,19 @@ static double limit_of(const struct gate *gate, enum bound_kind kind) {
     return gate->bounds[kind].limit / (is_percent ? 100 : 1);
 }
 
+/* Negative below the floor, positive above the ceiling, and otherwise 0. */
+static int side_of(const struct gate *gate, double value) {
+    if (gate->bounds[BOUND_MIN].is_set && value < limit_of(gate, BOUND_MIN) - ROUNDING)
+        return -1;
+    return gate->bounds[BOUND_MAX].is_set && value > limit_of(gate, BOUND_MAX) + ROUNDING;
+}
+
 static void check_level(struct check *check, const struct target *target, struct amount amount,
                         size_t tests) {
     const struct gate *gate = check->gate;
     const struct metric *metric = gate->metric;
     double value = amount_value(amount);
-    bool is_low = gate->bounds[BOUND_MIN].is_set && value < limit_of(gate, BOUND_MIN) - ROUNDING;
-    bool is_high = gate->bounds[BOUND_MAX].is_set && value > limit_of(gate, BOUND_MAX) + ROUNDING;
+    bool is_low = side_of(gate, value)<0, is_high = side_of(gate, value)> 0;
     bool is_lower_bound = !metric_is_sampled(metric) && check->run->figures->has_gaps;
     const char *basis = metric_basis_text(metric, amount);
     const char *facts = intern_format("%s%s%s%s%s", whose(target), metric_value_text(metric, value),
@@ -93,6 +99,9 @@ static void check_change(struct check *check, const struct change *change, enum 
     const struct target *target = change->is_gone ? NULL : change->target;
     if (is_over && !change->is_beyond_noise)
         add_case(check, GATE_PASS, target, facts, ", which is within the noise");
+    else if (is_over && !is_rise(kind) &&
+             before - change_at_best(change) <= allowed * (1 + ROUNDING) + ROUNDING)
+        add_case(check, GATE_PASS, target, facts, ", but only as code became unsure");
     else if (is_counted && new->has_gaps && is_over != is_rise(kind))
         add_case(check, GATE_INCONCLUSIVE, target, facts,
                  ", but the trace has gaps, so the true figure may be higher");
@@ -121,6 +130,12 @@ static void check_changes(struct check *check) {
         add_case(check, is_damaged ? GATE_INCONCLUSIVE : GATE_PASS, NULL, "",
                  is_damaged ? "The baseline is damaged, so no change can be judged"
                             : "There is no baseline yet, so no change was judged");
+        return;
+    }
+    if (figures_differ_in_rules(&baseline->figures, check->run->figures, gate->metric) &&
+        figures_setup(&baseline->figures, TRACE_SOURCE)) {
+        add_case(check, GATE_PASS, NULL, "",
+                 "The baseline's coverage was counted under other rules, so no change was judged");
         return;
     }
     vec_each (setup, &check->run->figures->setups) {
@@ -200,16 +215,47 @@ static void check_metric(struct check *check) {
     vec_free(&matches);
 }
 
+/* The result must not hang on whether the unsure ones ran. */
+static void check_patch_counts(struct check *check, struct verdict_counts counts) {
+    const struct metric *metric = check->gate->metric;
+    double all = (double)(counts.total + counts.unsure);
+    double least = amount_value((struct amount){(double)counts.hit, all}),
+           most = amount_value((struct amount){(double)(counts.hit + counts.unsure), all});
+    if (side_of(check->gate, least) != side_of(check->gate, most))
+        add_case(check, GATE_INCONCLUSIVE, NULL,
+                 intern_format("Between %s and %s: the trace cannot tell of %s",
+                               metric_value_text(metric, least), metric_value_text(metric, most),
+                               wording_count(counts.unsure, metric->unit)),
+                 ". The report marks them unsure; a build with less optimization can decide them");
+    else if (counts.total)
+        check_level(check, NULL, (struct amount){(double)counts.hit, (double)counts.total}, 1);
+    else
+        add_case(check, GATE_PASS, NULL, "",
+                 counts.unsure ? "All that the patch changes is unsure"
+                 : metric == &metrics[METRIC_LINES]
+                     ? "The patch changes no line that has code"
+                     : "The patch changes no line that has a branch");
+}
+
 static void check_patch(struct check *check) {
     const struct patch_coverage *patch = check->run->patch;
-    if (!patch)
+    if (!patch) {
         add_case(check, GATE_FAIL, NULL,
                  "The gate matches nothing: ", "there is no patch. Pass one with --diff");
-    else if (!patch->total)
-        add_case(check, GATE_PASS, NULL, "", "The patch changes no line that has code");
-    else
-        check_level(check, NULL, (struct amount){(double)patch->hit, (double)patch->total}, 1);
-    check->outcome.checked = patch && patch->total;
+        return;
+    }
+    vec_each (file, &patch->files)
+        if (file->is_uncovered)
+            add_case(check, GATE_INCONCLUSIVE, NULL,
+                     intern_format(file->match.is_ambiguous
+                                       ? "There is no telling which file %s is. "
+                                       : "No image covers %s. ",
+                                   file->change->path),
+                     patch_file_remedy(file));
+    struct verdict_counts counts =
+        check->gate->metric == &metrics[METRIC_LINES] ? patch->lines : patch->branches;
+    check_patch_counts(check, counts);
+    check->outcome.checked = counts.total || counts.unsure;
 }
 
 static bool holds(const struct gate *gate, const struct gated_run *run) {

@@ -7,8 +7,6 @@
 #include <errno.h>
 #include <math.h>
 
-#define PATCH_METRIC "diff_lines"
-
 enum { LARGEST_FILE = 4 << 20 };
 
 static const char *const bound_keys[BOUND_COUNT] = {
@@ -79,16 +77,18 @@ static bool is_repeated(const cJSON *object, const cJSON *member) {
 }
 
 static bool parse_metric(const struct reader *reader, const cJSON *member, struct gate *gate) {
-    gate->is_on_patch = string_equals(member->valuestring, PATCH_METRIC);
-    gate->metric = gate->is_on_patch ? &metrics[METRIC_LINES] : metric_find(member->valuestring);
+    const char *name = member->valuestring;
+    gate->is_on_patch = string_equals(name, "diff_lines") || string_equals(name, "diff_branches");
+    gate->metric = metric_find(gate->is_on_patch ? name + strlen("diff_") : name);
     if (gate->metric)
         return true;
     const char *names = "";
     metrics_each (metric)
         names = intern_format("%s%s, ", names, metric->name);
-    return mistake(reader, member,
-                   intern_format("there is no metric \"%.80s\"; choose one of %s" PATCH_METRIC,
-                                 member->valuestring, names));
+    return mistake(
+        reader, member,
+        intern_format("there is no metric \"%.80s\"; choose one of %sdiff_lines, diff_branches",
+                      name, names));
 }
 
 static bool parse_requirement(const struct reader *reader, const cJSON *member, struct gate *gate) {
@@ -175,7 +175,7 @@ static bool check_bounds(const struct reader *reader, const cJSON *item, const s
 
 static bool check_selection(const struct reader *reader, const cJSON *item,
                             const struct gate *gate) {
-    const char *whole = PATCH_METRIC " is of the whole patch";
+    const char *whole = intern_format("diff_%s is of the whole patch", gate->metric->name);
     if (gate->is_on_patch &&
         !(forbid(reader, item, "image", whole) && forbid(reader, item, "file", whole) &&
           forbid(reader, item, "function", whole)))

@@ -30,7 +30,7 @@ enum requirement {
 struct gate {
     const char *name;
     const struct metric *metric;
-    bool is_on_patch; /* the metric is lines, of --diff */
+    bool is_on_patch; /* the metric is lines or branches, of --diff */
     enum requirement requirement;
     const char *image, *file, *function, *event;
     struct bound {

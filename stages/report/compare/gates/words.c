@@ -41,10 +41,11 @@ const char *gate_demand(const struct gate *gate) {
                                          "down by at most", "up by at most", "down by at most"};
     struct text words = {0};
     if (gate->metric)
-        text_add(&words, gate->is_on_patch ? "Line coverage of the patch"
-                                           : metric_title(gate->metric, gate->event));
+        text_add(&words, metric_title(gate->metric, gate->event));
     else
         text_add(&words, requirements[gate->requirement]);
+    if (gate->is_on_patch)
+        text_add(&words, " of the patch");
     if (!gate->metric && gate->event)
         text_format(&words, " of %s", gate->event);
     add_selection(&words, gate);

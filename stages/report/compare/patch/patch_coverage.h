@@ -8,20 +8,25 @@ struct patch_file {
     const struct changed_file *change;
     struct file_match match;
     bool counts; /* it is a source file in scope */
-    uint64_t total;
-    VEC(const struct line_record *) missed;
+    bool is_out_of_scope;
+    bool is_uncovered; /* it is compiled source, and should count, but no image is known to have it
+                        */
+    struct verdict_counts lines, branches;
+    VEC(const struct line_record *) doubtful; /* the lines that are missed or unsure */
 };
 
 struct patch_coverage {
     struct unified_diff diff;
     VEC(struct patch_file) files; /* none without trace */
-    uint64_t hit, total;
+    struct verdict_counts lines, branches;
     struct table added_lines; /* by file subject and line */
 };
 
 /* False if the file is no diff. Free the zeroed `patch` even then. */
 bool patch_coverage_read(struct patch_coverage *patch, const char *path, struct catalog *catalog,
                          struct error *error);
+/* For a file that is uncovered: a sentence without its end. */
+const char *patch_file_remedy(const struct patch_file *file);
 void patch_coverage_free(struct patch_coverage *patch);
 
 #endif

@@ -40,6 +40,27 @@ static void describe_row(const struct graph *graph, const struct subject *subjec
                          view_object(view_object(subject->row, "sampled"), "self"));
 }
 
+/* One copy may call another, so the samples with callees cannot be added up. */
+static void describe_function(const struct graph *graph, const struct function_subject *subject) {
+    const struct call_function_record *function =
+        subject->copies.count ? NULL : graph_find(graph, subject->record);
+    size_t sampled_copies = 0;
+    vec_each (copy, &subject->copies) {
+        const struct call_function_record *found =
+            graph_find(graph, ((struct function_subject *)*copy)->record);
+        function = found ? found : function;
+        sampled_copies += found != NULL;
+    }
+    if (sampled_copies > 1)
+        describe_row(graph, &subject->is);
+    if (!function || sampled_copies > 1)
+        return;
+    cJSON *sampled = view_object(subject->is.row, "sampled");
+    graph_add_amount(graph, function->self_samples, function->self_period,
+                     view_object(sampled, "self"));
+    graph_add_amount(graph, function->samples, function->period, view_object(sampled, "children"));
+}
+
 void margins_describe(const struct margins *margins, struct report *report) {
     if (!margins->count)
         return;
@@ -56,17 +77,8 @@ void margins_describe(const struct margins *margins, struct report *report) {
         describe_row(graph, *image);
     vec_each (file, &report->catalog.ranked_files)
         describe_row(graph, *file);
-    vec_each (item, &report->catalog.ranked_functions) {
-        const struct call_function_record *function =
-            graph_find(graph, ((struct function_subject *)*item)->record);
-        if (!function)
-            continue;
-        cJSON *sampled = view_object((*item)->row, "sampled");
-        graph_add_amount(graph, function->self_samples, function->self_period,
-                         view_object(sampled, "self"));
-        graph_add_amount(graph, function->samples, function->period,
-                         view_object(sampled, "children"));
-    }
+    vec_each (item, &report->catalog.function_rows)
+        describe_function(graph, (struct function_subject *)*item);
 }
 
 static void fill_row(const struct margins *margins, const struct sample_spot_record *const *spots,

@@ -72,7 +72,9 @@ static bool is_listed(const struct nightly *nightly, const struct change *change
         return false;
     enum coverage_level level = change->target->level;
     if (change->metric->kind == KIND_COVERAGE)
-        return change->metric == &metrics[METRIC_LINES] && level == LEVEL_FILE;
+        return change->metric == &metrics[METRIC_LINES] && level == LEVEL_FILE &&
+               !figures_differ_in_rules(&nightly->baseline.figures, &nightly->figures,
+                                        change->metric);
     return change->metric != &metrics[METRIC_CALLS] &&
            (level == LEVEL_FUNCTION || level == LEVEL_IMAGE);
 }

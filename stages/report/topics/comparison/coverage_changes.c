@@ -113,6 +113,7 @@ void baseline_describe_coverage(struct report *report, cJSON *comparison, cJSON 
                 gained = start_side(nightly, false, comparison, sides);
     vec_each (change, &baseline->changes.all)
         if (change->metric == &metrics[METRIC_FUNCTIONS] &&
+            !figures_differ_in_rules(&baseline->figures, &nightly->figures, change->metric) &&
             change->target->level == LEVEL_FUNCTION && change->before.part != change->after.part)
             add_function(report, change, change->after.part > 0 ? &gained : &lost);
     vec_each (change, &baseline->lines) {

@@ -119,7 +119,7 @@ static bool describe(struct report *report) {
     describe_estimates(report->profile, spe);
     describe_rows(report, &report->catalog.ranked_images);
     describe_rows(report, &report->catalog.ranked_files);
-    describe_rows(report, &report->catalog.ranked_functions);
+    describe_rows(report, &report->catalog.function_rows);
     latency_describe(report, spe);
     miss_tables_describe(report, spe);
     culprits_describe(report);

@@ -3,8 +3,8 @@
 #include "pipeline/base/intern.h"
 #include "stages/report/nightly/nightly.h"
 
-#include <math.h>
 #include <inttypes.h>
+#include <math.h>
 
 enum { LONGEST_LABEL = 14, MOST_TICS = 4, MOST_NAMED_STEPS = 3 };
 

@@ -14,7 +14,8 @@ struct trends {
 
 static bool is_followed(const struct target *target, const struct metric *metric) {
     if (target->level == LEVEL_TOTAL)
-        return metric->source && metric != &metrics[METRIC_CODE];
+        return metric->source && metric != &metrics[METRIC_CODE] &&
+               metric != &metrics[METRIC_MACHINE_BRANCHES];
     if (metric->kind == KIND_COVERAGE)
         return metric == &metrics[METRIC_LINES] && target->level == LEVEL_FILE;
     return metric != &metrics[METRIC_CALLS] && target->level != LEVEL_FILE;

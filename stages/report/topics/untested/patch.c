@@ -17,10 +17,17 @@ static void warn(struct report *report, const char *kind, const char *title, con
 
 static void find_doubts(struct report *report) {
     const char *differing = NULL, *ambiguous = NULL;
+    const struct patch_file *uncovered = NULL;
     vec_each (file, &report->patch->files) {
         differing = !differing && file->match.differs ? file->change->path : differing;
         ambiguous = !ambiguous && file->match.is_ambiguous ? file->change->path : ambiguous;
+        if (!uncovered && file->is_uncovered && !file->match.is_ambiguous)
+            uncovered = file;
     }
+    if (uncovered)
+        warn(report, "diff-not-covered",
+             intern_format("No image has code of the patch's %s", uncovered->change->path),
+             intern_format("%s.", patch_file_remedy(uncovered)));
     if (differing)
         warn(report, "diff-mismatch",
              intern_format("The patch's %s does not fit the source of that name", differing),
@@ -33,7 +40,7 @@ static void find_doubts(struct report *report) {
 }
 
 static void find_missed(struct report *report, const struct line_record *first) {
-    uint64_t count = report->patch->total - report->patch->hit;
+    uint64_t count = report->patch->lines.total - report->patch->lines.hit;
     const char *verb = !facts_may_have_gaps(report->profile) ? "never ran"
                        : count == 1                          ? "was not seen"
                                                              : "were not seen";
@@ -46,12 +53,15 @@ static void find_missed(struct report *report, const struct line_record *first) 
             "#patch"});
 }
 
-static void list_missed(struct report *report) {
-    cJSON *rows = view_array(report->view, "diff_missed");
+static void list_lines(struct report *report, enum line_state state, const char *key,
+                       const char *rest_key) {
+    cJSON *rows = view_array(report->view, key);
     size_t count = 0;
     vec_each (file, &report->patch->files)
-        vec_each (line, &file->missed) {
-            if (!count)
+        vec_each (line, &file->doubtful) {
+            if (verdict_of_line(*line) != state)
+                continue;
+            if (!count && state == LINE_MISSED)
                 find_missed(report, *line);
             if (count++ >= MOST_LISTED_LINES)
                 continue;
@@ -59,9 +69,16 @@ static void list_missed(struct report *report) {
             view_text(row, "path", file->change->path);
             view_number(row, "line", (*line)->line);
             view_text(row, "link", site_link_to_line(report, (*line)->file, (*line)->line));
+            view_text(row, "reason", verdict_reason_meaning((*line)->unsure));
             site_add_text(file->match.file, (*line)->line, row, "text");
         }
-    view_number(report->view, "diff_more_missed", count - min_u64(count, MOST_LISTED_LINES));
+    view_number(report->view, rest_key, count - min_u64(count, MOST_LISTED_LINES));
+}
+
+static void add_counts(cJSON *parent, const char *key, struct verdict_counts counts) {
+    cJSON *ratio = view_ratio(parent, key, counts.hit, counts.total);
+    if (counts.unsure)
+        view_number(ratio, "unsure", counts.unsure);
 }
 
 static void describe_file(const struct patch_file *file, cJSON *row) {
@@ -73,17 +90,20 @@ static void describe_file(const struct patch_file *file, cJSON *row) {
         view_flag(row, "text_differs", true);
     if (!match->file || !file->counts) {
         view_text(row, "reason",
-                  match->file           ? "out of scope"
+                  file->is_out_of_scope ? "out of scope"
                   : match->is_ambiguous ? "ambiguous"
                   : match->differs      ? "the source of that name has other text"
                                         : "no code in the recording");
+        if (file->is_uncovered)
+            view_flag(row, "is_uncovered", true);
         return;
     }
     view_text(row, "page", match->file->is.page);
-    view_ratio(row, "lines", file->total - file->missed.count, file->total);
-    cJSON *missed = view_array(row, "missed");
-    vec_each (line, &file->missed)
-        view_number(missed, NULL, (*line)->line);
+    add_counts(row, "lines", file->lines);
+    add_counts(row, "branches", file->branches);
+    cJSON *missed = view_array(row, "missed"), *unsure = view_array(row, "unsure");
+    vec_each (line, &file->doubtful)
+        view_number((*line)->is_counted ? missed : unsure, NULL, (*line)->line);
 }
 
 void patch_describe(struct report *report) {
@@ -92,12 +112,14 @@ void patch_describe(struct report *report) {
         return;
     }
     cJSON *figures = view_object(report->summary, "diff_coverage");
-    view_ratio(figures, "lines", report->patch->hit, report->patch->total);
+    add_counts(figures, "lines", report->patch->lines);
+    add_counts(figures, "branches", report->patch->branches);
     cJSON *files = view_array(figures, "files"), *left_out = view_array(figures, "left_out");
     vec_each (file, &report->patch->files)
         describe_file(file, view_object(file->counts ? files : left_out, NULL));
     find_doubts(report);
-    list_missed(report);
+    list_lines(report, LINE_MISSED, "diff_missed", "diff_more_missed");
+    list_lines(report, LINE_UNSURE, "diff_unsure", "diff_more_unsure");
 }
 
 void patch_mark_line(struct report *report, const struct file_subject *file, uint64_t line,

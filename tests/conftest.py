@@ -15,13 +15,3 @@ def vmlinux_without_lines(tmp_path_factory):
     path = tmp_path_factory.mktemp("stripped") / "vmlinux"
     run(["aarch64-linux-gnu-objcopy", "--strip-debug", RECORDINGS / "kernel/vmlinux", path])
     return path
-
-
-KNOWN_TO_FAIL = {
-    "test_ledger_runs_add_up_from_recordings_and_profiles_alike": "a line without code takes its test's runs",
-}
-
-
-def pytest_itemcollected(item):
-    if reason := KNOWN_TO_FAIL.get(item.name.partition("[")[0]):
-        item.add_marker(pytest.mark.xfail(reason=reason))

@@ -120,14 +120,17 @@ def test_declarations_and_sources(built):
 
 
 @pytest.mark.parametrize("compiler, flags", [(GCC, []), (GCC, ["-gdwarf-4"]), (GCC, LLD), (CLANG, LLD)])
-def test_discarded_functions_leave_no_lines(tmp_path, compiler, flags):
+def test_discarded_functions_have_no_code_and_never_ran(tmp_path, compiler, flags):
     """The dead function is long enough to reach from address 0 into the live code."""
     dead = ("static volatile int n;\nstatic inline void step(void) { n++; }\n"
             "void dead(void) {\n" + 'step(); asm(".rept 24; nop; .endr");\n' * 750 + "}\n")
     demo = Demo(build(tmp_path, {**DEMO, "dead.c": dead},
                       ["-O1", "-g", "-ffunction-sections", "-Wl,--gc-sections", *flags], compiler))
     assert "dead" not in symbols(demo.program)
-    assert demo.profile().files_in_scope() == {"demo.c", "shape.h", "spare.c"}
+    profile, path = demo.profile(), str(tmp_path / "src/dead.c")
+    assert profile.files_in_scope() == {"demo.c", "shape.h", "spare.c", "dead.c"}
+    assert not profile.all("row", file=path)
+    assert {(line["count"], line["instructions_total"]) for line in profile.all("line", file=path)} == {(0, 0)}
 
 
 CPP = {"demo.cc": """\
@@ -198,8 +201,10 @@ def test_symbols_alone_then_addresses_alone(tmp_path):
     assert_tiles(stripped.own("function"), disassembly(demo.program))
     assert {starts[name] for name in ("main", "odd", "even", "unused")} <= {
         function["address"] for function in stripped.own("function", name="")}
-    for figure in ("instructions_hit", "instructions_total", "branches_hit", "branches_total"):
-        assert profile.total()[figure] == stripped.total()[figure] == sum(f[figure] for f in whole)
+    for figure in ("instructions_hit", "instructions_total", "machine_branches_hit", "machine_branches_total"):
+        expected, plain = sum(f[figure] for f in whole), figure.removeprefix("machine_")
+        assert profile.total()[figure] == stripped.total()[figure] == expected
+        assert profile.total()[plain] == stripped.total()[plain] == expected
 
 
 def test_literal_pools_and_padding_are_no_instructions(tmp_path):

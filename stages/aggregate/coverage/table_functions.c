@@ -111,10 +111,11 @@ void table_functions_gather(struct image_tally *tally, struct routine *routine) 
     tally->by_scope[figures->in_scope].functions_total += figures->functions_total;
 }
 
-/* A function in a header is meant to be inlined, and may have run without leaving any code. */
-static bool is_header(const char *path) {
-    const char *dot = strrchr(path_basename(path), '.');
-    return !dot || (dot[1] != 'c' && dot[1] != 'C');
+/* An inline function may have run without leaving any code. Symbolize describes such functions
+ * only where the text is at hand, and nearly all are in headers. */
+static bool may_hold_inline_functions(const struct file_tally *file) {
+    const char *dot = strrchr(path_basename(file->path), '.');
+    return file->text.text.size && (!dot || (dot[1] != 'c' && dot[1] != 'C'));
 }
 
 static void add_definition(struct image_tally *tally, const struct definition_record *definition) {
@@ -136,7 +137,8 @@ static void add_definition(struct image_tally *tally, const struct definition_re
         function->record.unsure = UNSURE_FOLDED;
 }
 
-static void settle_function(const struct image_tally *tally, struct function_tally *tallied) {
+static void settle_function(const struct image_tally *tally, const struct file_tally *file,
+                            struct function_tally *tallied) {
     struct source_function_record *function = &tallied->record;
     if (function->ran || function->unsure)
         return;
@@ -145,7 +147,7 @@ static void settle_function(const struct image_tally *tally, struct function_tal
         function->ran = true;
     else if (function->executed)
         function->unsure = UNSURE_MERGED;
-    else if (!tallied->is_compiled && tally->ran.count && is_header(function->file))
+    else if (!tallied->is_compiled && tally->ran.count && may_hold_inline_functions(file))
         function->unsure = UNSURE_NO_CODE;
 }
 
@@ -157,5 +159,5 @@ void table_functions_settle(struct image_tally *tally) {
     source_tally_sort_functions(&tally->sources);
     vec_each (file, &tally->sources.files)
         vec_each (item, &(*file)->functions)
-            settle_function(tally, item->function);
+            settle_function(tally, *file, item->function);
 }

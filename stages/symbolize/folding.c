@@ -50,6 +50,13 @@ static struct anchor *anchor_of(const struct table *spare, const struct definiti
     return anchor && anchor->declared.file == declared->file ? anchor : NULL;
 }
 
+/* Where gcc does not share the code of two equal functions, it copies it, but not to the DIE. */
+static bool starts_in(const struct debug_info *debug, const struct anchor *anchor,
+                      const char *file) {
+    const struct line_row *row = debug_info_first_row(debug, anchor->address, anchor->address + 1);
+    return row && row->file->path == file;
+}
+
 void folding_find(struct anchors *anchors, const struct symbols *symbols,
                   struct debug_info *debug) {
     struct table spare = {0};
@@ -60,7 +67,11 @@ void folding_find(struct anchors *anchors, const struct symbols *symbols,
         if (!anchor)
             continue;
         definition->address = anchor->address;
-        if (is_another_function(anchor, &definition->declared)) {
+        if (!anchor->declared.line && starts_in(debug, anchor, definition->declared.file)) {
+            const char *name = anchor->declared.name;
+            anchor->declared = definition->declared;
+            anchor->declared.name = name;
+        } else if (is_another_function(anchor, &definition->declared)) {
             definition->fate = FATE_FOLDED;
             anchor->is_folded = true;
         }

@@ -60,6 +60,10 @@ static void write_function(const struct tiling *tiling, const struct code_part *
     struct function_record function = {
         tiling->identity, start,          end - start,  declared->name,         declared->origin,
         declared->file,   declared->line, anchor->role, anchor->instruction_set};
+    /* The symbol may be an alias, and must not win a merge with a profile that read the unit. */
+    if (!declared->line && address_set_has(&tiling->debug->skipped, start) &&
+        !address_set_meets(tiling->touched, start, end))
+        function.origin = intern("");
     function.is_folded = anchor->is_folded;
     bool is_touched = address_set_meets(tiling->touched, start, end);
     if (is_touched) {

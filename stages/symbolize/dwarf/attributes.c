@@ -1,12 +1,13 @@
 #include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
 #include "stages/symbolize/dwarf/reader.h"
 
 /* NULL also if the value is in the supplementary file that dwz makes, which is not read. */
 static Dwarf_Attribute find(Dwarf_Die die, Dwarf_Half name, Dwarf_Half *form) {
     Dwarf_Attribute attribute;
-    if (dwarf_attr(die, name, &attribute, NULL) != DW_DLV_OK)
+    if (!DWARF_TRY(dwarf_attr, die, name, &attribute))
         return NULL;
-    if (dwarf_whatform(attribute, form, NULL) == DW_DLV_OK && *form != DW_FORM_GNU_ref_alt &&
+    if (DWARF_TRY(dwarf_whatform, attribute, form) && *form != DW_FORM_GNU_ref_alt &&
         *form != DW_FORM_GNU_strp_alt && *form != DW_FORM_strp_sup && *form != DW_FORM_ref_sup4 &&
         *form != DW_FORM_ref_sup8 && *form != DW_FORM_ref_sig8)
         return attribute;
@@ -22,9 +23,9 @@ uint64_t die_number(Dwarf_Die die, Dwarf_Half name) {
     if (!attribute)
         return 0;
     if (form == DW_FORM_implicit_const || form == DW_FORM_sdata) {
-        if (dwarf_formsdata(attribute, &signed_value, NULL) == DW_DLV_OK && signed_value > 0)
+        if (DWARF_TRY(dwarf_formsdata, attribute, &signed_value) && signed_value > 0)
             value = (Dwarf_Unsigned)signed_value;
-    } else if (dwarf_formudata(attribute, &value, NULL) != DW_DLV_OK) {
+    } else if (!DWARF_TRY(dwarf_formudata, attribute, &value)) {
         value = 0;
     }
     dwarf_dealloc_attribute(attribute);
@@ -37,7 +38,7 @@ const char *die_string(Dwarf_Die die, Dwarf_Half name) {
     char *value = NULL;
     if (!attribute)
         return intern("");
-    if (dwarf_formstring(attribute, &value, NULL) != DW_DLV_OK)
+    if (!DWARF_TRY(dwarf_formstring, attribute, &value))
         value = NULL;
     dwarf_dealloc_attribute(attribute);
     return intern(value);
@@ -49,7 +50,7 @@ uint64_t die_reference(Dwarf_Die die, Dwarf_Half name) {
     Dwarf_Off offset = 0;
     if (!attribute)
         return 0;
-    if (dwarf_global_formref(attribute, &offset, NULL) != DW_DLV_OK)
+    if (!DWARF_TRY(dwarf_global_formref, attribute, &offset))
         offset = 0;
     dwarf_dealloc_attribute(attribute);
     return offset;
@@ -64,7 +65,7 @@ uint64_t die_entry(Dwarf_Die die, uint64_t start) {
     if (form == DW_FORM_data1 || form == DW_FORM_data2 || form == DW_FORM_data4 ||
         form == DW_FORM_data8 || form == DW_FORM_udata)
         entry += die_number(die, DW_AT_entry_pc);
-    else if (dwarf_formaddr(attribute, &entry, NULL) != DW_DLV_OK)
+    else if (!DWARF_TRY(dwarf_formaddr, attribute, &entry))
         entry = start;
     dwarf_dealloc_attribute(attribute);
     return entry;
@@ -72,17 +73,28 @@ uint64_t die_entry(Dwarf_Die die, uint64_t start) {
 
 bool die_has(Dwarf_Die die, Dwarf_Half name) {
     Dwarf_Bool present = false;
-    return dwarf_hasattr(die, name, &present, NULL) == DW_DLV_OK && present;
+    return DWARF_TRY(dwarf_hasattr, die, name, &present) && present;
 }
 
 uint64_t die_offset(Dwarf_Die die) {
     Dwarf_Off offset = 0;
-    return dwarf_dieoffset(die, &offset, NULL) == DW_DLV_OK ? offset : 0;
+    return DWARF_TRY(dwarf_dieoffset, die, &offset) ? offset : 0;
+}
+
+uint64_t die_unit_offset(Dwarf_Die die) {
+    Dwarf_Off offset = 0;
+    return DWARF_TRY(dwarf_CU_dieoffset_given_die, die, &offset) ? offset : 0;
+}
+
+bool unit_has_code(Dwarf_Die unit) {
+    return die_has(unit, DW_AT_ranges) || die_has(unit, DW_AT_high_pc);
+}
+
+bool unit_is_of_lto(Dwarf_Die unit) {
+    return string_starts_with(die_string(unit, DW_AT_producer), "GNU GIMPLE");
 }
 
 Dwarf_Die die_at(struct dwarf_reader *reader, uint64_t offset) {
     Dwarf_Die die = NULL;
-    return offset && dwarf_offdie_b(reader->file.debug, offset, true, &die, NULL) == DW_DLV_OK
-               ? die
-               : NULL;
+    return offset && DWARF_TRY(dwarf_offdie_b, reader->file.debug, offset, true, &die) ? die : NULL;
 }

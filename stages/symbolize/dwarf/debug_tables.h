@@ -51,6 +51,7 @@ struct debug_info {
     VEC(struct inlined_record) inlined; /* without `image` */
     VEC(struct definition) definitions;
     VEC(struct source_line) removed_lines;
+    struct address_set skipped; /* the code of the units that were not read */
     bool skipped_units;
     const char *damage; /* NULL if all that was wanted could be read */
 };

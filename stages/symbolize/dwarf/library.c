@@ -102,10 +102,21 @@ static void note_damage(Dwarf_Error error, Dwarf_Ptr context) {
         dwarf_dealloc_error(file->debug, error);
 }
 
+Dwarf_Error dwarf_file_failure;
+static struct dwarf_file *open_file;
+
+bool dwarf_file_check(int status) {
+    if (status == DW_DLV_ERROR && dwarf_file_failure)
+        note_damage(dwarf_file_failure, open_file);
+    dwarf_file_failure = NULL;
+    return status == DW_DLV_OK;
+}
+
 bool dwarf_file_open(struct dwarf_file *file, const struct image *image) {
     struct dwarf_access *access = memory_zeroed(1, sizeof *access);
     *access = (struct dwarf_access){{access, &methods}, .is_64_bit = image->is_64_bit};
     *file = (struct dwarf_file){.access = access};
+    open_file = file;
     find_sections(access, image);
     Dwarf_Debug debug = NULL;
     if (dwarf_object_init_b(&access->interface, note_damage, file, DW_GROUPNUMBER_ANY, &debug,
@@ -127,11 +138,12 @@ void dwarf_file_close(struct dwarf_file *file) {
         debug_section_free(section);
     vec_free(&file->access->sections);
     free(file->access);
+    open_file = NULL;
 }
 
 Dwarf_Die dwarf_file_next_sibling(struct dwarf_file *file, Dwarf_Die die) {
     Dwarf_Die next = NULL;
-    return dwarf_siblingof_b(file->debug, die, true, &next, NULL) == DW_DLV_OK ? next : NULL;
+    return DWARF_TRY(dwarf_siblingof_b, file->debug, die, true, &next) ? next : NULL;
 }
 
 Dwarf_Die dwarf_file_next_unit(struct dwarf_file *file) {
@@ -139,9 +151,9 @@ Dwarf_Die dwarf_file_next_unit(struct dwarf_file *file) {
     Dwarf_Half version, address_size, offset_size, extension_size, type;
     Dwarf_Off abbreviations;
     Dwarf_Sig8 signature;
-    while (dwarf_next_cu_header_d(file->debug, true, &length, &version, &abbreviations,
-                                  &address_size, &offset_size, &extension_size, &signature,
-                                  &type_offset, &next, &type, NULL) == DW_DLV_OK) {
+    while (DWARF_TRY(dwarf_next_cu_header_d, file->debug, true, &length, &version, &abbreviations,
+                     &address_size, &offset_size, &extension_size, &signature, &type_offset, &next,
+                     &type)) {
         Dwarf_Die unit = dwarf_file_next_sibling(file, NULL);
         if (unit)
             return unit;
@@ -155,8 +167,8 @@ static void add_old_ranges(struct dwarf_file *file, Dwarf_Die die, Dwarf_Off off
     Dwarf_Signed count;
     Dwarf_Off real_offset;
     Dwarf_Unsigned size;
-    if (dwarf_get_ranges_b(file->debug, offset, die, &real_offset, &ranges, &count, &size, NULL) !=
-        DW_DLV_OK)
+    if (!DWARF_TRY(dwarf_get_ranges_b, file->debug, offset, die, &real_offset, &ranges, &count,
+                   &size))
         return;
     for (const Dwarf_Ranges *range = ranges; range < ranges + count; range++) {
         if (range->dwr_type == DW_RANGES_ADDRESS_SELECTION)
@@ -172,14 +184,13 @@ static void add_range_list(Dwarf_Attribute attribute, Dwarf_Half form, Dwarf_Uns
                            struct address_set *spans) {
     Dwarf_Rnglists_Head head;
     Dwarf_Unsigned count, offset, raw_start, raw_end, start, end;
-    if (dwarf_rnglists_get_rle_head(attribute, form, value, &head, &count, &offset, NULL) !=
-        DW_DLV_OK)
+    if (!DWARF_TRY(dwarf_rnglists_get_rle_head, attribute, form, value, &head, &count, &offset))
         return;
     for (Dwarf_Unsigned i = 0; i < count; i++) {
         unsigned size, kind;
         Dwarf_Bool unavailable = false;
-        if (dwarf_get_rnglists_entry_fields_a(head, i, &size, &kind, &raw_start, &raw_end,
-                                              &unavailable, &start, &end, NULL) == DW_DLV_OK &&
+        if (DWARF_TRY(dwarf_get_rnglists_entry_fields_a, head, i, &size, &kind, &raw_start,
+                      &raw_end, &unavailable, &start, &end) &&
             !unavailable && kind != DW_RLE_end_of_list && kind != DW_RLE_base_address &&
             kind != DW_RLE_base_addressx)
             vec_push(spans, (struct address_span){start, end});
@@ -195,17 +206,17 @@ void dwarf_file_ranges(struct dwarf_file *file, Dwarf_Die die, uint64_t base,
     Dwarf_Addr low, high;
     enum Dwarf_Form_Class class;
     spans->count = 0;
-    if (dwarf_attr(die, DW_AT_ranges, &attribute, NULL) != DW_DLV_OK) {
-        if (dwarf_lowpc(die, &low, NULL) == DW_DLV_OK &&
-            dwarf_highpc_b(die, &high, &form, &class, NULL) == DW_DLV_OK)
+    if (!DWARF_TRY(dwarf_attr, die, DW_AT_ranges, &attribute)) {
+        if (DWARF_TRY(dwarf_lowpc, die, &low) &&
+            DWARF_TRY(dwarf_highpc_b, die, &high, &form, &class))
             vec_push(spans, (struct address_span){low, class == DW_FORM_CLASS_CONSTANT ? low + high
                                                                                        : high});
         return;
     }
-    if (dwarf_whatform(attribute, &form, NULL) == DW_DLV_OK &&
+    if (DWARF_TRY(dwarf_whatform, attribute, &form) &&
         dwarf_get_version_of_die(die, &version, &offset_size) == DW_DLV_OK &&
-        (form == DW_FORM_sec_offset ? dwarf_global_formref(attribute, &value, NULL)
-                                    : dwarf_formudata(attribute, &value, NULL)) == DW_DLV_OK) {
+        (form == DW_FORM_sec_offset ? DWARF_TRY(dwarf_global_formref, attribute, &value)
+                                    : DWARF_TRY(dwarf_formudata, attribute, &value))) {
         if (version >= 5)
             add_range_list(attribute, form, value, spans);
         else
@@ -218,9 +229,9 @@ struct bytes dwarf_file_line_table(struct dwarf_file *file, Dwarf_Die unit) {
     Dwarf_Attribute attribute;
     Dwarf_Off offset;
     struct bytes table = {0};
-    if (dwarf_attr(unit, DW_AT_stmt_list, &attribute, NULL) != DW_DLV_OK)
+    if (!DWARF_TRY(dwarf_attr, unit, DW_AT_stmt_list, &attribute))
         return table;
-    if (dwarf_global_formref(attribute, &offset, NULL) == DW_DLV_OK) {
+    if (DWARF_TRY(dwarf_global_formref, attribute, &offset)) {
         vec_each (section, &file->access->sections)
             if (section->name == intern(".debug_line"))
                 table = bytes_slice(debug_section_load(section), offset, UINT64_MAX);
@@ -233,9 +244,9 @@ const char *dwarf_line_folder(Dwarf_Line_Context table, uint64_t version, uint64
     /* DWARF 5 counts from 0, and earlier versions from 1. */
     Dwarf_Signed count = 0, position = (Dwarf_Signed)index - (version < 5);
     const char *name = NULL;
-    if (dwarf_srclines_include_dir_count(table, &count, NULL) != DW_DLV_OK || position < 0 ||
+    if (!DWARF_TRY(dwarf_srclines_include_dir_count, table, &count) || position < 0 ||
         position >= count ||
-        dwarf_srclines_include_dir_data(table, (Dwarf_Signed)index, &name, NULL) != DW_DLV_OK)
+        !DWARF_TRY(dwarf_srclines_include_dir_data, table, (Dwarf_Signed)index, &name))
         return NULL;
     return name;
 }

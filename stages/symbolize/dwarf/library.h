@@ -1,5 +1,4 @@
-/* libdwarf over an image in memory. Every call that differs between its versions is here.
- * Pass NULL for libdwarf's error argument: a failure then sets `damage`. */
+/* libdwarf over an image in memory. Every call that differs between its versions is here. */
 #ifndef TRACEMILL_SYMBOLIZE_DWARF_LIBRARY_H
 #define TRACEMILL_SYMBOLIZE_DWARF_LIBRARY_H
 
@@ -15,7 +14,13 @@ struct dwarf_file {
     struct dwarf_access *access;
 };
 
-/* The struct must not move while it is open. Close it even if this fails. */
+/* Calls a function of libdwarf, and says whether it gave a result; a failure sets `damage`. This
+ * adds the last argument, for the error: libdwarf allows NULL there, but then may crash. */
+#define DWARF_TRY(function, ...) dwarf_file_check(function(__VA_ARGS__, &dwarf_file_failure))
+extern Dwarf_Error dwarf_file_failure;
+bool dwarf_file_check(int status);
+
+/* One file is open at a time, and its struct must not move. Close it even if this fails. */
 bool dwarf_file_open(struct dwarf_file *file, const struct image *image);
 void dwarf_file_close(struct dwarf_file *file);
 

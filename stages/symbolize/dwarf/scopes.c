@@ -22,17 +22,19 @@ static uint64_t link_of(Dwarf_Die die) {
 static struct declaration read_declaration(struct dwarf_reader *reader, Dwarf_Die start) {
     const char *none = intern("");
     struct declaration found = {none, none, none};
-    bool is_external = false;
+    bool is_external = false, is_c = false;
     Dwarf_Die die = start;
     for (unsigned links = 0; die; links++) {
+        /* Link-time optimization mixes languages in one unit. */
+        is_c = table_find(&reader->c_units, die_unit_offset(die), 0);
         if (!*found.name)
             found.name = die_string(die, DW_AT_name);
-        if (!*found.origin && !reader->is_c)
+        if (!*found.origin && !is_c)
             found.origin = die_string(die, DW_AT_linkage_name);
-        if (!*found.origin && !reader->is_c)
+        if (!*found.origin && !is_c)
             found.origin = die_string(die, DW_AT_MIPS_linkage_name);
         if (!*found.file)
-            found.file = lines_file_of(reader, die, DW_AT_decl_file);
+            found.file = files_path_of(reader, die, DW_AT_decl_file);
         if (!found.line)
             found.line = die_number(die, DW_AT_decl_line);
         is_external |= die_has(die, DW_AT_external);
@@ -44,7 +46,7 @@ static struct declaration read_declaration(struct dwarf_reader *reader, Dwarf_Di
     if (*found.origin)
         return found;
     /* gcc gives local C++ functions no linkage name, and their plain names repeat. */
-    found.is_unmangled = !reader->is_c && !is_external && *found.name;
+    found.is_unmangled = !is_c && !is_external && *found.name;
     found.origin =
         found.is_unmangled ? intern_format("%s:%" PRIu64, found.name, found.line) : found.name;
     return found;
@@ -91,7 +93,7 @@ static bool locate(struct dwarf_reader *reader, Dwarf_Die start, const char **fi
     Dwarf_Die die = start;
     for (unsigned links = 0; die; links++) {
         is_artificial |= die_has(die, DW_AT_artificial);
-        *file = **file ? *file : lines_file_of(reader, die, DW_AT_decl_file);
+        *file = **file ? *file : files_path_of(reader, die, DW_AT_decl_file);
         *line = *line ? *line : die_number(die, DW_AT_decl_line);
         Dwarf_Die next = links < MAX_LINKS ? die_at(reader, link_of(die)) : NULL;
         if (die != start)
@@ -144,7 +146,7 @@ static void read_inlined(struct dwarf_reader *reader, Dwarf_Die die, struct scop
     struct inlined_record copy = {
         .depth = ++scope->inline_depth,
         .origin = declared.origin,
-        .call_file = lines_file_of(reader, die, DW_AT_call_file),
+        .call_file = files_path_of(reader, die, DW_AT_call_file),
         .call_line = die_number(die, DW_AT_call_line),
         .call_column = die_number(die, DW_AT_call_column),
         .name = declared.name,
@@ -171,7 +173,7 @@ static void read_inlined(struct dwarf_reader *reader, Dwarf_Die die, struct scop
 /* Returns whether there may be functions among its children. */
 static bool read_die(struct dwarf_reader *reader, Dwarf_Die die, struct scope *scope) {
     Dwarf_Half tag = 0;
-    if (dwarf_tag(die, &tag, NULL) != DW_DLV_OK)
+    if (!DWARF_TRY(dwarf_tag, die, &tag))
         return false;
     switch (tag) {
     case DW_TAG_subprogram:
@@ -202,7 +204,7 @@ static bool read_die(struct dwarf_reader *reader, Dwarf_Die die, struct scope *s
 static void read_children(struct dwarf_reader *reader, Dwarf_Die parent, struct scope outer,
                           uint64_t *last_offset) {
     Dwarf_Die die = NULL;
-    if (++outer.nesting > MAX_NESTING || dwarf_child(parent, &die, NULL) != DW_DLV_OK)
+    if (++outer.nesting > MAX_NESTING || !DWARF_TRY(dwarf_child, parent, &die))
         return;
     while (die) {
         /* Damaged sibling links could lead back, and so never end. */

@@ -27,11 +27,19 @@ static const char *apply_map(const char *map, const char *path) {
     return mapped;
 }
 
+const char *path_moved(struct path_move move, const char *path) {
+    if (!move.from || !string_starts_with(path, move.from) || (!*move.from && path[0] == '/'))
+        return path;
+    return path_normalize(intern_format("%s%s", move.to, path + strlen(move.from)));
+}
+
 /* The first map that leads to a file, or else the first that applies. */
-static const char *map_path(const struct words *maps, const char *path) {
-    const char *first = NULL;
-    vec_each (map, maps) {
+static const char *map_path(const struct sources *sources, const char *name) {
+    const char *path = path_normalize(name), *first = NULL;
+    vec_each (map, &sources->options->source_maps) {
         const char *mapped = apply_map(*map, path);
+        if (!mapped)
+            mapped = apply_map(*map, path_moved(sources->unmapping, path));
         if (mapped && file_exists(mapped))
             return mapped;
         first = first ? first : mapped;
@@ -39,11 +47,41 @@ static const char *map_path(const struct words *maps, const char *path) {
     return first ? first : path;
 }
 
-struct source_file *sources_name(struct sources *sources, const char *name, const uint8_t *md5) {
+static bool has_source_name(const char *path) {
+    static const char extensions[] = ".c.h.i.cc.hh.cpp.hpp.cxx.hxx.c++.h++.cp.tcc.ipp.tpp.txx.inc."
+                                     "inl.def.tbl.ixx.cppm.cu.cuh.m.mm"
+                                     ".s.sx.asm.rs.go.zig.d.swift.f.for.f77.f90.f95.f03.f08.adb."
+                                     "ads.pas.nim.y.yy.l.ll.rl.re.pyx.";
+    const char *dot = strrchr(path_basename(path), '.');
+    return dot ? strcasestr(extensions, intern_format("%s.", dot)) : strstr(path, "/include/");
+}
+
+/* An image can name any path, and reports get passed around: so no key or password file may pass
+ * for source, even through a link. */
+static bool is_named_like_source(const char *path) {
+    char *real = realpath(path, NULL);
+    bool is_source = real && has_source_name(real);
+    free(real);
+    return is_source;
+}
+
+static const char *resolve(struct sources *sources, const char *name, const char *build_folder) {
+    const char *path = map_path(sources, name);
+    if (scope_is_system_source(path))
+        return path;
+    sources->links.roots = &sources->options->symfs;
+    const char *resolved = links_resolve(&sources->links, path, map_path(sources, build_folder));
+    /* Some build systems link each source to a file that is named by its hash. */
+    return resolved == path || has_source_name(resolved) ? resolved : path;
+}
+
+struct source_file *sources_name(struct sources *sources, const char *name,
+                                 const char *build_folder, const uint8_t *md5) {
     static const uint8_t unset[MD5_SIZE];
-    struct table_entry *named = table_at(&sources->by_name, table_key(intern(name)), 0);
+    struct table_entry *named =
+        table_at(&sources->by_name, table_key(intern(name)), table_key(build_folder));
     if (!named->pointer) {
-        const char *path = map_path(&sources->options->source_maps, path_normalize(name));
+        const char *path = resolve(sources, name, build_folder);
         struct table_entry *known = table_at(&sources->by_path, table_key(path), 0);
         if (!known->pointer) {
             known->pointer = memory_copy(&(struct source_file){path}, sizeof(struct source_file));
@@ -82,26 +120,10 @@ bool sources_need(struct sources *sources, const char *path, uint64_t line) {
 }
 
 void sources_free(struct sources *sources) {
+    links_free(&sources->links);
     table_free(&sources->by_name);
     table_free_pointers(&sources->by_path);
     vec_free(&sources->files);
-}
-
-/* An image can name any path, and reports get passed around: so no key or password file may pass
- * for source, even through a link. */
-static bool is_named_like_source(const char *path) {
-    static const char extensions[] = ".c.h.i.cc.hh.cpp.hpp.cxx.hxx.c++.h++.cp.tcc.ipp.tpp.txx.inc."
-                                     "inl.def.tbl.ixx.cppm.cu.cuh.m.mm"
-                                     ".s.sx.asm.rs.go.zig.d.swift.f.for.f77.f90.f95.f03.f08.adb."
-                                     "ads.pas.nim.y.yy.l.ll.rl.re.pyx.";
-    char *real = realpath(path, NULL);
-    if (!real)
-        return false;
-    const char *dot = strrchr(path_basename(real), '.');
-    bool is_source = dot ? strcasestr(extensions, intern_format("%s.", dot)) != NULL
-                         : strstr(real, "/include/") != NULL;
-    free(real);
-    return is_source;
 }
 
 static bool matches(const struct source_file *file, struct bytes text) {
@@ -131,15 +153,24 @@ static enum outcome try_path(const struct source_file *file, const char *path, s
     return outcome;
 }
 
+static enum outcome search_roots(const struct words *roots, const struct source_file *file,
+                                 const char *path, struct writer *out) {
+    enum outcome best = TEXT_MISSING;
+    for (size_t i = 0; i <= roots->count && best != TEXT_WRITTEN; i++) {
+        enum outcome outcome =
+            try_path(file, i < roots->count ? path_below(roots->items[i], path) : path, out);
+        best = outcome > best ? outcome : best;
+    }
+    return best;
+}
+
 static enum outcome write_text(const struct sources *sources, const struct source_file *file,
                                struct writer *out) {
     const struct words *roots = &sources->options->symfs;
-    enum outcome best = TEXT_MISSING;
-    for (size_t i = 0; i <= roots->count && best != TEXT_WRITTEN; i++) {
-        const char *path = i < roots->count ? path_below(roots->items[i], file->path) : file->path;
-        enum outcome outcome = try_path(file, path, out);
-        best = outcome > best ? outcome : best;
-    }
+    enum outcome best = search_roots(roots, file, file->path, out);
+    const char *unmapped = path_moved(sources->unmapping, file->path);
+    if (best == TEXT_MISSING && unmapped != file->path)
+        best = search_roots(roots, file, unmapped, out);
     return best;
 }
 

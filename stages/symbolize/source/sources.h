@@ -5,6 +5,7 @@
 #include "pipeline/base/table.h"
 #include "pipeline/cli/options.h"
 #include "pipeline/stream/writer.h"
+#include "stages/symbolize/source/links.h"
 
 enum { MD5_SIZE = 16 };
 
@@ -17,15 +18,27 @@ struct source_file {
     uint8_t md5[MD5_SIZE];
 };
 
+/* The start of a path, and what takes its place. Each is empty or ends in a slash. */
+struct path_move {
+    const char *from, *to; /* NULL if nothing moves */
+};
+
+/* `path` itself if the move does not apply. */
+const char *path_moved(struct path_move move, const char *path);
+
 /* Zero all but `options` to start. */
 struct sources {
     const struct options *options;
     struct table by_name, by_path;
+    struct links links;
+    struct path_move unmapping; /* undoes -ffile-prefix-map, where the image shows how */
     VEC(struct source_file *) files;
 };
 
-/* `name` is as DWARF has it. `md5` may be NULL. The result lasts until sources_free(). */
-struct source_file *sources_name(struct sources *sources, const char *name, const uint8_t *md5);
+/* `name` is as DWARF has it, with the unit's `build_folder` before it. `md5` may be NULL. The
+ * result lasts until sources_free(). */
+struct source_file *sources_name(struct sources *sources, const char *name,
+                                 const char *build_folder, const uint8_t *md5);
 /* By the interned `path` of a file; NULL if it is no file's. */
 struct source_file *sources_at(const struct sources *sources, const char *path);
 /* False for a system header that --include does not name, and for NULL. */

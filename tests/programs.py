@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from report_inputs import SYMBOLIZED, stream as stream_of
 from support import BIN, run, tracemill
 from synth import Etm, Recording, emulate
 
@@ -192,3 +193,9 @@ class Profile:
 
     def problems(self):
         return {problem["kind"] for problem in self.records["problem"]}
+
+
+def covered(*paths, options=()):
+    """The profile of files that never ran."""
+    covers = [word for path in paths for word in ("--cover", path)]
+    return Profile(stage("symbolize", stream_of(SYMBOLIZED, []), *covers, *options))

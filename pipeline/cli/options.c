@@ -53,7 +53,7 @@ static const struct option {
     {"exclude", "GLOB", SYMBOLIZE | AGGREGATE, parse_words, AT(excludes),
      "do not count these sources or images"},
     {"cover", "FILE", SYMBOLIZE, parse_files, AT(covers),
-     "count this ELF file, even if it was never loaded"},
+     "count this program, library, .o or .a, even if it was never loaded"},
     {"exception-branches", NULL, AGGREGATE, parse_flag, AT(exception_branches),
      "also count the branches of exception clean-up"},
     {"jobs", "N", EVERY_STAGE, parse_jobs, AT(jobs),

@@ -37,6 +37,36 @@ static void read_gnu_header(struct debug_section *section, struct bytes content)
                                           cursor_take(&header, header.left)};
 }
 
+static void find_relocations(struct debug_section *section, const struct image *image,
+                             const struct section *found) {
+    /* Those of AArch32 leave their addends in place, which is all that DWARF needs. */
+    if (image->type != ET_REL || image->segments.count || image->machine != EM_AARCH64 ||
+        !image->is_64_bit)
+        return;
+    section->object = image;
+    vec_each (each, &image->sections)
+        if (each->type == SHT_RELA && each->info == found - image->sections.items &&
+            each->link < image->sections.count)
+            section->relocations = each;
+}
+
+static void relocate(const struct debug_section *section) {
+    struct bytes entries = section->relocations->content;
+    const struct section *symbols = &section->object->sections.items[section->relocations->link];
+    for (size_t at = 0; at + sizeof(Elf64_Rela) <= entries.size; at += sizeof(Elf64_Rela)) {
+        Elf64_Rela entry;
+        struct symbol symbol;
+        memcpy(&entry, entries.data + at, sizeof entry);
+        uint64_t type = ELF64_R_TYPE(entry.r_info);
+        size_t size = type == R_AARCH64_ABS64 ? 8 : type == R_AARCH64_ABS32 ? 4 : 0;
+        if (span_end(entry.r_offset, size) > section->size ||
+            !image_symbol_at(section->object, symbols, ELF64_R_SYM(entry.r_info), &symbol))
+            continue;
+        uint64_t value = htole64(symbol.address + (uint64_t)entry.r_addend);
+        memcpy(section->unpacked + entry.r_offset, &value, size);
+    }
+}
+
 struct debug_section debug_section_find(const struct image *image, const char *name) {
     struct debug_section section = {intern(name)};
     const struct section *found = image_section(image, name);
@@ -47,11 +77,13 @@ struct debug_section debug_section_find(const struct image *image, const char *n
             (struct debug_section){section.name, found->content.size, STORED_PLAIN, found->content};
     else if ((found = image_section(image, intern_format(".z%s", name + 1))))
         read_gnu_header(&section, found->content);
+    if (found)
+        find_relocations(&section, image, found);
     return section;
 }
 
 static uint8_t *unpack(const struct debug_section *section) {
-    if (!section->size || section->size / MAX_RATIO > section->stored.size)
+    if (section->size / MAX_RATIO > section->stored.size)
         return NULL;
     uint8_t *out = memory_zeroed(section->size, 1);
     uLongf size = section->size;
@@ -66,10 +98,15 @@ static uint8_t *unpack(const struct debug_section *section) {
 }
 
 struct bytes debug_section_load(struct debug_section *section) {
-    if (section->storage == STORED_PLAIN)
+    if (section->storage == STORED_PLAIN && !section->relocations)
         return section->stored;
-    if (!section->unpacked && section->storage != STORED_UNREADABLE)
-        section->unpacked = unpack(section);
+    if (!section->unpacked && section->storage != STORED_UNREADABLE && section->size) {
+        section->unpacked = section->storage == STORED_PLAIN
+                                ? memory_copy(section->stored.data, section->stored.size)
+                                : unpack(section);
+        if (section->unpacked && section->relocations)
+            relocate(section);
+    }
     if (section->unpacked)
         return (struct bytes){section->unpacked, section->size};
     section->storage = STORED_UNREADABLE; /* so that it is not tried again */

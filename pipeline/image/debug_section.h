@@ -12,6 +12,9 @@ struct debug_section {
     enum section_storage storage;
     struct bytes stored; /* after any header; points into the image */
     uint8_t *unpacked;   /* NULL until a compressed section is loaded */
+    /* Set for an object that was never linked: loading then applies its relocations to a copy. */
+    const struct image *object;
+    const struct section *relocations;
 };
 
 /* `name` starts with ".debug_". Nothing needs freeing until the section is loaded. */

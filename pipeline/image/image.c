@@ -80,7 +80,7 @@ static void start_libelf(void) {
     elf_version(EV_CURRENT);
 }
 
-struct image *image_adopt(struct bytes content, const char *location) {
+struct image *image_borrow(struct bytes content, const char *location) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_libelf);
     bool plausible = content.size >= sizeof(Elf32_Ehdr) &&
@@ -97,10 +97,18 @@ struct image *image_adopt(struct bytes content, const char *location) {
                            header.e_entry};
         read_sections(image, elf);
         read_segments(image, elf);
-    } else {
-        file_unmap(content);
+        image->borrows_content = true;
     }
     elf_end(elf);
+    return image;
+}
+
+struct image *image_adopt(struct bytes content, const char *location) {
+    struct image *image = image_borrow(content, location);
+    if (image)
+        image->borrows_content = false;
+    else
+        file_unmap(content);
     return image;
 }
 
@@ -122,8 +130,9 @@ void image_close(struct image *image) {
 }
 
 const struct section *image_section(const struct image *image, const char *name) {
+    /* An object has a .debug_info for each type unit, each in a group, before the real one. */
     vec_each (section, &image->sections)
-        if (strcmp(section->name, name) == 0)
+        if (strcmp(section->name, name) == 0 && !(section->flags & SHF_GROUP))
             return section;
     return NULL;
 }

@@ -55,6 +55,8 @@ struct image {
 struct image *image_open(const char *path);
 /* The same for content in memory from file_map(), which the image then owns. */
 struct image *image_adopt(struct bytes content, const char *location);
+/* The same for content that outlasts the image. */
+struct image *image_borrow(struct bytes content, const char *location);
 /* Bare code at an address. Borrows the bytes, unless `borrows_content` is then cleared. */
 struct image *image_of_code(struct bytes code, uint64_t address, const char *location);
 /* One whose code may be written, and all sections if it is relocatable. It borrows the rest from

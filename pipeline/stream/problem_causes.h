@@ -126,7 +126,9 @@ enum problem_merge {
     C(ONE_SHARD, 88, "shard", ON_PURPOSE, TRACE | SAMPLES, "", AFRESH) \
     C(MISSING_SHARD, 89, "missing-shard", LOSS, TRACE | SAMPLES, "shard", AFRESH) \
     /* Merging */ \
-    C(SEVERAL_TEXTS, 110, "mixed-sources", NOTE, NOTHING, "", AFRESH)
+    C(SEVERAL_TEXTS, 110, "mixed-sources", NOTE, NOTHING, "", AFRESH) \
+    /* The files of --cover. */ \
+    C(UNREAD_OBJECT, 100, "unread-object", NOTE, LINES, "", JOIN)
 
 /* clang-format on */
 

@@ -3,7 +3,7 @@
 #include "stages/symbolize/elf/names.h"
 
 /* What is left in the image of the function that starts at a line. */
-enum { HAS_COPY = 1, IS_INLINED = 2, IS_LISTED = 4 };
+enum { HAS_COPY = 1, IS_INLINED = 2, IS_LISTED = 4, HAS_REMOVED_LINES = 8 };
 
 static uint64_t *traits_at(struct table *starts, const char *file, uint64_t line) {
     return &table_at(starts, table_key(file), line)->number;
@@ -27,7 +27,7 @@ static int compare_lines(const void *left, const void *right) {
 
 /* The linker also discards the spare copies of an inline function, and the copy of one that was
  * inlined everywhere. A line is taken to be of the last function that starts before it. */
-static void keep_lines_of_removed_functions(struct debug_info *debug, const struct table *starts) {
+static void keep_lines_of_removed_functions(struct debug_info *debug, struct table *starts) {
     enum { LONGEST_FUNCTION = 10000 };
     vec_sort(&debug->removed_lines, compare_lines);
     struct source_line last = {0};
@@ -40,12 +40,14 @@ static void keep_lines_of_removed_functions(struct debug_info *debug, const stru
         }
         if (removed->line == last.line)
             continue;
-        const struct table_entry *start = NULL;
+        struct table_entry *start = NULL;
         for (uint64_t line = removed->line;
              !start && line > last.line && removed->line - line < LONGEST_FUNCTION; line--)
             start = table_find(starts, table_key(removed->file->path), line);
-        if (start)
+        if (start) {
             has_code = start->number & (HAS_COPY | IS_INLINED);
+            start->number |= has_code ? 0 : HAS_REMOVED_LINES;
+        }
         last = *removed;
         if (!has_code)
             debug->removed_lines.items[kept++] = last;
@@ -64,9 +66,13 @@ static void keep_definitions_without_code(struct debug_info *debug, struct table
         uint64_t excluding = definition->fate == FATE_FOLDED    ? 0
                              : definition->fate == FATE_REMOVED ? HAS_COPY
                                                                 : HAS_COPY | IS_LISTED;
-        if (!(*traits_at(starts, declared->file, declared->line) & excluding) &&
-            sources_need(sources, declared->file, declared->line))
-            debug->definitions.items[kept++] = *definition;
+        uint64_t *traits = traits_at(starts, declared->file, declared->line);
+        if (*traits & excluding || !sources_need(sources, declared->file, declared->line))
+            continue;
+        *traits |= IS_LISTED;
+        if (definition->fate == FATE_NO_CODE && *traits & HAS_REMOVED_LINES)
+            definition->fate = FATE_REMOVED; /* with the functions that it was inlined into */
+        debug->definitions.items[kept++] = *definition;
     }
     debug->definitions.count = kept;
 }

@@ -7,6 +7,7 @@
 #include "stages/symbolize/folding.h"
 #include "stages/symbolize/functions.h"
 #include "stages/symbolize/traced.h"
+#include "stages/symbolize/unlinked.h"
 #include "stages/symbolize/variables.h"
 
 #include <elf.h>
@@ -191,6 +192,10 @@ static enum image_detail describe_code(const struct subjects *subjects,
 void describe_image(const struct subjects *subjects, const struct subject *subject,
                     struct writer *out) {
     struct image_record record = subject->record;
+    if (subject->objects) {
+        unlinked_describe(subject->objects, record, subjects->options, out);
+        return;
+    }
     struct image_files files = find_files(subjects, subject);
     if (subject->parts.count && !files.code) {
         problem_emit(out, CAUSE_FILE_GONE,

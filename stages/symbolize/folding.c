@@ -33,6 +33,9 @@ static void find_spare_symbols(struct table *spare, const struct anchors *anchor
         if (is_own && (symbol->binding != STB_LOCAL || anchor->symbol_count == 1 ||
                        !table_at(&accounted, symbol->address, 0)->number++))
             continue;
+        /* A piece that two functions share has no DIE but that of the first. */
+        anchor->is_folded |= anchor->role == ROLE_PIECE && anchor->symbol_count > 1 &&
+                             anchor->declared.line && name_demangle(name) == name;
         table_at(spare, table_key(name), 0)->pointer = anchor;
         if (anchor->symbol_count > 1 && symbol->binding == STB_LOCAL)
             table_at(spare, table_key(name_unqualified(name)), 1)->pointer = anchor;

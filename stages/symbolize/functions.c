@@ -3,6 +3,7 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "pipeline/image/a64_encoding.h"
+#include "stages/symbolize/elf/jump_tables.h"
 #include "stages/symbolize/elf/patches.h"
 
 #define LLD_TRAP 0xd4d4d4d4U /* what lld fills the gaps in code with */
@@ -91,6 +92,9 @@ static void write_function(const struct tiling *tiling, const struct code_part *
         function.filler = text_bytes(filler);
     }
     writer_put_interned(out, RECORD_FUNCTION, &function);
+    if (row && tiling->code->is_a64 && tiling->extent == EXTENT_ALL)
+        jump_tables_write(tiling->identity,
+                          &(struct function_code){tiling->image, part, start, end}, out);
 }
 
 /* Where unnamed code starts before `limit`, after the function at `start`. Padding goes with the

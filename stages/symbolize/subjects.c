@@ -3,6 +3,7 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
+#include "stages/symbolize/unlinked.h"
 
 #include <elf.h>
 
@@ -87,12 +88,27 @@ static const char *path_as_recorded(const struct words *symfs, const char *given
     return path;
 }
 
+static bool add_objects(struct subjects *subjects, struct objects *objects, const char *path,
+                        struct error *error) {
+    struct subject *subject = subject_of(subjects, objects_identity(objects));
+    objects_close(subject->objects);
+    subject->objects = objects;
+    subject->record = (struct image_record){
+        subject->identity,    path_as_recorded(&subjects->options->symfs, path),
+        intern(""),           IMAGE_VERIFIED,
+        .is_requested = true, .found_at = intern(path)};
+    return unlinked_check(objects, path, error);
+}
+
 static bool add_cover(struct subjects *subjects, const char *path, struct error *error) {
+    struct objects *objects = objects_open(path);
+    if (objects)
+        return add_objects(subjects, objects, path, error);
     struct image *image = image_open(path);
     if (!image || !image_has_code(image) || (image->type != ET_EXEC && image->type != ET_DYN)) {
         image_close(image);
         return fail(error,
-                    "%s: not an ELF program or library with code; give --cover the file "
+                    "%s: not an ELF program, library or object with code; give --cover the file "
                     "that would have run",
                     path);
     }
@@ -150,6 +166,7 @@ void subjects_free(struct subjects *subjects) {
     }
     vec_each (subject, &subjects->all) {
         image_close((*subject)->owned);
+        objects_close((*subject)->objects);
         vec_free(&(*subject)->touched);
         vec_free(&(*subject)->touched_data);
         vec_free(&(*subject)->parts);

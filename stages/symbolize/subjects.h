@@ -4,6 +4,7 @@
 
 #include "pipeline/base/table.h"
 #include "pipeline/image/find/finder.h"
+#include "pipeline/image/objects.h"
 #include "pipeline/stream/record.h"
 #include "stages/symbolize/elf/filters.h"
 
@@ -23,7 +24,8 @@ struct subject {
     struct address_set touched; /* the addresses that the report will have figures for */
     struct address_set touched_data;
     VEC(struct input_part *) parts;
-    struct image *owned; /* from --cover */
+    struct image *owned;     /* from --cover */
+    struct objects *objects; /* or these */
 };
 
 /* Zero all but `options` to start. */

@@ -103,6 +103,15 @@ static bool locate(struct dwarf_reader *reader, Dwarf_Die start, const char **fi
     return !is_artificial && **file && *line;
 }
 
+/* gcc describes the target of a call as a copy of its declaration. */
+static bool is_only_called(struct dwarf_reader *reader, Dwarf_Die die) {
+    Dwarf_Die abstract = die_at(reader, die_reference(die, DW_AT_abstract_origin));
+    bool is_declaration = abstract && die_has(abstract, DW_AT_declaration);
+    if (abstract)
+        dwarf_dealloc_die(abstract);
+    return is_declaration;
+}
+
 static void read_definition(struct dwarf_reader *reader, Dwarf_Die die) {
     struct sources *sources = reader->request->sources;
     bool was_compiled = die_has(die, DW_AT_low_pc) || die_has(die, DW_AT_ranges);
@@ -110,8 +119,9 @@ static void read_definition(struct dwarf_reader *reader, Dwarf_Die die) {
     uint64_t line;
     if (!locate(reader, die, &file, &line))
         return;
-    if (!was_compiled && (!sources_is_own(sources, sources_at(sources, file)) ||
-                          table_at(&reader->defined, table_key(file), line)->number++))
+    if (!was_compiled &&
+        (!sources_is_own(sources, sources_at(sources, file)) || is_only_called(reader, die) ||
+         table_at(&reader->defined, table_key(file), line)->number++))
         return;
     Dwarf_Die abstract = die_at(reader, die_reference(die, DW_AT_abstract_origin));
     struct definition definition = {

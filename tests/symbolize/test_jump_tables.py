@@ -44,7 +44,7 @@ def compare(folder, source, compiler, *flags):
     found = {}
     for record in covered(folder / "code.so").all("jump_target"):
         found.setdefault(record["address"], set()).add(int(record["target"], 16))
-    assembly = (folder / "code.s").read_text()
+    assembly = (folder / "code.s").read_text(errors="replace")
     return set(tables_in(assembly, folder / "code.so")), set(map(frozenset, found.values()))
 
 

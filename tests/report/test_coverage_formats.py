@@ -38,6 +38,11 @@ def test_lcov_is_consistent_whatever_the_verdicts(tmp_path):
     assert not run(["genhtml", "--branch-coverage", "--no-source", "-o", tmp_path / "html", tmp_path / "x.info"]).stderr
 
 
+def test_a_test_that_was_never_reached_moves_to_a_line_that_agrees():
+    text = exported("lcov", source(lines={1: 5, 2: 0}, decisions=[(1, (TRUE, 2, 0), (FALSE, 0, 0))]))
+    assert re.findall("^BRDA:(.*)", text, re.M) == ["2,0,0,-", "2,0,1,-"]
+
+
 def test_lcov_keeps_every_function_that_it_can():
     text = exported("lcov", source(lines={2: 4, 4: 0, 6: 4, 11: 0, 20: MERGED}, functions=dict(
         outer=(1, 4), nested=(3, 0), idle=(10, 0), lineless=(19, 2), twin=(30, MERGED))))
@@ -49,7 +54,7 @@ def test_unsure_code_is_in_neither_format():
     lines = ElementTree.fromstring(exported("cobertura", every_state())).findall(".//class/lines/line")
     assert re.findall(r"^DA:(\d+)", text, re.M) == [line.get("number") for line in lines] == [
         *"12356789", "10", "11", "30", "32"]
-    assert "twin" not in text and re.findall("^BRDA:9,.*", text, re.M) == ["BRDA:9,0,0,9"]
+    assert "twin" not in text and lcov_rules.totals(text)["branches"] == {"hit": 6, "total": 28}
 
 
 def test_an_old_profile_keeps_its_branches():

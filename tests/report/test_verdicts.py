@@ -46,6 +46,11 @@ def test_branches_are_told_in_the_terms_of_the_source(tmp_path):
         finding["evidence"] for finding in summary["findings"]]
 
 
+def test_a_line_that_both_ways_reach_is_not_called_missed(tmp_path):
+    summary = judge(judged(source(lines={1: 5, 2: 5}, decisions=[(1, (TRUE, 2, 0), (FALSE, 2, 5))])), tmp_path)
+    assert [each["missed"] for each in summary["untested"]["one_way_branches"]] == ["never true"]
+
+
 def test_with_gaps_nothing_is_said_never_to_have_happened(tmp_path):
     judge(judged([*every_state(), LOSS]), tmp_path)
     for text in *(Page(page).text for page in tmp_path.rglob("files/*")), (tmp_path / "summary.txt").read_text():

@@ -103,16 +103,14 @@ static void write_branches(struct text *out, const struct listed_source *source)
     struct verdict_counts counts = {0};
     vec_each (line, &source->lines) {
         unsigned number = 0;
-        slice_each (outcome, line->outcomes) {
-            if (outcome->unsure)
-                continue;
+        vec_each (count, &line->outcomes) {
             text_format(out, "BRDA:%" PRIu64 ",0,%u,", line->number, number++);
             if (line->count)
-                text_add_decimal(out, outcome->count);
+                text_add_decimal(out, *count);
             else
                 text_add_char(out, '-');
             text_add_char(out, '\n');
-            verdict_count(&counts, outcome->count, false);
+            verdict_count(&counts, *count, false);
         }
     }
     write_counts(out, "BR", counts);

@@ -7,7 +7,8 @@
 
 struct listed_line {
     uint64_t number, count;
-    struct outcome_slice outcomes; /* the unsure ones among them are not listed */
+    VEC(uint64_t) outcomes; /* their counts */
+    bool has_hit_outcome;
 };
 
 struct listed_function {
@@ -19,7 +20,6 @@ struct listed_function {
 struct listed_source {
     VEC(struct listed_line) lines;
     VEC(struct listed_function) functions; /* in the order of their lines in the source */
-    struct outcomes outcomes;
 };
 
 struct listed_source lcov_list_source(const struct profile *profile, const char *file);

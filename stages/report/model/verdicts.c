@@ -44,11 +44,20 @@ bool verdict_has_only_machine_branches(const struct profile *profile) {
     return !profile_all(profile, outcome).count && verdict_rules(profile) == RULES_OF_ROWS;
 }
 
+/* Where both ways of a branch lead to one line, that line tells neither from the other. */
+static void drop_shared_targets(const struct outcomes *all) {
+    struct outcome_slice rest = {all->items, all->count};
+    for (struct outcome_slice ways; (ways = verdict_next_decision(&rest)).count;)
+        if (ways.count == 2 && ways.items[0].target_line == ways.items[1].target_line)
+            ways.items[0].target_line = ways.items[1].target_line = 0;
+}
+
 struct outcomes verdict_outcomes(const struct profile *profile, const char *file) {
     struct outcomes all = {0};
     struct outcome_slice joined = profile_match(profile, outcome, 1, file);
     slice_each (outcome, joined)
         vec_push(&all, *outcome);
+    drop_shared_targets(&all);
     if (!verdict_has_only_machine_branches(profile))
         return all;
     struct line_branch_slice copies = profile_match(profile, line_branch, 1, file);
@@ -90,7 +99,7 @@ struct verdict_counts verdict_count_outcomes(struct outcome_slice outcomes) {
 
 static const struct way {
     const char *name, *never, *not_seen;
-} ways[] = {
+} words_of_ways[] = {
     [OUTCOME_TRUE] = {"true", "never true", "not seen to be true"},
     [OUTCOME_FALSE] = {"false", "never false", "not seen to be false"},
     [OUTCOME_CASE] = {"case", "never went to one case", "not seen going to one case"},
@@ -99,7 +108,7 @@ static const struct way {
 };
 
 static const struct way *way_of(const struct outcome_record *outcome) {
-    return &ways[min_u64(outcome->kind, OUTCOME_OTHER)];
+    return &words_of_ways[min_u64(outcome->kind, OUTCOME_OTHER)];
 }
 
 /* To name its own line would tell nothing. */

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from programs import CLANG, GCC, GXX, LLD, LINES, binutils, build, covered
+from programs import CLANG, GCC, GXX, LLD, LINES, Demo, binutils, build, covered
 from support import run, tracemill
 
 NO_CODE, REMOVED, FOLDED = range(3)
@@ -19,7 +19,7 @@ int used(int n), twin(int n);
 static int small(int n) { return n + sink; }
 int main(int argc, char **argv)
 {
-    return argc > 5 ? twin(argc) : used(small(argc));
+    return (argc > 5 ? twin(argc) : used(small(argc))) < 0;
 }
 """,
     "lib.c": """\
@@ -171,3 +171,17 @@ def test_split_dwarf_and_type_units_still_give_lines(tmp_path, compiler, flags):
     assert {(f["line"], Path(f["file"]).name) for f in profile.all("function", name="Pair::get()")
             } == {(3, "main.cc")}
     assert not profile.problems()
+
+
+def test_an_archive_adds_only_what_was_not_linked(tmp_path):
+    compile_objects(tmp_path, GCC, "-O2", "-g")
+    run([*GCC, "-Wl,--build-id", tmp_path / "main.o", tmp_path / "lib.o", "-o", tmp_path / "demo"])
+    demo = Demo(tmp_path / "demo")
+    before = demo.profile().total()
+    assert demo.profile("--cover", tmp_path / "all.a").total() == before
+    (tmp_path / "idle.c").write_text("int idle(int n)\n{\n    return n + 1;\n}\n")
+    run([*GCC, "-O2", "-g", "-c", tmp_path / "idle.c", "-o", tmp_path / "idle.o"])
+    after = demo.profile("--cover", tmp_path / "idle.o").total()
+    assert {name for name in before if after[name] != before[name]} == {
+        "functions_total", "lines_total"}
+    assert after["functions_total"] == before["functions_total"] + 1

@@ -34,7 +34,7 @@ static void keep_lines_of_removed_functions(struct debug_info *debug, struct tab
     bool has_code = false;
     size_t kept = 0;
     vec_each (removed, &debug->removed_lines) {
-        if (removed->file != last.file) {
+        if (removed == debug->removed_lines.items || removed->file != last.file) {
             last = (struct source_line){removed->file};
             has_code = false;
         }

@@ -1,11 +1,11 @@
 /* Chooses the lines, outcomes and functions of a file that lcov and Cobertura list. */
 #include "stages/report/exports/lcov.h"
 
-/* The outcomes of one line of the source, and the place of the listed line that gets them. */
+/* The outcomes of one line of the source, and the listed line that gets them. */
 struct lodger {
     struct outcome_slice outcomes;
     bool has_hit;
-    size_t host; /* SIZE_MAX if it has none */
+    struct listed_line *host; /* or NULL */
 };
 
 struct lodgers {
@@ -20,16 +20,17 @@ static bool can_host(const struct listed_line *line, const struct lodger *lodger
 }
 
 /* Its own line, or the statement that it goes on from; else the nearest that keeps that rule. */
-static size_t find_host(const struct listed_source *source, const struct lodger *lodger) {
-    const struct listed_line *lines = source->lines.items;
+static struct listed_line *find_host(const struct listed_source *source,
+                                     const struct lodger *lodger) {
+    struct listed_line *lines = source->lines.items;
     size_t own = max_u64(vec_rank(&source->lines, number, lodger->outcomes.items->line), 1) - 1;
     for (size_t distance = 0; distance < source->lines.count; distance++) {
         if (own + distance < source->lines.count && can_host(&lines[own + distance], lodger))
-            return own + distance;
+            return &lines[own + distance];
         if (distance <= own && can_host(&lines[own - distance], lodger))
-            return own - distance;
+            return &lines[own - distance];
     }
-    return SIZE_MAX;
+    return NULL;
 }
 
 static struct lodgers find_lodgers(const struct outcomes *all) {
@@ -43,12 +44,12 @@ static struct lodgers find_lodgers(const struct outcomes *all) {
 }
 
 /* An old profile's branches were placed when it was made. */
-static size_t own_host(const struct listed_source *source, const struct lodger *lodger) {
+static struct listed_line *own_host(const struct listed_source *source,
+                                    const struct lodger *lodger) {
     uint64_t number = lodger->outcomes.items->line;
     size_t rank = vec_rank(&source->lines, number, number);
-    const struct listed_line *line = rank ? &source->lines.items[rank - 1] : NULL;
-    return line && line->number == number && (line->count || !lodger->has_hit) ? rank - 1
-                                                                               : SIZE_MAX;
+    struct listed_line *line = rank ? &source->lines.items[rank - 1] : NULL;
+    return line && line->number == number && (line->count || !lodger->has_hit) ? line : NULL;
 }
 
 static void lodge(struct listed_source *source, struct lodgers *lodgers, bool has_hit,
@@ -57,8 +58,8 @@ static void lodge(struct listed_source *source, struct lodgers *lodgers, bool ha
         if (lodger->has_hit != has_hit)
             continue;
         lodger->host = is_old ? own_host(source, lodger) : find_host(source, lodger);
-        if (lodger->host != SIZE_MAX)
-            source->lines.items[lodger->host].has_hit_outcome |= has_hit;
+        if (lodger->host)
+            lodger->host->has_hit_outcome |= has_hit;
     }
 }
 
@@ -70,8 +71,8 @@ static void list_outcomes(struct listed_source *source, const struct profile *pr
     lodge(source, &lodgers, false, verdict_has_only_machine_branches(profile));
     vec_each (lodger, &lodgers)
         slice_each (outcome, lodger->outcomes)
-            if (lodger->host != SIZE_MAX && !outcome->unsure)
-                vec_push(&source->lines.items[lodger->host].outcomes, outcome->count);
+            if (lodger->host && !outcome->unsure)
+                vec_push(&lodger->host->outcomes, outcome->count);
     vec_free(&lodgers);
     vec_free(&all);
 }

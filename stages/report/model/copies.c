@@ -1,4 +1,5 @@
 /* Joins the copies and pieces of each function of the source. */
+#include "pipeline/base/text.h"
 #include "stages/report/model/catalog.h"
 
 /* Where the next function of its file starts. */
@@ -45,9 +46,17 @@ static void add_copy(struct coverage_record *sum, const struct function_subject 
     sum->functions_total |= part->instructions_total > 0;
 }
 
+/* A copy that GCC merged with an identical function may bear that one's symbol. */
+static const char *name_of(const struct function_record *copy) {
+    bool is_mangled =
+        string_starts_with(copy->origin, "_Z") || string_starts_with(copy->origin, "_R");
+    const char *name = lookup_source_name(copy->name, copy->origin);
+    return !is_mangled && strchr(name, '.') ? copy->origin : name;
+}
+
 static void join(struct catalog *catalog, struct ranking copies) {
     const struct function_subject *first = (struct function_subject *)copies.items[0];
-    const char *name = lookup_source_name(first->record->name, first->record->origin);
+    const char *name = name_of(first->record);
     if (copies.count == 1 && name == first->record->name) {
         vec_free(&copies);
         return;
@@ -69,8 +78,8 @@ static void join(struct catalog *catalog, struct ranking copies) {
 }
 
 void catalog_join_copies(struct catalog *catalog) {
-    struct table places = {0}; /* by file and origin, from 1 */
-    VEC(struct ranking) families = {0};
+    struct table places = {0}; /* by file and origin */
+    VEC(struct ranking *) families = {0};
     vec_each (image, &catalog->images)
         for (struct function_subject *copy = image->functions; copy->record; copy++) {
             const struct function_record *record = copy->record;
@@ -78,16 +87,16 @@ void catalog_join_copies(struct catalog *catalog) {
                 continue;
             struct table_entry *place =
                 table_at(&places, table_key(record->file), table_key(record->origin));
-            if (!place->number) {
-                vec_push(&families, (struct ranking){0});
-                place->number = families.count;
+            if (!place->pointer) {
+                place->pointer = memory_zeroed(1, sizeof(struct ranking));
+                vec_push(&families, place->pointer);
             }
-            vec_push(&families.items[place->number - 1], &copy->is);
+            vec_push((struct ranking *)place->pointer, &copy->is);
         }
     vec_each (family, &families)
-        join(catalog, *family);
+        join(catalog, **family);
     vec_free(&families);
-    table_free(&places);
+    table_free_pointers(&places);
 }
 
 const struct source_function_record *catalog_source_of(const struct catalog *catalog,

@@ -14,6 +14,7 @@ DRIVER_SOURCES := $(call sources_in,pipeline/driver)
 PIPELINE_SOURCES := $(filter-out $(DRIVER_SOURCES),$(call sources_in,pipeline))
 PIPELINE := $(BUILD)/obj/libpipeline.a
 
+STREAM_LIBS := -lzstd -lxxhash
 IMAGE_LIBS := -lelf -lz -lzstd -ldl
 LIBS_extract := -lzstd
 LIBS_decode := $(IMAGE_LIBS) -lopencsd_c_api -lopencsd
@@ -37,12 +38,12 @@ $(PIPELINE): $(call objects_of,$(PIPELINE_SOURCES))
 
 $(BUILD)/bin/tracemill: $(call objects_of,$(DRIVER_SOURCES)) $(PIPELINE)
 	@mkdir -p $(@D)
-	$(LINK) -lcjson -lxxhash
+	$(LINK) -lcjson $(STREAM_LIBS)
 
 define stage_rule
 $(BUILD)/bin/tracemill-$(1): $(call objects_of,$(call sources_in,stages/$(1))) $(PIPELINE)
 	@mkdir -p $$(@D)
-	$$(LINK) $$(LIBS_$(1)) -lxxhash
+	$$(LINK) $$(LIBS_$(1)) $(STREAM_LIBS)
 endef
 $(foreach stage,$(STAGES),$(eval $(call stage_rule,$(stage))))
 

@@ -29,11 +29,11 @@ $(BUILD)/obj/libstages.a: $(call objects_of,$(filter-out %/main.c,$(call sources
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/libstages.a $(PIPELINE)
 	@mkdir -p $(@D)
-	$(LINK) -lcmocka $(foreach stage,$(STAGES),$(LIBS_$(stage))) -lxxhash
+	$(LINK) -lcmocka $(foreach stage,$(STAGES),$(LIBS_$(stage))) $(STREAM_LIBS)
 
 $(BUILD)/bench/plain_opencsd: $(BUILD)/obj/tests/bench/plain_opencsd.o $(BUILD)/obj/libstages.a $(PIPELINE)
 	@mkdir -p $(@D)
-	$(LINK) $(LIBS_decode) -lxxhash
+	$(LINK) $(LIBS_decode) $(STREAM_LIBS)
 
 .SECONDARY:
 test-programs: programs $(UNIT_TESTS) $(BUILD)/bench/plain_opencsd
@@ -78,7 +78,7 @@ $(BUILD)/fuzzers/%: $(call objects_of,tests/fuzz/%.c tests/fuzz/support/harness.
 		$(BUILD)/obj/libmains.a $(BUILD)/obj/libstages.a $(PIPELINE)
 	@mkdir -p $(@D)
 	$(LINK) $(PIPELINE) -fsanitize=fuzzer -fsanitize-link-c++-runtime \
-		$(foreach stage,$(STAGES),$(LIBS_$(stage))) -lxxhash
+		$(foreach stage,$(STAGES),$(LIBS_$(stage))) $(STREAM_LIBS)
 
 $(addprefix $(BUILD)/fuzzers/,symbolize aggregate report): $(call objects_of,tests/fuzz/support/mutator.c)
 

@@ -17,6 +17,6 @@ $(VARIANT_OBJECTS): %.o: %.c $(PIPELINE) $(BUILD)/obj/libstages.a
 $(VARIANT)/bin/tracemill-report: $(VARIANT_OBJECTS) $(BUILD)/obj/stages/report/main.o $(BUILD)/obj/libstages.a $(PIPELINE)
 	@mkdir -p $(@D)
 	ln -sfnr $(BUILD)/share $(VARIANT)/share
-	$(LINK) $(LIBS_report) -lxxhash
+	$(LINK) $(LIBS_report) $(STREAM_LIBS)
 
 test-programs: $(VARIANT)/bin/tracemill-report

@@ -80,12 +80,17 @@ enum exit_code stage_write_stream(const struct options *options, stage_filter *f
     return EXIT_FAILED;
 }
 
+bool stage_read(const struct options *options, struct stream_reading reading, struct error *error) {
+    bool ok = true;
+    vec_each (input, &options->inputs)
+        ok = ok && stream_reading_take_path(&reading, *input, error);
+    stream_reading_free(&reading);
+    return ok;
+}
+
 bool stage_read_inputs(const struct options *options, record_handler *handle, void *context,
                        struct error *error) {
-    vec_each (input, &options->inputs)
-        if (!reader_read_path(*input, handle, context, error))
-            return false;
-    return true;
+    return stage_read(options, (struct stream_reading){handle, context}, error);
 }
 
 bool stage_accepts(enum stage stage, const struct part_record *part, struct error *error) {

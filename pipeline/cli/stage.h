@@ -20,6 +20,8 @@ enum exit_code stage_write_stream(const struct options *options, stage_filter *f
 /* Reads every input stream, or standard input if none is named. */
 bool stage_read_inputs(const struct options *options, record_handler *handle, void *context,
                        struct error *error);
+/* The same for a stage that need not open every section. */
+bool stage_read(const struct options *options, struct stream_reading reading, struct error *error);
 
 /* Refuses a part that has not been through the stage before `stage`. */
 bool stage_accepts(enum stage stage, const struct part_record *part, struct error *error);

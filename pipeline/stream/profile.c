@@ -101,6 +101,10 @@ static void *append(struct record_array *array, const struct record_layout *layo
     return memcpy((char *)array->items + array->count++ * layout->size, fields, layout->size);
 }
 
+static void own_bytes(struct bytes *bytes) {
+    bytes->data = bytes->size ? memory_copy(bytes->data, bytes->size) : NULL;
+}
+
 void profile_put(struct profile *profile, enum record_type type, const void *fields) {
     const struct record_layout *layout = record_layout(type);
     struct record_array *array = &profile->arrays[type];
@@ -114,10 +118,18 @@ void profile_put(struct profile *profile, enum record_type type, const void *fie
             if (!repeats)
                 *string = intern(*string);
         } else if (field->kind == FIELD_BYTES) {
-            struct bytes *bytes = field_bytes(field, record);
-            bytes->data = bytes->size ? memory_copy(bytes->data, bytes->size) : NULL;
+            own_bytes(field_bytes(field, record));
         }
     }
+}
+
+void profile_put_interned(struct profile *profile, enum record_type type, const void *fields) {
+    const struct record_layout *layout = record_layout(type);
+    char *record = append(&profile->arrays[type], layout, fields);
+    for (const struct field *field = layout->fields; field < layout->fields + layout->field_count;
+         field++)
+        if (field->kind == FIELD_BYTES)
+            own_bytes(field_bytes(field, record));
 }
 
 void profile_count(struct profile *profile, const char *name, uint64_t value) {
@@ -173,13 +185,18 @@ void profile_clear_type(struct profile *profile, enum record_type type) {
     *array = (struct record_array){0};
 }
 
-void profile_write(const struct profile *profile, struct writer *writer) {
+static void write_class(const struct profile *profile, bool is_derived, struct writer *writer) {
     for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++) {
         const struct record_array *array = &profile->arrays[type];
-        for (size_t i = 0; i < array->count; i++)
-            writer_put_interned(writer, (enum record_type)type,
-                                (char *)array->items + i * record_layout(type)->size);
+        if (array->count && (record_layout(type)->class == CLASS_DERIVED) == is_derived)
+            writer_put_all(writer, (enum record_type)type, array->items, array->count);
     }
+}
+
+/* Derived records come last, so that they can use the strings of the facts. */
+void profile_write(const struct profile *profile, struct writer *writer) {
+    write_class(profile, false, writer);
+    write_class(profile, true, writer);
 }
 
 void profile_free(struct profile *profile) {

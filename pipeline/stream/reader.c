@@ -5,6 +5,7 @@
 #include "pipeline/base/text.h"
 #include "pipeline/stream/framing.h"
 #include "pipeline/stream/migration.h"
+#include "pipeline/stream/table_reader.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -65,23 +66,6 @@ static inline struct bytes peek(struct reader *reader, uint64_t wanted) {
     return unread.size >= wanted ? unread : refill(reader, wanted);
 }
 
-/* cursor_varint() with one check of the length, not one for each byte. */
-static inline uint64_t take_varint(struct cursor *cursor) {
-    const uint8_t *at = cursor->next;
-    size_t most = min_u64(cursor->left, VARINT_MAX_SIZE);
-    uint64_t value = 0;
-    for (size_t i = 0; i < most; i++) {
-        value |= (uint64_t)(at[i] & 0x7f) << 7 * i;
-        if (at[i] < 0x80) {
-            cursor->next += i + 1;
-            cursor->left -= i + 1;
-            return value;
-        }
-    }
-    *cursor = (struct cursor){.overrun = true};
-    return 0;
-}
-
 static bool broken(const struct reader *reader, const char *cause, struct error *error) {
     if (reader->failure)
         return fail(error, "%s: cannot read: %s; check the path", reader->name,
@@ -101,7 +85,7 @@ static bool read_header(struct reader *reader, struct error *error) {
                     "%s: not a Tracemill record stream; give a recording to `tracemill report` or "
                     "to tracemill-extract",
                     reader->name);
-    if (header.data[STREAM_MAGIC_SIZE] != STREAM_VERSION)
+    if (!header.data[STREAM_MAGIC_SIZE] || header.data[STREAM_MAGIC_SIZE] > STREAM_VERSION)
         return fail(error, "%s: record stream version %d is unknown to this Tracemill; upgrade it",
                     reader->name, header.data[STREAM_MAGIC_SIZE]);
     XXH3_64bits_reset(reader->checksum);
@@ -140,8 +124,39 @@ static bool aborted(const struct reader *reader, struct error *error) {
     return false;
 }
 
-static bool read_stream(struct reader *reader, record_handler *handle, void *context,
-                        struct error *error) {
+static bool merge_needs(struct stream_reading *reading, const struct stream_section *section) {
+    const struct record_layout *layout = record_layout(section->type);
+    if (!layout || layout->class == CLASS_DERIVED)
+        return false;
+    return !record_is_of_build(section->type) ||
+           !table_at(&reading->seen, section->name.low, section->name.high)->number++;
+}
+
+static bool read_section(const struct reader *reader, struct stream_reading *reading, struct bytes body,
+                         struct error *error) {
+    struct stream_section section;
+    if (!section_parse(&section, body))
+        return broken(reader, "is damaged", error);
+    if ((reading->is_for_merge && !merge_needs(reading, &section)) ||
+        (reading->divert && reading->divert(reading->context, &section)) ||
+        !(record_layout(section.type) || section.flags & SECTION_STRINGS))
+        return true;
+    if (!reading->tables)
+        reading->tables = table_reader_new();
+    size_t rows;
+    if (!table_reader_open(reading->tables, &section, &rows))
+        return broken(reader, "is damaged", error);
+    for (struct record record; rows; rows--) {
+        record.type = (enum record_type)section.type;
+        table_reader_next(reading->tables, &record.as);
+        migrate_record(&record);
+        if (!reading->handle(reading->context, &record, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_stream(struct reader *reader, struct stream_reading *reading, struct error *error) {
     for (;;) {
         struct bytes start = peek(reader, 2 * VARINT_MAX_SIZE);
         struct cursor cursor = cursor_over(start);
@@ -170,20 +185,21 @@ static bool read_stream(struct reader *reader, record_handler *handle, void *con
             if (!read_fields(reader, layout, body, &record.as))
                 return broken(reader, "is damaged", error);
             migrate_record(&record);
-            if (!handle(context, &record, error))
+            if (!reading->handle(reading->context, &record, error))
                 return false;
+        } else if (type == FRAME_SECTION && !read_section(reader, reading, body, error)) {
+            return false;
         }
         reader->used += header_size + size;
     }
 }
 
-bool reader_read(int descriptor, const char *name, record_handler *handle, void *context,
-                 struct error *error) {
+bool stream_reading_take(struct stream_reading *reading, int descriptor, const char *name, struct error *error) {
     struct reader reader = {.descriptor = descriptor, .name = name, .checksum = XXH3_createState()};
     XXH3_64bits_reset(reader.checksum);
     bool ok;
     do
-        ok = read_header(&reader, error) && read_stream(&reader, handle, context, error);
+        ok = read_header(&reader, error) && read_stream(&reader, reading, error);
     while (ok && peek(&reader, 1).size);
     text_free(&reader.buffer);
     vec_free(&reader.strings);
@@ -191,14 +207,35 @@ bool reader_read(int descriptor, const char *name, record_handler *handle, void 
     return ok;
 }
 
-bool reader_read_path(const char *path, record_handler *handle, void *context,
-                      struct error *error) {
+bool stream_reading_take_path(struct stream_reading *reading, const char *path, struct error *error) {
     if (string_equals(path, "-"))
-        return reader_read(STDIN_FILENO, "standard input", handle, context, error);
+        return stream_reading_take(reading, STDIN_FILENO, "standard input", error);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return fail(error, "%s: cannot open: %s; check the path", path, strerror(errno));
-    bool ok = reader_read(descriptor, path, handle, context, error);
+    bool ok = stream_reading_take(reading, descriptor, path, error);
     close(descriptor);
+    return ok;
+}
+
+void stream_reading_free(struct stream_reading *reading) {
+    table_free(&reading->seen);
+    table_reader_free(reading->tables);
+    reading->tables = NULL;
+}
+
+bool reader_read(int descriptor, const char *name, record_handler *handle, void *context,
+                 struct error *error) {
+    struct stream_reading reading = {handle, context};
+    bool ok = stream_reading_take(&reading, descriptor, name, error);
+    stream_reading_free(&reading);
+    return ok;
+}
+
+bool reader_read_path(const char *path, record_handler *handle, void *context,
+                      struct error *error) {
+    struct stream_reading reading = {handle, context};
+    bool ok = stream_reading_take_path(&reading, path, error);
+    stream_reading_free(&reading);
     return ok;
 }

@@ -56,6 +56,14 @@ static inline bool record_is_of_stacks(enum record_type type) {
     return (unsigned)type >= 60 && (unsigned)type < 80;
 }
 
+/* Whether the type tells of a build, whatever ran. None of these has a SUM, so a second copy of
+ * such a record changes nothing, and a merge need not read it. */
+static inline bool record_is_of_build(uint64_t type) {
+    return type == RECORD_FUNCTION || type == RECORD_ROW || type == RECORD_INLINED ||
+           type == RECORD_SOURCE || type == RECORD_DEFINITION || type == RECORD_REMOVED_LINE ||
+           type == RECORD_JUMP_TARGET;
+}
+
 /* NULL for a type that this version does not know. */
 const struct record_layout *record_layout(uint64_t type);
 

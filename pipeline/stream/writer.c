@@ -6,8 +6,10 @@
 #include "pipeline/base/table.h"
 #include "pipeline/base/text.h"
 #include "pipeline/stream/framing.h"
+#include "pipeline/stream/table_writer.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <xxhash.h>
 
 enum { FLUSH_SIZE = 64 * 1024 };
@@ -21,6 +23,8 @@ struct writer {
     struct text buffer, body;
     struct table string_numbers;
     XXH3_state_t *checksum;
+    struct table_writer *tables;
+    bool has_drafts; /* records wait in `tables` */
 };
 
 static void send(struct writer *writer, struct bytes bytes) {
@@ -34,11 +38,6 @@ static void flush(struct writer *writer) {
     writer->buffer.size = 0;
 }
 
-static void add_varint(struct text *text, uint64_t value) {
-    uint8_t *start = (uint8_t *)text_reserve(text, VARINT_MAX_SIZE);
-    text->size += (size_t)(store_varint(start, value) - start);
-}
-
 static void put_frame(struct writer *writer, uint64_t type, struct bytes body) {
     add_varint(&writer->buffer, type);
     add_varint(&writer->buffer, body.size);
@@ -50,10 +49,17 @@ static void put_frame(struct writer *writer, uint64_t type, struct bytes body) {
     send(writer, body);
 }
 
+static void put_section(void *writer, struct bytes body) {
+    put_frame(writer, FRAME_SECTION, body);
+}
+
 struct writer *writer_new(int descriptor, const char *name) {
+    struct stat status;
+    bool is_stored = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
     struct writer *writer = memory_zeroed(1, sizeof *writer);
     writer->descriptor = descriptor;
     writer->name = name;
+    writer->tables = table_writer_new(is_stored, put_section, writer);
     writer->checksum = XXH3_createState();
     XXH3_64bits_reset(writer->checksum);
     text_add(&writer->buffer, STREAM_MAGIC);
@@ -77,9 +83,40 @@ static uint64_t string_number(struct writer *writer, const char *string, bool is
     return entry->number;
 }
 
+static void send_drafts(struct writer *writer) {
+    if (writer->has_drafts)
+        table_writer_flush(writer->tables);
+    writer->has_drafts = false;
+}
+
+static void put_in_table(struct writer *writer, enum record_type type, const void *fields,
+                         bool is_interned) {
+    struct record copy;
+    if (!is_interned) {
+        const struct record_layout *layout = record_layout(type);
+        fields = memcpy(&copy.as, fields, layout->size);
+        for (size_t i = 0; i < layout->field_count; i++) {
+            const struct field *field = &layout->fields[i];
+            if (field->kind == FIELD_STRING)
+                *field_string(field, fields) = intern(*field_string(field, fields));
+        }
+    }
+    table_writer_add(writer->tables, type, fields);
+    writer->has_drafts = true;
+}
+
 static void put(struct writer *writer, enum record_type type, const void *fields,
                 bool is_interned) {
+    if (record_is_of_build(type)) {
+        put_in_table(writer, type, fields, is_interned);
+        return;
+    }
     const struct record_layout *layout = record_layout(type);
+    if (writer->has_drafts && layout->class == CLASS_PASSING)
+        send_drafts(writer);
+    /* A stage opens the sections of some parts and not of others, so each part stands alone. */
+    if (type == RECORD_PART)
+        table_writer_forget_strings(writer->tables);
     struct text *body = &writer->body;
     body->size = 0;
     uint8_t *at = (uint8_t *)text_reserve(body, MOST_NUMBER_BYTES);
@@ -108,7 +145,26 @@ void writer_put_interned(struct writer *writer, enum record_type type, const voi
     put(writer, type, fields, true);
 }
 
+void writer_put_all(struct writer *writer, enum record_type type, const void *records,
+                    size_t count) {
+    const struct record_layout *layout = record_layout(type);
+    for (size_t i = 0; i < count; i++) {
+        const char *fields = (const char *)records + i * layout->size;
+        if (layout->class == CLASS_PASSING)
+            put(writer, type, fields, true);
+        else
+            put_in_table(writer, type, fields, true);
+    }
+    send_drafts(writer);
+}
+
+void writer_pass_section(struct writer *writer, const struct stream_section *section) {
+    send_drafts(writer);
+    put_section(writer, section->body);
+}
+
 static void writer_free(struct writer *writer) {
+    table_writer_free(writer->tables);
     text_free(&writer->buffer);
     text_free(&writer->body);
     table_free(&writer->string_numbers);
@@ -117,6 +173,7 @@ static void writer_free(struct writer *writer) {
 }
 
 bool writer_finish(struct writer *writer, struct error *error) {
+    send_drafts(writer);
     flush(writer);
     uint64_t checksum = htole64(XXH3_64bits_digest(writer->checksum));
     put_frame(writer, FRAME_END, (struct bytes){(const uint8_t *)&checksum, sizeof checksum});
@@ -129,6 +186,7 @@ bool writer_finish(struct writer *writer, struct error *error) {
 }
 
 void writer_abort(struct writer *writer) {
+    send_drafts(writer);
     put_frame(writer, FRAME_ABORT, (struct bytes){0});
     flush(writer);
     writer_free(writer);

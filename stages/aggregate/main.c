@@ -29,14 +29,14 @@ static bool take_record(void *context, const struct record *record, struct error
     footprints_take(&intake->footprints, record);
     if (!texts_take(&intake->texts, record, intake->profile) &&
         record_layout(record->type)->class == CLASS_FACT)
-        profile_put(intake->profile, record->type, &record->as);
+        profile_put_interned(intake->profile, record->type, &record->as);
     return true;
 }
 
 static bool aggregate(const struct options *options, struct writer *out, struct error *error) {
     struct profile profile = {0};
     struct intake intake = {&profile};
-    bool ok = stage_read_inputs(options, take_record, &intake, error);
+    bool ok = stage_read(options, (struct stream_reading){take_record, &intake, .is_for_merge = true}, error);
     end_part(&intake);
     ok = ok && shards_settle(&profile, error);
     if (ok) {

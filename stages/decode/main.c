@@ -24,9 +24,16 @@ static bool take_record(void *context, const struct record *record, struct error
     return true;
 }
 
+static bool pass_section(void *context, const struct stream_section *section) {
+    struct decoder *decoder = context;
+    if (!decoder->part)
+        writer_pass_section(decoder->out, section);
+    return !decoder->part;
+}
+
 static bool decode(const struct options *options, struct writer *out, struct error *error) {
     struct decoder decoder = {options, out};
-    bool ok = stage_read_inputs(options, take_record, &decoder, error);
+    bool ok = stage_read(options, (struct stream_reading){take_record, &decoder, pass_section}, error);
     if (decoder.part)
         part_finish(decoder.part, ok ? out : NULL);
     return ok;

@@ -67,7 +67,7 @@ static bool take_record(void *context, const struct record *record, struct error
     }
     if (record_layout(record->type)->class == CLASS_PASSING)
         return !intake->exporter || !intake->exporter->stream || stream_record(intake, record);
-    profile_put(&intake->profile, record->type, &record->as);
+    profile_put_interned(&intake->profile, record->type, &record->as);
     intake->has_begun = false;
     return true;
 }

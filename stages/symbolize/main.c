@@ -52,9 +52,18 @@ static bool take_record(void *context, const struct record *record, struct error
     return true;
 }
 
+/* Of a part that is symbolized already, only the images matter here. */
+static bool pass_section(void *context, const struct stream_section *section) {
+    struct symbolizer *symbolizer = context;
+    if (symbolizer->subjects.current || section->type == RECORD_IMAGE)
+        return false;
+    writer_pass_section(symbolizer->out, section);
+    return true;
+}
+
 static bool symbolize(const struct options *options, struct writer *out, struct error *error) {
     struct symbolizer symbolizer = {{options}, out};
-    bool ok = stage_read_inputs(options, take_record, &symbolizer, error) &&
+    bool ok = stage_read(options, (struct stream_reading){take_record, &symbolizer, pass_section}, error) &&
               describe_all(&symbolizer, error);
     subjects_free(&symbolizer.subjects);
     return ok;

@@ -61,7 +61,7 @@ static void a_string_that_was_never_defined_is_an_error(void **state) {
 static void a_later_version_is_an_error(void **state) {
     (void)state;
     struct profile profile = {0};
-    assert_false(READ("\x89TMR\r\n\x1a\x02", &profile));
+    assert_false(READ("\x89TMR\r\n\x1a\x03", &profile));
 }
 
 int main(void) {

@@ -20,7 +20,7 @@ static bool take_record(void *context, const struct record *record, struct error
     if (record->type == RECORD_PART && (intake->parts++ || record->as.part.stage < STAGE_AGGREGATE))
         return fail(error, "it is not the profile of one report");
     if (record_layout(record->type)->class != CLASS_PASSING)
-        profile_put(intake->profile, record->type, &record->as);
+        profile_put_interned(intake->profile, record->type, &record->as);
     return true;
 }
 

@@ -27,11 +27,6 @@ static size_t below(unsigned *seed, size_t limit) {
     return (size_t)rand_r(seed) % limit;
 }
 
-static void add_varint(struct text *out, uint64_t value) {
-    uint8_t bytes[VARINT_MAX_SIZE];
-    text_add_bytes(out, (const char *)bytes, (size_t)(store_varint(bytes, value) - bytes));
-}
-
 static void add_frame(struct text *out, uint64_t type, struct bytes body) {
     add_varint(out, type);
     add_varint(out, body.size);
@@ -39,7 +34,7 @@ static void add_frame(struct text *out, uint64_t type, struct bytes body) {
         text_add_bytes(out, (const char *)body.data, body.size);
 }
 
-/* The records of the first stream, without its end. */
+/* The frames of the first stream, without its end. */
 static struct frames split(struct bytes stream) {
     struct frames frames = {0};
     struct cursor cursor = cursor_over(bytes_slice(stream, STREAM_HEADER_SIZE, SIZE_MAX));

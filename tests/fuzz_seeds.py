@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from programs import stage
-from report_inputs import SAMPLE_SOURCES, SYMBOLIZED, every_topic, profile, report_stage
+from report_inputs import SAMPLE_SOURCES, SYMBOLIZED, every_topic, loosened, profile, report_stage
 from report_inputs import stream as written_stream
 from support import BIN, RECORDINGS, ROOT, SAMPLE, run
 from synth import (CoreSight, Etm, Event, Mode, Recording, Sampled, Spe, encode, frame, random_flow,
@@ -168,14 +168,18 @@ def staged(*later):
 
 
 def symbolize():
-    yield from staged()
+    yield from map(loosened, staged())
 
 
 def aggregate():
-    yield from staged("symbolize")
+    yield from map(loosened, staged("symbolize"))
     yield written_stream(SYMBOLIZED, every_topic(b"name"))
 
 
-def report():
+def table():
     yield from staged("symbolize", "aggregate")
     yield profile(every_topic(b"name"))
+
+
+def report():
+    yield from map(loosened, table())

@@ -1,5 +1,6 @@
 """Inputs for the tests of the report stage: the sample, and record streams written by hand."""
 import ctypes
+import json
 import re
 import struct
 from html.parser import HTMLParser
@@ -51,6 +52,17 @@ def encode_records(records, layouts):
         frame(number, b"".join(encode(kind, fields.get(field)) for field, kind in layout))
     frame(2, struct.pack("<Q", _XXH3(bytes(out), len(out))))
     return bytes(out)
+
+
+def loosened(data):
+    """The same stream with every record in a frame of its own, as version 1 has it."""
+    parse = {"HEX": lambda text: int(text, 16), "BYTES": bytes.fromhex}
+    records = []
+    for line in run([BIN / "tracemill", "dump", "-"], stdin=data, text=False).stdout.splitlines():
+        (_, name), *values = json.loads(line, object_pairs_hook=list)
+        records.append((name, {field: parse[kind](value) if kind in parse else value
+                               for (field, kind), (_, value) in zip(_LAYOUTS[name][1], values)}))
+    return encode_records(records, _LAYOUTS)
 
 
 def stream(stage, records):

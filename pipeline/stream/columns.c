@@ -106,8 +106,9 @@ static uint64_t cost_of(const uint64_t *codes, size_t rows) {
 /* So that decoding can go from left to right, leaving METHOD_AFTER for last. */
 static bool is_allowed(const struct column *columns, size_t count, size_t index) {
     const struct column *column = &columns[index];
-    if (column->other >= count || (column->kind == COLUMN_STRINGS &&
-                                   column->method != METHOD_DELTA && column->method != METHOD_SAME_LIKE))
+    if (column->other >= count ||
+        (column->kind == COLUMN_STRINGS && column->method != METHOD_DELTA &&
+         column->method != METHOD_SAME_LIKE))
         return false;
     if (column->method == METHOD_PLAIN || column->method == METHOD_DELTA)
         return true;
@@ -132,7 +133,8 @@ void columns_choose(struct column_coder *coder, struct column *columns, size_t c
     for (size_t i = 0; rows >= LEAST_TRIAL_ROWS && i < count; i++) {
         struct column *column = &columns[i], best = *column;
         uint64_t least = UINT64_MAX;
-        for (column->method = 0; varies >> i & 1 && column->method < METHOD_COUNT; column->method++) {
+        for (column->method = 0; varies >> i & 1 && column->method < METHOD_COUNT;
+             column->method++) {
             bool has_other = column->method > METHOD_DELTA;
             for (column->other = 0; column->other < (has_other ? count : 1); column->other++) {
                 if (!is_allowed(columns, count, i) ||

@@ -11,12 +11,15 @@ enum { MOST_ROWS = 1 << 16, MOST_COLUMNS = 64 };
 /* These values are stored. */
 enum column_kind {
     COLUMN_NUMBERS,
-    COLUMN_STRINGS, /* 0 is the empty one; the others are numbered in the order of their first use */
+    COLUMN_STRINGS, /* 0 is the empty one; the others are numbered in the order of their first use
+                     */
     COLUMN_SIZES,   /* of a field of bytes */
 };
 
 static inline enum column_kind column_kind_of(const struct field *field) {
-    return field->kind == FIELD_STRING ? COLUMN_STRINGS : field->kind == FIELD_BYTES ? COLUMN_SIZES : COLUMN_NUMBERS;
+    return field->kind == FIELD_STRING  ? COLUMN_STRINGS
+           : field->kind == FIELD_BYTES ? COLUMN_SIZES
+                                        : COLUMN_NUMBERS;
 }
 
 enum column_method {

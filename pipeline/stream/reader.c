@@ -132,8 +132,8 @@ static bool merge_needs(struct stream_reading *reading, const struct stream_sect
            !table_at(&reading->seen, section->name.low, section->name.high)->number++;
 }
 
-static bool read_section(const struct reader *reader, struct stream_reading *reading, struct bytes body,
-                         struct error *error) {
+static bool read_section(const struct reader *reader, struct stream_reading *reading,
+                         struct bytes body, struct error *error) {
     struct stream_section section;
     if (!section_parse(&section, body))
         return broken(reader, "is damaged", error);
@@ -156,7 +156,8 @@ static bool read_section(const struct reader *reader, struct stream_reading *rea
     return true;
 }
 
-static bool read_stream(struct reader *reader, struct stream_reading *reading, struct error *error) {
+static bool read_stream(struct reader *reader, struct stream_reading *reading,
+                        struct error *error) {
     for (;;) {
         struct bytes start = peek(reader, 2 * VARINT_MAX_SIZE);
         struct cursor cursor = cursor_over(start);
@@ -194,7 +195,8 @@ static bool read_stream(struct reader *reader, struct stream_reading *reading, s
     }
 }
 
-bool stream_reading_take(struct stream_reading *reading, int descriptor, const char *name, struct error *error) {
+bool stream_reading_take(struct stream_reading *reading, int descriptor, const char *name,
+                         struct error *error) {
     struct reader reader = {.descriptor = descriptor, .name = name, .checksum = XXH3_createState()};
     XXH3_64bits_reset(reader.checksum);
     bool ok;
@@ -207,7 +209,8 @@ bool stream_reading_take(struct stream_reading *reading, int descriptor, const c
     return ok;
 }
 
-bool stream_reading_take_path(struct stream_reading *reading, const char *path, struct error *error) {
+bool stream_reading_take_path(struct stream_reading *reading, const char *path,
+                              struct error *error) {
     if (string_equals(path, "-"))
         return stream_reading_take(reading, STDIN_FILENO, "standard input", error);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);

@@ -34,8 +34,10 @@ struct stream_reading {
     struct table_reader *tables;
 };
 
-bool stream_reading_take(struct stream_reading *reading, int descriptor, const char *name, struct error *error);
-bool stream_reading_take_path(struct stream_reading *reading, const char *path, struct error *error);
+bool stream_reading_take(struct stream_reading *reading, int descriptor, const char *name,
+                         struct error *error);
+bool stream_reading_take_path(struct stream_reading *reading, const char *path,
+                              struct error *error);
 void stream_reading_free(struct stream_reading *reading);
 
 bool reader_recognizes(struct bytes start);

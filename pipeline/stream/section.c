@@ -51,8 +51,9 @@ static bool compress(struct section_packer *packer, struct bytes content, const 
 }
 
 struct stream_section section_pack(struct section_packer *packer, uint64_t type, uint64_t flags,
-                            struct bytes content, const size_t *breaks, size_t break_count) {
-    struct stream_section section = {name_of(type, flags, content), type, flags, content.size, content};
+                                   struct bytes content, const size_t *breaks, size_t break_count) {
+    struct stream_section section = {name_of(type, flags, content), type, flags, content.size,
+                                     content};
     if (packer->compresses && content.size >= LEAST_COMPRESSED_CONTENT &&
         content.size <= MOST_COMPRESSED_CONTENT && compress(packer, content, breaks, break_count)) {
         section.flags |= SECTION_COMPRESSED;

@@ -40,7 +40,7 @@ struct section_packer {
 /* `breaks` are the offsets at which the content changes its nature, in order. The result lasts
  * until the next call. */
 struct stream_section section_pack(struct section_packer *packer, uint64_t type, uint64_t flags,
-                            struct bytes content, const size_t *breaks, size_t break_count);
+                                   struct bytes content, const size_t *breaks, size_t break_count);
 void section_packer_free(struct section_packer *packer);
 
 /* Reads only the heading. False if it is damaged. */

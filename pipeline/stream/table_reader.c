@@ -92,11 +92,13 @@ static bool read_columns(struct table_reader *reader, struct cursor *cursor, siz
     for (size_t i = 0; i < reader->column_count; i++) {
         uint64_t kind = take_varint(cursor), method = take_varint(cursor);
         if (kind > COLUMN_SIZES || method >= METHOD_COUNT ||
-            (i < reader->layout->field_count && kind != column_kind_of(&reader->layout->fields[i])) ||
+            (i < reader->layout->field_count &&
+             kind != column_kind_of(&reader->layout->fields[i])) ||
             (kind == COLUMN_STRINGS && !read_list(reader, &lists, rows, &reader->lists[i])))
             return false;
-        reader->columns[i] = (struct column){(enum column_kind)kind, (enum column_method)method,
-                                             take_varint(cursor), reader->values.items + i * stride};
+        reader->columns[i] =
+            (struct column){(enum column_kind)kind, (enum column_method)method, take_varint(cursor),
+                            reader->values.items + i * stride};
         codes[i] = cursor_take(cursor, take_varint(cursor));
     }
     return !cursor->overrun &&
@@ -119,7 +121,8 @@ static bool values_fit(const struct table_reader *reader, size_t rows) {
     return size == reader->bytes.left;
 }
 
-bool table_reader_open(struct table_reader *reader, const struct stream_section *section, size_t *rows) {
+bool table_reader_open(struct table_reader *reader, const struct stream_section *section,
+                       size_t *rows) {
     *rows = 0;
     if (section->flags & SECTION_STRINGS)
         return open_strings(reader, section);

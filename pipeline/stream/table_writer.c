@@ -56,7 +56,7 @@ static void send_new_strings(struct table_writer *writer, enum record_type type)
     if (!writer->new_string_count)
         return;
     struct stream_section section = section_pack(&writer->packer, type, SECTION_STRINGS,
-                                          text_bytes(&writer->new_strings), NULL, 0);
+                                                 text_bytes(&writer->new_strings), NULL, 0);
     writer->sink(writer->context, section.body);
     vec_push(&writer->string_sections, section.name);
     writer->new_strings.size = writer->new_string_count = 0;
@@ -131,7 +131,8 @@ static void send_table(struct table_writer *writer, struct draft *draft) {
     uint64_t is_key = 0;
     for (size_t i = 0; i < count; i++) {
         const struct field *field = &draft->layout->fields[i];
-        columns[i] = (struct column){column_kind_of(field), .values = draft->values + i * COLUMN_STRIDE};
+        columns[i] =
+            (struct column){column_kind_of(field), .values = draft->values + i * COLUMN_STRIDE};
         is_key |= (uint64_t)(field->rule == RULE_KEY) << i;
     }
     columns_choose(&writer->coder, columns, count, draft->rows, is_key);

@@ -36,7 +36,8 @@ static bool take_record(void *context, const struct record *record, struct error
 static bool aggregate(const struct options *options, struct writer *out, struct error *error) {
     struct profile profile = {0};
     struct intake intake = {&profile};
-    bool ok = stage_read(options, (struct stream_reading){take_record, &intake, .is_for_merge = true}, error);
+    bool ok = stage_read(
+        options, (struct stream_reading){take_record, &intake, .is_for_merge = true}, error);
     end_part(&intake);
     ok = ok && shards_settle(&profile, error);
     if (ok) {

@@ -33,7 +33,8 @@ static bool pass_section(void *context, const struct stream_section *section) {
 
 static bool decode(const struct options *options, struct writer *out, struct error *error) {
     struct decoder decoder = {options, out};
-    bool ok = stage_read(options, (struct stream_reading){take_record, &decoder, pass_section}, error);
+    bool ok =
+        stage_read(options, (struct stream_reading){take_record, &decoder, pass_section}, error);
     if (decoder.part)
         part_finish(decoder.part, ok ? out : NULL);
     return ok;

@@ -63,7 +63,8 @@ static bool pass_section(void *context, const struct stream_section *section) {
 
 static bool symbolize(const struct options *options, struct writer *out, struct error *error) {
     struct symbolizer symbolizer = {{options}, out};
-    bool ok = stage_read(options, (struct stream_reading){take_record, &symbolizer, pass_section}, error) &&
+    bool ok = stage_read(options, (struct stream_reading){take_record, &symbolizer, pass_section},
+                         error) &&
               describe_all(&symbolizer, error);
     subjects_free(&symbolizer.subjects);
     return ok;

@@ -1,5 +1,6 @@
 /* Mutates a record stream one record at a time and seals it again, so that the change gets past
- * the lengths and the checksum. What a fuzzer finds is thus a stream that the real stage reads. */
+ * the lengths and the checksum. What a fuzzer finds is thus a stream that the real stage reads.
+ * The seeds have no sections, whose records it could not reach. */
 #include "pipeline/base/memory.h"
 #include "pipeline/base/text.h"
 #include "pipeline/stream/framing.h"

@@ -29,7 +29,7 @@ static bool pass_rows(struct search *search, struct row_slice rows, size_t *next
                       uint64_t address) {
     struct way first = {0};
     uint64_t first_view = UINT64_MAX;
-    for (; *next < rows.count && rows.items[*next].address <= address; ++*next) {
+    for (; rows.items && *next < rows.count && rows.items[*next].address <= address; ++*next) {
         const struct row_record *row = &rows.items[*next];
         if (pass(search, row->file, row->line, row->column, row->is_statement) &&
             row->view < first_view) {

@@ -1,22 +1,16 @@
 #include "stages/decode/etm/etm.h"
 
 #include "stages/decode/etm/demux/demux.h"
+#include "stages/decode/etm/flow/huge_pages.h"
 #include "stages/decode/etm/protocol/unit.h"
 
-#include <sys/mman.h>
-
-enum { HUGE_PAGE = 2 << 20 };
-
 struct etm_worker *etm_worker_new(void) {
-    /* Its tables are read at random, and in small pages each look-up would miss the TLB. */
-    size_t size = (sizeof(struct etm_worker) + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-    struct etm_worker *worker = memory_aligned(HUGE_PAGE, size);
-    madvise(worker, size, MADV_HUGEPAGE);
-    return memset(worker, 0, sizeof *worker);
+    return huge_pages_zeroed(sizeof(struct etm_worker));
 }
 
 void etm_worker_free(struct etm_worker *worker) {
     if (worker) {
+        legs_free(worker->legs);
         tally_free(&worker->tally);
         table_free(&worker->landings.tags);
     }

@@ -207,6 +207,8 @@ void etm_finish(struct etm_worker *const *workers, size_t count, struct decode_c
     uint64_t figures[FIGURE_COUNT] = {0};
     for (size_t i = 0; i < count; i++) {
         runs_flush(&workers[i]->runs, &workers[i]->tally);
+        if (workers[i]->legs)
+            legs_flush(workers[i]->legs, &workers[i]->tally);
         weigh_modules(&summer, &workers[i]->tally);
         for (size_t figure = 0; figure < FIGURE_COUNT; figure++)
             figures[figure] += workers[i]->tally.figures[figure];

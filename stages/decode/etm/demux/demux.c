@@ -31,7 +31,10 @@ static struct trace_source *new_source(struct demux *demux, const struct trace_u
     source->skipping_is_expected = demux->may_start_unsynchronized;
     source->handover =
         (struct handover){demux->weight, UINT64_MAX, .is_waiting = piece->start != 0};
-    source->fast = (struct fast_engine){&source->flow, &source->handover, &worker->runs};
+    if (unit_has_return_stack(unit) && !worker->legs)
+        worker->legs = legs_new();
+    source->fast = (struct fast_engine){&source->flow, &source->handover, &worker->runs,
+                                        unit_has_return_stack(unit) ? worker->legs : NULL};
     source->flow = (struct flow){
         .view = {demux->context, &worker->tally.blocks, &worker->landings, .since = fragment->since,
                  .place = fragment->place, .never_guess = piece->never_guess},

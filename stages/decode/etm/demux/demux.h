@@ -12,6 +12,7 @@ struct etm_worker {
     struct tally tally;
     struct address_cache landings;
     struct runs runs;
+    struct legs *legs; /* NULL until trace with the return stack on has come */
 };
 
 struct demux {

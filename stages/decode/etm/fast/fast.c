@@ -26,7 +26,7 @@ bool fast_engine_takes(const struct trace_unit_record *unit) {
 }
 
 void fast_engine_reset(struct fast_engine *engine) {
-    *engine = (struct fast_engine){engine->flow, engine->handover, engine->runs};
+    *engine = (struct fast_engine){engine->flow, engine->handover, engine->runs, engine->legs};
 }
 
 static bool stop_for(struct packet *packet, enum engine_stop stop) {
@@ -248,7 +248,7 @@ struct engine_result fast_engine_decode(struct fast_engine *engine, struct bytes
         /* A limit of `at` leaves every address to take_packet(). */
         bool sees_addresses = engine->handover->is_watching || !engine->flow->has_context;
         if (!engine->awaits_return_address)
-            at = fast_take_runs(engine->runs, engine->flow, engine->addresses, at,
+            at = fast_take_runs(engine->runs, engine->legs, engine->flow, engine->addresses, at,
                                 sees_addresses ? at : end, sizes + (at - bytes.data));
         size_t used = (size_t)(at - bytes.data);
         struct packet packet = {at, end, position + used, at + 1, STOP_NEEDS_MORE};

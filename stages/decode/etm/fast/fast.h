@@ -2,7 +2,7 @@
 #ifndef TRACEMILL_DECODE_ETM_FAST_FAST_H
 #define TRACEMILL_DECODE_ETM_FAST_FAST_H
 
-#include "stages/decode/etm/fast/runs.h"
+#include "stages/decode/etm/fast/legs.h"
 #include "stages/decode/etm/flow/engine.h"
 #include "stages/decode/etm/protocol/packets.h"
 
@@ -10,6 +10,7 @@ struct fast_engine {
     struct flow *flow;
     struct handover *handover;
     struct runs *runs;
+    struct legs *legs; /* takes the place of `runs` if the return stack is on; else NULL */
 
     /* What the packets since the last reset said. */
     uint64_t addresses[ADDRESS_HISTORY]; /* the newest first; Trace Info zeroes them */

@@ -14,11 +14,21 @@ static inline uint64_t leading_atoms(const uint8_t *at, size_t *size) {
     return word & (((others & -others) >> 7) - 1);
 }
 
-const uint8_t *fast_take_runs(struct runs *runs, struct flow *flow,
+static void take_batch(struct runs *runs, struct legs *legs, struct flow *flow,
+                       const struct traced_run *batch, size_t count) {
+    if (legs)
+        legs_take(legs, flow, batch, count);
+    else
+        runs_take(runs, flow, batch, count);
+}
+
+const uint8_t *fast_take_runs(struct runs *runs, struct legs *legs, struct flow *flow,
                               uint64_t addresses[ADDRESS_HISTORY], const uint8_t *at,
                               const uint8_t *end, const uint8_t *sizes) {
     struct traced_run batch[BATCH_SIZE];
     size_t count = 0;
+    _Static_assert(sizeof legs->sets == sizeof runs->endings, "one number finds a set in either");
+    char *sets = legs ? (char *)legs->sets : (char *)runs->endings;
     /* A copy, which can stay in registers. */
     uint64_t history[ADDRESS_HISTORY] = {addresses[0], addresses[1], addresses[2]};
     for (;;) {
@@ -31,19 +41,19 @@ const uint8_t *fast_take_runs(struct runs *runs, struct flow *flow,
             packets = leading_atoms(ending += STRIDE_SIZE, &size);
         const uint8_t *next = read_plain_address(ending + size, history, &to);
         if (!next || next > end) {
-            runs_take(runs, flow, batch, count);
+            take_batch(runs, legs, flow, batch, count);
             memcpy(addresses, history, sizeof history);
             runs_take_atoms(flow, (struct bytes){at, (size_t)(ending - at) + size});
             return ending + size;
         }
-        struct run *set = runs_set(runs, history[0], packets, to);
+        void *set = sets + runs_set_number(history[0], packets, to) * sizeof *runs->endings;
         __builtin_prefetch(set);
         batch[count++] = (struct traced_run){at, ending, packets, to, set};
         push_address(history, to);
         at = ending + *sizes; /* which is `next`, but known far sooner */
         sizes += *sizes;
         if (count == BATCH_SIZE) {
-            runs_take(runs, flow, batch, count);
+            take_batch(runs, legs, flow, batch, count);
             count = 0;
         }
     }

@@ -41,8 +41,7 @@ static void remember(struct run set[RUN_WAYS], struct run run, struct tally *tal
     set[set[0].first != NULL] = run;
 }
 
-/* Returns how many of the atoms were not simply links, or more if anything else happened. */
-static uint64_t walk(struct flow *flow, uint64_t packets) {
+uint64_t runs_walk(struct flow *flow, uint64_t packets) {
     uint64_t unlinked = flow->unlinked_atoms, steps = flow->pending.steps.count;
     while (packets) {
         uint64_t atoms = 0;
@@ -59,10 +58,11 @@ static uint64_t walk(struct flow *flow, uint64_t packets) {
 
 /* Whether nothing but counting is left to do for a run that is remembered. */
 static bool may_recall(const struct flow *flow) {
-    return flow->block && !flow->pending.steps.count && !flow->publisher.timeline &&
-           flow->publisher.is_chosen && flow->has_context && !flow->publisher.is_in_gap &&
-           !flow->publisher.has_deferred_gap && !flow->view.is_guessing &&
-           !(flow->view.variant & VARIANT_RETURN_STACK);
+    return flow->block && !flow->pending.steps.count && flow_only_counts(flow);
+}
+
+static struct run *runs_set(struct runs *runs, uint64_t from, uint64_t packets, uint64_t to) {
+    return runs->endings[runs_set_number(from, packets, to)];
 }
 
 static struct run *strides_of(struct runs *runs, const struct block *first, uint64_t packets) {
@@ -79,14 +79,14 @@ static void walk_and_remember(struct runs *runs, struct flow *flow,
     bool may_remember = may_recall(flow);
     for (const uint8_t *at = traced->strides; at < traced->ending; at += STRIDE_SIZE) {
         struct run stride = {load_u64(at), .first = flow->block};
-        bool is_plain = walk(flow, stride.packets) == 0;
+        bool is_plain = runs_walk(flow, stride.packets) == 0;
         stride.next = flow->block;
         if (may_remember && is_plain)
             remember(strides_of(runs, stride.first, stride.packets), stride, flow->publisher.tally);
     }
     struct block *first = flow->block;
     uint64_t from = first ? first->address + flow->bias : 0, to = traced->to;
-    bool is_plain = walk(flow, traced->packets) == 1 && first && flow->open_branch &&
+    bool is_plain = runs_walk(flow, traced->packets) == 1 && first && flow->open_branch &&
                     !flow->open_branch->is_exception_return && !flow->view.is_guessing;
     flow_address(flow, to);
     if (may_remember && is_plain && !flow->view.is_guessing)
@@ -180,8 +180,9 @@ void runs_take(struct runs *runs, struct flow *flow, const struct traced_run *tr
 
 void runs_take_atoms(struct flow *flow, struct bytes packets) {
     for (size_t at = 0; at < packets.size; at += STRIDE_SIZE)
-        walk(flow, load_u64(packets.data + at) &
-                       UINT64_MAX >> 8 * (STRIDE_SIZE - min_u64(packets.size - at, STRIDE_SIZE)));
+        runs_walk(flow,
+                  load_u64(packets.data + at) &
+                      UINT64_MAX >> 8 * (STRIDE_SIZE - min_u64(packets.size - at, STRIDE_SIZE)));
 }
 
 void runs_flush(struct runs *runs, struct tally *tally) {

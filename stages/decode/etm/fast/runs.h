@@ -36,7 +36,7 @@ struct traced_run {
     const uint8_t *strides, *ending; /* where each starts; equal if there are no strides */
     uint64_t packets;                /* of the ending */
     uint64_t to;                     /* the stated address */
-    struct run *set;                 /* for the ending, if there are no strides */
+    void *set;                       /* for the ending, if there are no strides */
 };
 
 static inline uint64_t runs_index(uint64_t start, uint64_t packets, unsigned bits) {
@@ -45,13 +45,15 @@ static inline uint64_t runs_index(uint64_t start, uint64_t packets, unsigned bit
 }
 
 /* It takes only the addresses' offsets in their pages, which are the same in every process. */
-static inline struct run *runs_set(struct runs *runs, uint64_t from, uint64_t packets,
-                                   uint64_t to) {
+static inline uint64_t runs_set_number(uint64_t from, uint64_t packets, uint64_t to) {
     enum { PAGE_BITS = 12 };
     uint32_t offsets = (uint32_t)from << (32 - PAGE_BITS) | (uint32_t)to % (1U << PAGE_BITS);
-    return runs->endings[runs_index(offsets, packets, RUN_BITS)];
+    return runs_index(offsets, packets, RUN_BITS);
 }
 
+/* Gives the flow up to eight atom packets. Returns how many of the atoms were not simply links, or
+ * UINT64_MAX if anything else happened than that each added a step. */
+uint64_t runs_walk(struct flow *flow, uint64_t packets);
 /* Gives the flow these runs, one after the other. */
 void runs_take(struct runs *runs, struct flow *flow, const struct traced_run *traced, size_t count);
 /* Gives the flow atom packets that no address follows. */

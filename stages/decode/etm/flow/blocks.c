@@ -5,6 +5,8 @@
 enum { CHUNK_BLOCKS = 1024 };
 /* No compiler emits a million instructions without a branch, so a longer walk is in data. */
 enum { MAX_BLOCK_SIZE = 4 << 20 };
+/* A walk notes how far it got at each such stretch, so that no code is read over and over. */
+enum { MILESTONE_SIZE = 1024 };
 /* Keys keep a module's address in the low bits of a word, and the block's kind above them. */
 enum { KIND_SHIFT = 56 };
 /* UDF, the permanently undefined instruction, is zero but for its immediate (Arm DDI 0487). */
@@ -36,20 +38,24 @@ static void end_with(struct block *block, struct a64_instruction last) {
     }
 }
 
-static void read_block(struct block *block, unsigned variant) {
-    struct bytes code = module_code_at(block->module, block->address);
+/* Reads on until the block has `size` bytes. True if it has found the block's exit first. */
+static bool read_until(struct block *block, struct bytes code, size_t size, unsigned variant) {
     const struct address_set *doubtful = &block->module->doubtful;
-    for (; block->size + A64_WIDTH <= code.size; block->size += A64_WIDTH) {
+    for (; block->size < size; block->size += A64_WIDTH) {
+        if (block->size + A64_WIDTH > code.size) {
+            block->exit = block->size ? EXIT_CUT : EXIT_ABSENT;
+            return true;
+        }
         if (doubtful->count && !(variant & VARIANT_UNCHECKED) &&
             address_set_has(doubtful, block_end(block))) {
             block->exit = EXIT_PATCHABLE;
-            return;
+            return true;
         }
         uint32_t word = load_u32(code.data + block->size);
         bool is_undefined = word >> UDF_IMMEDIATE_BITS == 0 && !(variant & VARIANT_UNCHECKED);
         if (is_undefined || block->size >= MAX_BLOCK_SIZE) {
             block->exit = EXIT_DATA;
-            return;
+            return true;
         }
         if (!a64_may_branch(word))
             continue;
@@ -57,10 +63,35 @@ static void read_block(struct block *block, unsigned variant) {
         if (instruction.flow != A64_STRAIGHT &&
             (instruction.flow != A64_WAIT || variant & VARIANT_WFX_IS_P0)) {
             end_with(block, instruction);
-            return;
+            return true;
         }
     }
-    block->exit = block->size ? EXIT_CUT : EXIT_ABSENT;
+    return false;
+}
+
+static void read_block(struct blocks *blocks, struct block *block, unsigned variant) {
+    struct bytes code = module_code_at(block->module, block->address);
+    VEC(uint64_t) passed = {0};
+    /* A milestone is where its bytes lie, which tells apart the spans that overlap. */
+    uintptr_t start = (uintptr_t)code.data;
+    uint64_t owner = table_key(block->module) ^ (uint64_t)variant << KIND_SHIFT;
+    for (;;) {
+        size_t to_next = MILESTONE_SIZE - (start + block->size) % MILESTONE_SIZE;
+        if (read_until(block, code, block->size + to_next, variant))
+            break;
+        vec_push(&passed, start + block->size);
+        const struct table_entry *known =
+            table_find(&blocks->milestones, owner, *vec_last(&passed));
+        if (known)
+            block->size = (uint32_t)min_u64(min_u64(known->number - start, MAX_BLOCK_SIZE),
+                                            code.size / A64_WIDTH * A64_WIDTH);
+    }
+    uint64_t reached = start + block->size - block->last_size;
+    for (size_t i = 0; block->size > 2 * MILESTONE_SIZE && i < passed.count; i++) {
+        struct table_entry *milestone = table_at(&blocks->milestones, owner, passed.items[i]);
+        milestone->number = max_u64(milestone->number, max_u64(reached, passed.items[i]));
+    }
+    vec_free(&passed);
 }
 
 struct block *blocks_at(struct blocks *blocks, struct location location, unsigned variant) {
@@ -71,7 +102,7 @@ struct block *blocks_at(struct blocks *blocks, struct location location, unsigne
         struct block block = {
             .module = location.module, .address = location.address, .exit = EXIT_ABSENT};
         if (location.is_in_file)
-            read_block(&block, variant);
+            read_block(blocks, &block, variant);
         entry->pointer = add_block(blocks, &block);
     }
     return entry->pointer;
@@ -94,4 +125,5 @@ void blocks_free(struct blocks *blocks) {
         free(*chunk);
     vec_free(&blocks->chunks);
     table_free(&blocks->by_address);
+    table_free(&blocks->milestones);
 }

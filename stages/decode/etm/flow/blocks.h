@@ -41,6 +41,7 @@ struct block {
 
 struct blocks {
     struct table by_address;
+    struct table milestones; /* in long blocks: up to where the code has no exit */
     VEC(struct block *) chunks;
     size_t count;
 };

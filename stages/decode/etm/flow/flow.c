@@ -6,7 +6,7 @@
 /* Bounds the memory that trace with no addresses needs. */
 enum { MAX_PENDING_STEPS = 1 << 20 };
 
-static void confirm(struct flow *flow) {
+void flow_confirm(struct flow *flow) {
     pending_confirm(&flow->pending, &flow->publisher, flow->bias);
 }
 
@@ -66,7 +66,7 @@ static void contradict(struct flow *flow, struct block *block, enum contradictio
 }
 
 void flow_enter_absent_code(struct flow *flow) {
-    confirm(flow);
+    flow_confirm(flow);
     publisher_put(&flow->publisher, (struct flow_event){EVENT_UNREADABLE, .block = flow->block});
     lose_pc(flow, GAP_UNREADABLE);
 }
@@ -75,7 +75,7 @@ void flow_enter_absent_code(struct flow *flow) {
 static void stop_at_patchable_word(struct flow *flow) {
     if (flow->block->size)
         pending_add_step(&flow->pending, flow->block, false);
-    confirm(flow);
+    flow_confirm(flow);
     publisher_put(&flow->publisher, (struct flow_event){EVENT_PATCHABLE, .block = flow->block});
     lose_pc(flow, GAP_CONTRADICTION);
 }
@@ -89,7 +89,7 @@ bool flow_knows_pc(struct flow *flow) {
         flow_jump(flow, return_stack_pop(&flow->returns));
     } else if (!flow_is_checked(flow) ||
                (flow->returns.is_incomplete && flow->view.variant & VARIANT_RETURN_STACK)) {
-        confirm(flow);
+        flow_confirm(flow);
         lose_pc(flow, GAP_UNREADABLE);
     } else {
         contradict(flow, flow->open_branch, CONTRADICTION_NO_TARGET);
@@ -170,7 +170,7 @@ static bool take_atom(struct flow *flow, bool taken) {
 
 void flow_atoms(struct flow *flow, uint64_t atoms, unsigned count) {
     if (flow->pending.steps.count > MAX_PENDING_STEPS)
-        confirm(flow);
+        flow_confirm(flow);
     for (unsigned done = 0; done < count; done++) {
         if (flow->block && flow->has_context)
             done += pending_follow_links(&flow->pending, &flow->block, atoms >> done, count - done);
@@ -194,14 +194,14 @@ void flow_address(struct flow *flow, uint64_t address) {
             contradict(flow, flow->block, CONTRADICTION_ADDRESS);
     }
     flow_jump(flow, address);
-    confirm(flow);
+    flow_confirm(flow);
 }
 
 void flow_context(struct flow *flow, uint32_t tid) {
     flow->has_context = flow->has_trace_info;
     if (tid == NO_ID || tid == flow->publisher.thread.tid)
         return;
-    confirm(flow);
+    flow_confirm(flow);
     switch_thread(flow, tid);
     if (flow->block)
         flow_jump(flow, flow->block->address + flow->bias);
@@ -229,7 +229,7 @@ static void run_until(struct flow *flow, uint64_t address) {
 }
 
 void flow_interrupt(struct flow *flow, unsigned type, uint64_t address) {
-    confirm(flow);
+    flow_confirm(flow);
     publisher_resume(&flow->publisher);
     struct resolved_address resolved = view_resolve(&flow->view, address);
     publisher_put(&flow->publisher, (struct flow_event){EVENT_EXCEPTION, type, resolved.block,
@@ -251,7 +251,7 @@ void flow_exception_return(struct flow *flow) {
     if (flow->block && flow->pending.steps.count && flow_is_checked(flow) &&
         flow->block->exit != EXIT_ABSENT)
         contradict(flow, flow->block, CONTRADICTION_ADDRESS);
-    confirm(flow);
+    flow_confirm(flow);
     publisher_put(&flow->publisher, (struct flow_event){EVENT_EXCEPTION_RETURN});
 }
 
@@ -278,7 +278,7 @@ void flow_lose_synchronization(struct flow *flow) {
 }
 
 void flow_end(struct flow *flow) {
-    confirm(flow);
+    flow_confirm(flow);
     flow->block = flow->open_branch = NULL;
     return_stack_empty(&flow->returns);
 }
@@ -302,5 +302,5 @@ void flow_run_block(struct flow *flow, struct block *block, bool taken) {
         flow->open_branch = block;
     if (taken && block->is_exception_return && flow->unit->protocol == PROTOCOL_ETE)
         pending_add_event(&flow->pending, (struct flow_event){EVENT_EXCEPTION_RETURN});
-    confirm(flow);
+    flow_confirm(flow);
 }

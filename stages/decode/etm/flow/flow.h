@@ -60,6 +60,8 @@ bool flow_knows_pc(struct flow *flow);
 
 /* These take the caller's word, with no check against the code. */
 void flow_jump(struct flow *flow, uint64_t address);
+/* What is pending ran. */
+void flow_confirm(struct flow *flow);
 /* The block ran. Where the flow goes on is not known. */
 void flow_run_block(struct flow *flow, struct block *block, bool taken);
 /* An exception came, with nothing more run before it. */
@@ -71,6 +73,20 @@ void flow_enter_absent_code(struct flow *flow);
 static inline void flow_skip_to(struct flow *flow, struct block *block, uint64_t bias) {
     flow->block = block;
     flow->bias = bias;
+}
+
+/* The same where steps may be pending, and `block` may be a branch that awaits its target. */
+static inline void flow_resume_at(struct flow *flow, struct block *block, bool awaits_target,
+                                  uint64_t bias) {
+    flow_skip_to(flow, awaits_target ? NULL : block, bias);
+    flow->open_branch = awaits_target ? block : NULL;
+}
+
+/* Whether confirming a step does nothing but add to the tally. */
+static inline bool flow_only_counts(const struct flow *flow) {
+    return !flow->publisher.timeline && flow->publisher.is_chosen && flow->has_context &&
+           !flow->publisher.is_in_gap && !flow->publisher.has_deferred_gap &&
+           !flow->view.is_guessing;
 }
 
 /* False, leaving `*time` as it is, unless `ticks` is a time on perf's clock. */

@@ -25,6 +25,11 @@ static inline uint64_t return_stack_pop(struct return_stack *stack) {
     return stack->addresses[--stack->top % RETURN_STACK_SIZE];
 }
 
+/* What a pop would give after `pops` others. */
+static inline uint64_t return_stack_peek(const struct return_stack *stack, unsigned pops) {
+    return stack->addresses[(stack->top - 1 - pops) % RETURN_STACK_SIZE];
+}
+
 static inline void return_stack_empty(struct return_stack *stack) {
     stack->depth = 0;
     stack->is_incomplete = false;

@@ -53,6 +53,7 @@ struct resolved_address view_resolve_slowly(struct view *view, uint64_t address)
     struct resolved_address resolved = {address, view->tags[address_half(address)],
                                         blocks_at(view->blocks, location, view->variant),
                                         address - location.address};
+    view->remaps += is_remapped;
     view->is_guessing = is_remapped && !view->never_guess;
     struct resolved_address *set = view_set(view, address);
     if (!is_remapped) {

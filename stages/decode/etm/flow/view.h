@@ -36,6 +36,7 @@ struct view {
     const struct space *space; /* the thread's; NULL if it is not known */
     uint64_t tags[2];          /* by address_half(); equal for views that agree on that half */
     uint64_t time;    /* of the latest timestamp, in nanoseconds; 0 if the trace does not say */
+    uint64_t remaps;  /* look-ups so far of an address that was mapped twice */
     bool never_guess; /* between two maps of one address */
     bool is_guessing; /* about the address last looked up */
 };

@@ -50,7 +50,8 @@ struct call_tracker {
     struct paths paths;
     struct writer *out; /* NULL unless each call is written */
     const char *event;
-    uint64_t instructions; /* run so far, by all threads */
+    uint64_t instructions;    /* run so far, by all threads */
+    uint64_t recursive_paths; /* so far: those that end in a function that is on them twice */
 };
 
 struct call_stack {

@@ -39,6 +39,7 @@ void space_free(struct space *space) {
     for (size_t i = 0; space->nodes && i < 2 * space->bounds.count; i++)
         vec_free(&space->nodes[i]);
     free(space->nodes);
+    vec_free(&space->versions);
     vec_free(&space->bounds);
     vec_free(&space->births);
     vec_free(&space->mappings);
@@ -73,6 +74,57 @@ static struct birth last_birth(const struct space *space, uint64_t place) {
     return count ? space->births.items[count - 1] : (struct birth){0};
 }
 
+static const struct inherited *version_at(struct space *space, uint64_t place,
+                                          struct inherited_store *store);
+
+/* NOLINTBEGIN(misc-no-recursion): through MOST_WALKED_FORKS parents at most */
+static const struct inherited *version_at_birth(struct birth birth, struct inherited_store *store) {
+    if (birth.forks > MOST_WALKED_FORKS)
+        return birth.inherited;
+    return birth.forks ? version_at(birth.parent, birth.place - 1, store) : NULL;
+}
+
+/* All that the space had mapped just after `place`. */
+static const struct inherited *version_at(struct space *space, uint64_t place,
+                                          struct inherited_store *store) {
+    size_t count = vec_rank(&space->mappings, place, place);
+    struct birth birth = last_birth(space, place);
+    if (!count || space->mappings.items[count - 1].place < birth.place)
+        return version_at_birth(birth, store);
+    while (space->versions.count < count) {
+        const struct mapping *next = &space->mappings.items[space->versions.count];
+        birth = last_birth(space, next->place);
+        const struct inherited *before = space->versions.count && next[-1].place >= birth.place
+                                             ? *vec_last(&space->versions)
+                                             : version_at_birth(birth, store);
+        before = inherited_with(store, before, next);
+        vec_push(&space->versions, before);
+    }
+    return space->versions.items[count - 1];
+}
+/* NOLINTEND(misc-no-recursion) */
+
+void spaces_inherit(const struct space_list *spaces, struct inherited_store *store) {
+    struct fork {
+        uint64_t place;
+        struct birth *birth;
+    };
+    VEC(struct fork) forks = {0};
+    vec_each (space, spaces)
+        vec_each (birth, &(*space)->births)
+            if (birth->parent && birth->place)
+                vec_push(&forks, (struct fork){birth->place, birth});
+    vec_sort(&forks, compare_leading_u64);
+    vec_each (fork, &forks) {
+        struct birth *birth = fork->birth;
+        size_t count = last_birth(birth->parent, birth->place - 1).forks + 1;
+        if (count > MOST_WALKED_FORKS)
+            birth->inherited = version_at(birth->parent, birth->place - 1, store);
+        birth->forks = count;
+    }
+    vec_free(&forks);
+}
+
 const struct mapping *space_mapping_at(const struct space *space, uint64_t address,
                                        uint64_t place) {
     while (space) {
@@ -80,6 +132,8 @@ const struct mapping *space_mapping_at(const struct space *space, uint64_t addre
         struct birth birth = last_birth(space, place);
         if (mapping && mapping->place >= birth.place)
             return mapping;
+        if (birth.forks > MOST_WALKED_FORKS)
+            return inherited_at(birth.inherited, address);
         space = birth.place ? birth.parent : NULL;
         place = birth.place - 1;
     }

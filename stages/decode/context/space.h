@@ -2,12 +2,17 @@
 #ifndef TRACEMILL_DECODE_CONTEXT_SPACE_H
 #define TRACEMILL_DECODE_CONTEXT_SPACE_H
 
-#include "stages/decode/context/modules.h"
+#include "stages/decode/context/inherited.h"
+
+/* A look-up goes back through this many parents at most. */
+enum { MOST_WALKED_FORKS = 8 };
 
 /* The moment at which a space was emptied by exec, or copied from its parent by fork. */
 struct birth {
     uint64_t place, time;
-    const struct space *parent;
+    struct space *parent;
+    size_t forks;                      /* in a row, up to this one */
+    const struct inherited *inherited; /* valid if `forks` is more than MOST_WALKED_FORKS */
 };
 
 struct mapping_list {
@@ -21,10 +26,18 @@ struct space {
     /* A segment tree over the mappings' bounds, so that a look-up is quick however they overlap. */
     VEC(uint64_t) bounds;
     struct mapping_list *nodes;
+    VEC(const struct inherited *) versions; /* after each of the first mappings, as far as needed */
+};
+
+struct space_list {
+    struct space **items;
+    size_t count, capacity;
 };
 
 /* Call once, after the last mapping is added and before the first look-up. */
 void space_index(struct space *space);
+/* Call next, with all the spaces that are new. Each parent is one of them, or has had its call. */
+void spaces_inherit(const struct space_list *spaces, struct inherited_store *store);
 void space_free(struct space *space);
 
 /* What was mapped at `address` just after `place`, or NULL. `space` may be NULL. */

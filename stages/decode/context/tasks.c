@@ -67,8 +67,13 @@ void tasks_add_map(struct tasks *tasks, const struct map_record *map, struct mod
 }
 
 void tasks_index(struct tasks *tasks) {
-    for (struct table_entry *entry = NULL; (entry = table_next(&tasks->spaces, entry));)
+    struct space_list spaces = {0};
+    for (struct table_entry *entry = NULL; (entry = table_next(&tasks->spaces, entry));) {
         space_index(entry->pointer);
+        vec_push(&spaces, entry->pointer);
+    }
+    spaces_inherit(&spaces, &tasks->inherited);
+    vec_free(&spaces);
     tasks->kernel = tasks_space_of(tasks, NO_ID);
 }
 
@@ -77,6 +82,7 @@ void tasks_free(struct tasks *tasks) {
         space_free(entry->pointer);
     for (struct table_entry *entry = NULL; (entry = table_next(&tasks->threads, entry));)
         vec_free((struct thread_history *)entry->pointer);
+    inherited_store_free(&tasks->inherited);
     table_free_pointers(&tasks->spaces);
     table_free_pointers(&tasks->threads);
 }

@@ -16,6 +16,7 @@ struct tasks {
     struct table threads;       /* by tid */
     struct table spaces;        /* by pid */
     const struct space *kernel; /* what every thread sees; NULL if nothing is mapped there */
+    struct inherited_store inherited;
 };
 
 /* Records come in order of place. */

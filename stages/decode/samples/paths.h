@@ -22,6 +22,7 @@ struct step {
 
 struct path_node {
     uint32_t parent, step;
+    bool repeats; /* for traced calls: it adds no function to those on its path */
 };
 
 struct path_sums {

@@ -13,6 +13,7 @@ void data_map_free(struct data_map *map) {
         space_free(entry->pointer);
     for (struct table_entry *entry = NULL; (entry = table_next(&map->objects_by_image, entry));)
         vec_free((struct data_objects *)entry->pointer);
+    inherited_store_free(&map->inherited);
     table_free_pointers(&map->extents_by_space);
     table_free_pointers(&map->objects_by_image);
 }
@@ -54,13 +55,13 @@ static void add_extents(struct modules *modules, const struct mapping *mapping,
     }
 }
 
-struct space_list {
+struct waiting_spaces {
     const struct space **items;
     size_t count, capacity;
 };
 
 static struct space *reserve_extents(struct data_map *map, const struct space *space,
-                                     struct space_list *waiting) {
+                                     struct waiting_spaces *waiting) {
     struct table_entry *entry = table_at(&map->extents_by_space, table_key(space), 0);
     if (!entry->pointer) {
         entry->pointer = memory_zeroed(1, sizeof(struct space));
@@ -71,7 +72,8 @@ static struct space *reserve_extents(struct data_map *map, const struct space *s
 
 /* Also makes those of the spaces that it was forked from. */
 static struct space *make_extents(struct data_map *map, const struct space *wanted) {
-    struct space_list waiting = {0};
+    struct waiting_spaces waiting = {0};
+    struct space_list made = {0};
     struct space *result = reserve_extents(map, wanted, &waiting);
     while (waiting.count) {
         const struct space *space = waiting.items[--waiting.count];
@@ -84,7 +86,10 @@ static struct space *make_extents(struct data_map *map, const struct space *want
                                     birth->parent ? reserve_extents(map, birth->parent, &waiting)
                                                   : NULL});
         space_index(extents);
+        vec_push(&made, extents);
     }
+    spaces_inherit(&made, &map->inherited);
+    vec_free(&made);
     vec_free(&waiting);
     return result;
 }

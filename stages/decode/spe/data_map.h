@@ -11,6 +11,7 @@ struct data_map {
     pthread_mutex_t lock;
     struct table extents_by_space; /* each a space whose mappings are whole images */
     struct table objects_by_image;
+    struct inherited_store inherited;
 };
 
 /* What one page of addresses belongs to. */

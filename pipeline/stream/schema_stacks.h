@@ -128,6 +128,18 @@ enum call_step { CALL_ENTER, CALL_RESUME /* was entered unseen */, CALL_LEAVE };
     F(T, period, NUMBER, SUM) \
     F(T, calls, NUMBER, SUM) /* only from trace */
 
+/* The samples of one thread at one instruction, which is named as in the innermost frame of their
+ * paths. Not for trace or time off the CPU. Older profiles lack it. */
+#define FIELDS_thread_sample(F, T) \
+    F(T, event, STRING, KEY) \
+    F(T, image, STRING, KEY) /* empty if the sample has no address */ \
+    F(T, address, HEX, KEY) \
+    F(T, pid, NUMBER, KEY) \
+    F(T, tid, NUMBER, KEY) \
+    F(T, comm, STRING, KEY) \
+    F(T, samples, NUMBER, SUM) \
+    F(T, period, NUMBER, SUM)
+
 /* How many samples of a tracepoint had a value in a field. Large numbers count by their range. */
 #define FIELDS_field_value(F, T) \
     F(T, event, STRING, KEY) \
@@ -201,7 +213,8 @@ enum call_step { CALL_ENTER, CALL_RESUME /* was entered unseen */, CALL_LEAVE };
     R(sampled_branch, SAMPLED_BRANCH, 68, FACT) \
     R(call_function, CALL_FUNCTION, 69, DERIVED) \
     R(call_node, CALL_NODE, 70, DERIVED) \
-    R(sample_spot, SAMPLE_SPOT, 71, DERIVED)
+    R(sample_spot, SAMPLE_SPOT, 71, DERIVED) \
+    R(thread_sample, THREAD_SAMPLE, 72, FACT)
 
 /* clang-format on */
 

@@ -21,8 +21,15 @@ struct source {
 /* Most samples repeat an earlier one in all that decides its path. */
 struct remembered {
     uint64_t hash;
-    uint32_t sums;
+    uint32_t sums, thread_sums;
+    uint32_t tid; /* that `thread_sums` is of */
     bool lacks_caller;
+};
+
+struct thread_sums {
+    const char *event, *comm;
+    uint32_t step, pid, tid;
+    uint64_t samples, period;
 };
 
 struct stack_decoder {
@@ -31,6 +38,8 @@ struct stack_decoder {
     struct table sources;               /* by event */
     const struct source *switch_source; /* the one that off-CPU time is taken from */
     struct off_cpu off_cpu;
+    VEC(struct thread_sums) thread_sums;
+    struct table thread_sum_numbers, name_numbers; /* from 1; names are an event and a comm */
     uint64_t ordinal, lacking_callers;
 
     struct thread thread; /* of the latest sample */
@@ -61,6 +70,9 @@ void stack_decoder_free(struct stack_decoder *decoder) {
     table_free_pointers(&decoder->sources);
     paths_free(&decoder->paths);
     layouts_free(&decoder->chains.layouts);
+    vec_free(&decoder->thread_sums);
+    table_free(&decoder->name_numbers);
+    table_free(&decoder->thread_sum_numbers);
     vec_free(&decoder->chains.steps);
     vec_free(&decoder->off_cpu.turns);
     free(decoder);
@@ -99,6 +111,26 @@ static bool is_chosen(struct stack_decoder *decoder, const struct sample_record 
            id_ranges_choose(&options->times, sample->time);
 }
 
+/* For the current thread, at the end of a path. */
+static uint32_t thread_sums_of(struct stack_decoder *decoder, uint32_t path) {
+    struct paths *paths = &decoder->paths;
+    const struct thread *thread = &decoder->thread;
+    const struct path_sums *sums = &paths->sums.items[path];
+    uint32_t step = paths->nodes.items[sums->node - 1].step;
+    struct table_entry *names =
+        table_at(&decoder->name_numbers, table_key(sums->event), table_key(thread->comm));
+    if (!names->number)
+        names->number = decoder->name_numbers.count;
+    struct table_entry *entry = table_at(&decoder->thread_sum_numbers, names->number << 32 | step,
+                                         (uint64_t)thread->pid << 32 | thread->tid);
+    if (!entry->number) {
+        vec_push(&decoder->thread_sums,
+                 (struct thread_sums){sums->event, thread->comm, step, thread->pid, thread->tid});
+        entry->number = decoder->thread_sums.count;
+    }
+    return (uint32_t)entry->number - 1;
+}
+
 static struct remembered follow(struct stack_decoder *decoder, const struct source *source,
                                 const struct sample_record *sample) {
     struct chains *chains = &decoder->chains;
@@ -108,7 +140,8 @@ static struct remembered follow(struct stack_decoder *decoder, const struct sour
         paths_child(paths, 0, paths_named_step(paths, FRAME_THREAD, decoder->thread.comm));
     for (size_t i = chains->steps.count; i-- > 0;)
         node = paths_child(paths, node, chains->steps.items[i]);
-    return (struct remembered){0, paths_sums_of(paths, source->sampler.name, node),
+    uint32_t sums = paths_sums_of(paths, source->sampler.name, node);
+    return (struct remembered){0, sums, thread_sums_of(decoder, sums), decoder->thread.tid,
                                chains->lacks_caller};
 }
 
@@ -133,6 +166,9 @@ static struct remembered recall(struct stack_decoder *decoder, const struct sour
     if (slot->hash != hash || !hash) {
         *slot = follow(decoder, source, sample);
         slot->hash = hash;
+    } else if (slot->tid != decoder->thread.tid) {
+        slot->tid = decoder->thread.tid;
+        slot->thread_sums = thread_sums_of(decoder, slot->sums);
     }
     return *slot;
 }
@@ -161,6 +197,8 @@ static uint32_t count_sample(struct stack_decoder *decoder, struct source *sourc
     struct path_sums *sums = &decoder->paths.sums.items[path.sums];
     sums->samples++;
     sums->period += sample->period;
+    decoder->thread_sums.items[path.thread_sums].samples++;
+    decoder->thread_sums.items[path.thread_sums].period += sample->period;
     decoder->lacking_callers += path.lacks_caller;
     fields_count(&source->fields, sample->raw);
     if (!(source->sampler.flags & SAMPLER_BRANCHES_ARE_CALLS))
@@ -238,6 +276,16 @@ static void publish_branches(struct stack_decoder *decoder, const struct source 
     }
 }
 
+static void publish_threads(struct stack_decoder *decoder, struct profile *out) {
+    vec_each (sums, &decoder->thread_sums) {
+        struct frame_record at =
+            paths_describe(&decoder->paths, sums->step, &decoder->context->modules, out);
+        bool is_code = at.kind == FRAME_CODE || at.kind == FRAME_UNNAMED;
+        profile_add(out, thread_sample, sums->event, is_code ? at.name : NULL, at.address,
+                    sums->pid, sums->tid, sums->comm, sums->samples, sums->period);
+    }
+}
+
 void stacks_finish(struct stack_decoder *decoder, struct profile *out) {
     for (const struct table_entry *entry = NULL; (entry = table_next(&decoder->sources, entry));) {
         const struct source *source = entry->pointer;
@@ -253,6 +301,7 @@ void stacks_finish(struct stack_decoder *decoder, struct profile *out) {
                     .message = "Samples were taken in functions that had no frame, and the link "
                                "register was not recorded, so the nearest caller is missing.",
                     .remedy = "Record with perf 5.17 or later, or add --user-regs=lr.");
+    publish_threads(decoder, out);
     paths_report_losses(&decoder->paths, &decoder->context->modules, out);
     off_cpu_finish(&decoder->off_cpu, decoder->context, &decoder->paths, out);
     paths_publish(&decoder->paths, &decoder->context->modules, out);

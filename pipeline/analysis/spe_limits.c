@@ -82,3 +82,17 @@ void spe_trim(struct profile *profile) {
     trim(profile, RECORD_SPE_PAGE, offsetof(struct spe_page_record, heat), MOST_PAGES);
     trim(profile, RECORD_SPE_TOUCH, offsetof(struct spe_touch_record, heat), MOST_TOUCHES);
 }
+
+bool spe_most_misses_dropped(const struct profile *profile, enum record_type type, uint64_t *most) {
+    const struct spe_floor_record *floor = profile_find(profile, spe_floor, 1, type);
+    struct spe_heat_slice levels = profile_match(profile, spe_heat, 1, type);
+    uint64_t unaccounted = 0;
+    profile_each (mapping, profile, spe_mapping)
+        unaccounted += mapping->samples;
+    *most = 0;
+    slice_each (level, levels) {
+        unaccounted -= level->samples;
+        *most += floor && level->heat < floor->heat ? level->misses : 0;
+    }
+    return !floor || !unaccounted;
+}

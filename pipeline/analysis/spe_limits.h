@@ -14,11 +14,16 @@ enum { MOST_TOUCHES = 100000, MOST_PAGES = 50000, HEAT_LEVELS = 32 };
 void spe_coarsen(struct profile *profile);
 
 /* The heat of an access is the logarithm of how busy its cache line, or its page, was in one
- * stretch of one fragment. A table with more than `most` records drops the coldest levels whole.
+ * stretch of the recording. A table with more than `most` records drops the coldest levels whole.
  * `counts` has the number of records at each level; returns the lowest level to keep. */
 uint64_t spe_heat_floor(const size_t counts[HEAT_LEVELS], size_t most, uint64_t floor);
 
 /* Applies the caps to the SPE_PAGE and SPE_TOUCH records of a merged profile. */
 void spe_trim(struct profile *profile);
+
+/* Sets `*most` to the most misses of any kind that the cap has taken from one cache line (`type` is
+ * RECORD_SPE_TOUCH) or page (RECORD_SPE_PAGE), listed or not. False if a part of the merged profile
+ * is too old to say. */
+bool spe_most_misses_dropped(const struct profile *profile, enum record_type type, uint64_t *most);
 
 #endif

@@ -89,6 +89,15 @@
     F(T, comm, STRING, KEY) \
     SPE_FIGURES(F, T)
 
+/* The same samples as those of SPE_INSTRUCTION and of SPE_THREAD. Older profiles lack it. */
+#define FIELDS_spe_thread_instruction(F, T) \
+    F(T, image, STRING, KEY) \
+    F(T, address, HEX, KEY) \
+    F(T, pid, NUMBER, KEY) \
+    F(T, tid, NUMBER, KEY) \
+    F(T, comm, STRING, KEY) \
+    SPE_FIGURES(F, T)
+
 #define FIELDS_spe_cpu(F, T) \
     F(T, cpu, NUMBER, KEY) \
     F(T, midr, HEX, KEY) \
@@ -169,6 +178,13 @@
     F(T, type, NUMBER, KEY) /* the number of SPE_PAGE or SPE_TOUCH */ \
     F(T, heat, NUMBER, MAX)
 
+/* What dropping one level of heat costs a table, whether or not it was dropped. */
+#define FIELDS_spe_heat(F, T) \
+    F(T, type, NUMBER, KEY) /* the number of SPE_PAGE or SPE_TOUCH */ \
+    F(T, heat, NUMBER, KEY) \
+    F(T, samples, NUMBER, SUM) \
+    F(T, misses, NUMBER, SUM) /* summed up to a level: the most that one line or page can lose */
+
 /* A global variable that was touched. Data that no symbol names has its section's name. */
 #define FIELDS_variable(F, T) \
     F(T, image, STRING, KEY) \
@@ -213,7 +229,9 @@
     R(variable, VARIABLE, 54, FACT) \
     R(spe_function, SPE_FUNCTION, 55, DERIVED) \
     R(spe_line, SPE_LINE, 56, DERIVED) \
-    R(spe_total, SPE_TOTAL, 57, DERIVED)
+    R(spe_total, SPE_TOTAL, 57, DERIVED) \
+    R(spe_thread_instruction, SPE_THREAD_INSTRUCTION, 58, FACT) \
+    R(spe_heat, SPE_HEAT, 59, FACT)
 
 /* clang-format on */
 

@@ -3,6 +3,7 @@
 #include "pipeline/analysis/problems.h"
 #include "pipeline/base/text.h"
 #include "pipeline/cli/progress.h"
+#include "pipeline/stream/record_sort.h"
 #include "stages/decode/calltree/calls.h"
 #include "stages/decode/context/kernel.h"
 #include "stages/decode/pool.h"
@@ -41,6 +42,8 @@ struct part {
     bool may_split;
     uint64_t turn, turn_size, turn_limit; /* of the shards */
     struct batch *batch;
+    struct batch *stretch; /* of SPE */
+    uint64_t stretches, stretch_size;
     VEC(struct batch *) kept; /* for a second pass in order */
 };
 
@@ -63,14 +66,13 @@ static void free_batch(struct batch *batch) {
 static void decode_batch(void *owner, size_t worker, void *item) {
     struct part *part = owner;
     struct batch *batch = item;
-    vec_each (piece, batch) {
-        if (piece->fragment.format == FRAGMENT_SPE) {
-            spe_decode(part->spe, worker, piece);
-            continue;
-        }
+    if (batch->items->fragment.format == FRAGMENT_SPE) {
+        spe_decode(part->spe, worker, batch->items, batch->count);
+    } else {
         if (!part->etm_workers[worker])
             part->etm_workers[worker] = etm_worker_new();
-        etm_decode(part->etm_workers[worker], &part->context, piece);
+        vec_each (piece, batch)
+            etm_decode(part->etm_workers[worker], &part->context, piece);
     }
     progress_send((struct progress){.done_bytes = batch->size});
     if (!has_second_pass(part))
@@ -87,28 +89,54 @@ static void start_decoding(struct part *part) {
     part->pool = pool_new(part->options->jobs, decode_batch, part);
 }
 
-static void send_batch(struct part *part) {
-    if (!part->batch)
+static void send_batch(struct part *part, struct batch **batch) {
+    if (!*batch)
         return;
     if (has_second_pass(part))
-        vec_push(&part->kept, part->batch);
-    pool_add(part->pool, part->batch);
-    part->batch = NULL;
+        vec_push(&part->kept, *batch);
+    pool_add(part->pool, *batch);
+    *batch = NULL;
+}
+
+static void append(struct batch **batch, struct piece piece) {
+    if (!*batch)
+        *batch = memory_zeroed(1, sizeof **batch);
+    vec_push(*batch, piece);
+    (*batch)->size += piece.end - piece.start;
 }
 
 static void add_piece(struct part *part, struct piece piece) {
-    if (!part->batch)
-        part->batch = memory_zeroed(1, sizeof *part->batch);
-    vec_push(part->batch, piece);
-    part->batch->size += piece.end - piece.start;
+    append(&part->batch, piece);
     if (part->batch->size >= BATCH_SIZE || part->batch->count >= BATCH_PIECES)
-        send_batch(part);
+        send_batch(part, &part->batch);
+}
+
+static bool is_own_turn(const struct part *part, uint64_t turn) {
+    struct shard shard = part->options->shard;
+    return !shard.count || turn % shard.count == shard.number - 1;
+}
+
+static void end_stretch(struct part *part) {
+    if (!part->stretch || is_own_turn(part, part->stretches++)) {
+        send_batch(part, &part->stretch);
+        return;
+    }
+    progress_send((struct progress){.done_bytes = part->stretch->size});
+    free_batch(part->stretch);
+    part->stretch = NULL;
+}
+
+static struct piece add_next_to_stretch(struct part *part, struct piece piece) {
+    piece = spe_next_piece(piece, part->stretch_size - (part->stretch ? part->stretch->size : 0));
+    append(&part->stretch, piece);
+    if (part->stretch->size >= part->stretch_size)
+        end_stretch(part);
+    return piece;
 }
 
 /* The shards take turns, so that each gets some of every phase of the run. */
 static bool is_in_shard(struct part *part, const struct piece *piece) {
-    struct shard shard = part->options->shard;
-    bool is_own = !shard.count || part->turn % shard.count == shard.number - 1;
+    bool is_own = is_own_turn(part, part->turn);
     part->turn_size += piece->end - piece->start;
     if (part->turn_size >= part->turn_limit) {
         part->turn++;
@@ -130,8 +158,11 @@ static bool take_fragment(struct part *part, struct fragment_record fragment, st
     if (!store_keep(&part->store, &fragment, error))
         return false;
     for (struct piece piece = {fragment}; piece.end < fragment.data.size;) {
-        bool may_split = part->may_split && fragment.format != FRAGMENT_SPE;
-        piece = etm_next_piece(piece, may_split ? PIECE_SIZE : SIZE_MAX);
+        if (fragment.format == FRAGMENT_SPE) {
+            piece = add_next_to_stretch(part, piece);
+            continue;
+        }
+        piece = etm_next_piece(piece, part->may_split ? PIECE_SIZE : SIZE_MAX);
         if (is_in_shard(part, &piece))
             add_piece(part, piece);
     }
@@ -155,6 +186,7 @@ bool part_take(struct part *part, const struct record *record, struct error *err
     if (record->type == RECORD_COUNTER && string_equals(record->as.counter.name, "input.bytes")) {
         uint64_t total = record->as.counter.value;
         progress_send((struct progress){.total_bytes = total});
+        part->stretch_size = spe_stretch_size(total);
         part->turn_limit =
             min_u64(PIECE_SIZE, total / TURNS_PER_SHARD / max_u64(part->options->shard.count, 1));
         return true;
@@ -227,7 +259,7 @@ static void write_results(struct part *part, struct writer *out) {
             .remedy =
                 "Run `perf archive` again on the recording machine, and copy the result whole.");
     problems_set_recording(&part->results, part->context.recording.id);
-    profile_merge(&part->results);
+    profile_merge_by_radix(&part->results);
     writer_emit(out, part, STAGE_DECODE, part->origin);
     profile_write(&part->results, out);
     if (part->options->ordered)
@@ -238,7 +270,8 @@ static void write_results(struct part *part, struct writer *out) {
 
 void part_finish(struct part *part, struct writer *out) {
     start_decoding(part);
-    send_batch(part);
+    send_batch(part, &part->batch);
+    end_stretch(part);
     pool_finish(part->pool);
     if (out)
         write_results(part, out);

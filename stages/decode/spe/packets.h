@@ -63,7 +63,10 @@ struct packet_reader {
     uint64_t damaged, cut; /* records that were dropped */
 };
 
-struct packet_reader packet_reader_over(struct bytes data, bool is_snapshot);
+/* `from` is 0, or what packets_find_boundary() gave. */
+struct packet_reader packet_reader_over(struct bytes data, size_t from, bool is_snapshot);
+/* A place after `from` at which a record ends, or else the end of the data. */
+size_t packets_find_boundary(struct bytes data, size_t from);
 /* False at the end of the data. */
 bool packets_read(struct packet_reader *reader, struct packets *record);
 

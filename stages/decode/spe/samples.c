@@ -3,12 +3,13 @@
 /* The kernel writes a fragment's AUX record after its last sample, give or take rounding. */
 enum { CLOCK_SLACK = 1000000 };
 
-void samples_start(struct samples *samples, const struct setup *setup,
-                   const struct fragment_record *fragment) {
+void samples_start(struct samples *samples, const struct setup *setup, const struct piece *piece) {
+    const struct fragment_record *fragment = &piece->fragment;
     const struct decode_context *context = setup->context;
     *samples =
         (struct samples){setup, fragment, setup_sampler(setup, fragment->cpu),
-                         packet_reader_over(fragment->data, fragment->flags & FRAGMENT_SNAPSHOT),
+                         packet_reader_over(bytes_slice(fragment->data, 0, piece->end),
+                                            piece->start, fragment->flags & FRAGMENT_SNAPSHOT),
                          .switches = switches_on(&context->switches, (uint32_t)fragment->cpu)};
     if (!id_ranges_choose(&context->options->cpus, fragment->cpu))
         samples->reader.next = samples->reader.end;
@@ -73,7 +74,7 @@ static uint64_t last_change(const struct space *space, uint64_t place) {
     return space ? space_last_change(space, place) : 0;
 }
 
-static void find_owner(struct samples *samples, uint32_t tid) {
+static __attribute__((noinline)) void find_owner(struct samples *samples, uint32_t tid) {
     const struct tasks *tasks = &samples->setup->context->tasks;
     uint64_t time = samples->time, place = samples->fragment->place,
              since = samples->fragment->since;
@@ -96,6 +97,7 @@ static void find_owner(struct samples *samples, uint32_t tid) {
     samples->map_window =
         (struct map_window){thread.space, time ? place : min_u64(since, place), place};
     samples->thread = thread;
+    samples->has_new_owner = true;
     samples->is_chosen = decode_context_chooses(samples->setup->context, &thread);
 }
 

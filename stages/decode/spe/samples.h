@@ -1,7 +1,8 @@
-/* The chosen samples of one fragment, each with its time and its owner. */
+/* The chosen samples of one piece, each with its time and its owner. */
 #ifndef TRACEMILL_DECODE_SPE_SAMPLES_H
 #define TRACEMILL_DECODE_SPE_SAMPLES_H
 
+#include "stages/decode/context/piece.h"
 #include "stages/decode/spe/packets.h"
 #include "stages/decode/spe/setup.h"
 
@@ -11,12 +12,6 @@ struct map_window {
     const struct space *space;
     uint64_t since, place;
 };
-
-static inline bool map_window_equals(const struct map_window *left,
-                                     const struct map_window *right) {
-    return left->space == right->space && left->since == right->since &&
-           left->place == right->place;
-}
 
 /* In nanoseconds; `end` is not part of it. */
 struct time_span {
@@ -34,6 +29,7 @@ struct samples {
     uint64_t time; /* 0 if unknown */
     struct thread thread;
     struct map_window map_window;
+    bool has_new_owner; /* set when those two may have changed; the caller may clear it */
 
     uint64_t undated; /* samples so far that --time could judge only by their fragment */
     const struct switch_list *switches; /* of the fragment's CPU; NULL if there are none */
@@ -43,8 +39,7 @@ struct samples {
     bool is_chosen;         /* by --pid, --tid and --comm */
 };
 
-void samples_start(struct samples *samples, const struct setup *setup,
-                   const struct fragment_record *fragment);
+void samples_start(struct samples *samples, const struct setup *setup, const struct piece *piece);
 /* False after the last. */
 bool samples_next(struct samples *samples);
 /* Where the current sample's instruction is. */

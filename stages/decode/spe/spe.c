@@ -1,7 +1,12 @@
 #include "stages/decode/spe/spe.h"
 
 #include "pipeline/analysis/spe_limits.h"
+#include "pipeline/stream/record_sort.h"
 #include "stages/decode/spe/tally.h"
+
+/* The fewer the stretches, the lower the bound on what the capped tables miss. But they are what
+ * workers and shards share out. Changing these changes what large profiles keep. */
+enum { FEWEST_STRETCHES = 16, LONGEST_STRETCH = 4 << 20, SHORTEST_PIECE = 128 << 10 };
 
 struct spe_decoder {
     struct commons commons;
@@ -29,10 +34,27 @@ void spe_decoder_free(struct spe_decoder *decoder) {
     free(decoder);
 }
 
-void spe_decode(struct spe_decoder *decoder, size_t worker, const struct piece *piece) {
+size_t spe_stretch_size(uint64_t input_size) {
+    return min_u64(input_size / FEWEST_STRETCHES, LONGEST_STRETCH);
+}
+
+struct piece spe_next_piece(struct piece piece, size_t size) {
+    struct bytes data = piece.fragment.data;
+    size = max_u64(size, SHORTEST_PIECE);
+    piece.start = piece.end;
+    piece.end = data.size - piece.start > size + SHORTEST_PIECE
+                    ? packets_find_boundary(data, piece.start + size)
+                    : data.size;
+    return piece;
+}
+
+void spe_decode(struct spe_decoder *decoder, size_t worker, const struct piece *pieces,
+                size_t count) {
     if (!decoder->tallies[worker])
         decoder->tallies[worker] = spe_tally_new(&decoder->commons);
-    spe_tally_fragment(decoder->tallies[worker], &piece->fragment);
+    for (size_t i = 0; i < count; i++)
+        spe_tally_piece(decoder->tallies[worker], &pieces[i]);
+    spe_tally_end_stretch(decoder->tallies[worker]);
 }
 
 void spe_finish(struct spe_decoder *decoder, struct profile *out) {
@@ -49,6 +71,7 @@ void spe_finish(struct spe_decoder *decoder, struct profile *out) {
         return;
     touch_store_write(&decoder->commons.touches, out);
     touch_store_free(&decoder->commons.touches);
+    profile_merge_by_radix(out);
     spe_coarsen(out);
 }
 
@@ -91,8 +114,7 @@ void spe_write_samples(struct spe_decoder *decoder, struct piece *const *pieces,
     struct table details = {0};
     struct samples samples;
     for (size_t i = 0; i < count; i++)
-        for (samples_start(&samples, &decoder->commons.setup, &pieces[i]->fragment);
-             samples_next(&samples);)
+        for (samples_start(&samples, &decoder->commons.setup, pieces[i]); samples_next(&samples);)
             write_sample(&samples, &details, out);
     table_free(&details);
 }

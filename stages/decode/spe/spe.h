@@ -10,8 +10,14 @@ struct spe_decoder;
 /* The context is complete. */
 struct spe_decoder *spe_decoder_new(struct decode_context *context);
 void spe_decoder_free(struct spe_decoder *decoder);
-/* `worker` is below --jobs, and no two calls that run at once have the same. */
-void spe_decode(struct spe_decoder *decoder, size_t worker, const struct piece *piece);
+/* A stretch is some pieces in a row, of about this many bytes in all. Its accesses get their heat
+ * together, so neither --jobs nor --shard may change it. */
+size_t spe_stretch_size(uint64_t input_size);
+/* The piece after `piece`, of about `size` bytes. It ends where a record does. */
+struct piece spe_next_piece(struct piece piece, size_t size);
+/* Takes one stretch. `worker` is below --jobs, and no two calls that run at once have the same. */
+void spe_decode(struct spe_decoder *decoder, size_t worker, const struct piece *pieces,
+                size_t count);
 /* Turns the workers' sums into records. */
 void spe_finish(struct spe_decoder *decoder, struct profile *out);
 /* Decodes the fragments again, after spe_finish(), and writes each sample. */

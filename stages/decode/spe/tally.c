@@ -5,9 +5,9 @@
 /* Samples in a row of one thread and one time bucket, which are summed before any table sees them.
  */
 struct batch {
-    struct thread thread;
+    uint32_t thread;
     uint64_t time;
-    struct spe_figures figures;
+    struct lanes lanes;
 };
 
 struct spe_tally *spe_tally_new(struct commons *commons) {
@@ -20,10 +20,22 @@ struct spe_tally *spe_tally_new(struct commons *commons) {
 void spe_tally_free(struct spe_tally *tally) {
     if (!tally)
         return;
+    vec_each (instruction, &tally->instructions)
+        free(instruction->sum.spilled);
+    vec_each (later, &tally->later_threads)
+        free(later->sum.spilled);
+    vec_each (use, &tally->uses)
+        free(use->sum.spilled);
+    vec_each (region, &tally->regions)
+        free(region->sum.spilled);
     sums_free(&tally->instructions);
+    sums_free(&tally->later_threads);
+    sums_free(&tally->owners);
+    sums_free(&tally->windows);
+    sums_free(&tally->accesses);
     sums_free(&tally->loads);
     sums_free(&tally->uses);
-    sums_free(&tally->mappings);
+    sums_free(&tally->regions);
     sums_free(&tally->threads);
     sums_free(&tally->cpus);
     sums_free(&tally->latencies);
@@ -57,59 +69,77 @@ static struct spe_figures count_one(uint64_t events, enum spe_operation operatio
     };
 }
 
-/* The figures of a sample, but for its latencies. */
-static const struct spe_figures *counts_of(struct spe_tally *tally, const struct packets *packets) {
+static __attribute__((noinline)) void fill_counts(struct lanes *counts,
+                                                  struct spe_figures figures) {
+    uint64_t words[LANE_WRITES];
+    memcpy(words, &figures, sizeof words);
+    for (size_t lane = 0; lane < LANE_WRITES; lane++)
+        lanes_count(counts, lane) = (uint16_t)words[lane];
+    /* A mask for the latencies. */
+    counts->latencies = (latency_lanes){~0U, ~0U, ~0U, figures.loads ? ~0U : 0};
+}
+
+static struct lanes lanes_of(struct spe_tally *tally, const struct packets *packets) {
     enum spe_operation operation = packets_operation(packets);
-    struct spe_figures *counts =
+    struct lanes *counts =
         &tally->counts[packets->events / EVENT_L1D_ACCESS % EVENT_SETS][operation];
-    if (!counts->samples)
-        *counts = count_one(packets->events, operation, tally->commons->setup.is_filtered);
-    return counts;
+    if (!lanes_count(counts, LANE_OF(samples)))
+        fill_counts(counts,
+                    count_one(packets->events, operation, tally->commons->setup.is_filtered));
+    struct lanes lanes = *counts;
+    const uint16_t *cycles = packets->latencies;
+    lanes.latencies &= (latency_lanes){cycles[LATENCY_TOTAL], cycles[LATENCY_ISSUE],
+                                       cycles[LATENCY_TRANSLATION], cycles[LATENCY_TOTAL]};
+    return lanes;
 }
 
-static inline void add_sample(struct spe_figures *restrict sum,
-                              const struct spe_figures *restrict counts,
-                              const struct packets *restrict packets) {
-    spe_figures_add(sum, counts);
-    sum->total_latency += packets->latencies[LATENCY_TOTAL];
-    sum->issue_latency += packets->latencies[LATENCY_ISSUE];
-    sum->translation_latency += packets->latencies[LATENCY_TRANSLATION];
-    sum->load_latency += packets->latencies[LATENCY_TOTAL] * counts->loads;
+static __attribute__((noinline)) const struct owner *find_owner(struct spe_tally *tally,
+                                                                const struct samples *samples) {
+    const struct thread *thread = &samples->thread;
+    struct owner key = {samples->map_window, thread->pid, thread->tid, thread->comm,
+                        samples->fragment->cpu},
+                 *owner = sums_find(&tally->owners, window, &key);
+    if (owner->window)
+        return owner;
+    struct numbered_window *window = sums_find(&tally->windows, number, &key.map_window);
+    if (!window->number)
+        window->number = tally->windows.count;
+    owner->window = (uint32_t)window->number;
+    const struct spe_thread_record *sum =
+        sums_at(&tally->threads, samples, thread->pid, thread->tid, table_key(thread->comm));
+    owner->thread = (uint32_t)(sum - tally->threads.items);
+    return owner;
 }
 
-static size_t find_instruction(struct spe_tally *tally, const struct samples *samples) {
+static __attribute__((noinline)) uint32_t
+locate_instruction(struct spe_tally *tally, const struct samples *samples, uint32_t thread) {
+    struct location location = samples_locate(samples);
+    size_t known = tally->instructions.count;
+    struct instruction_sum *sum = sums_at(&tally->instructions, sum, table_key(location.module),
+                                          location.address, location_is_known(location));
+    sum->is_in_file = location.is_in_file;
+    if (tally->instructions.count > known)
+        sum->thread = thread;
+    return (uint32_t)(sum - tally->instructions.items);
+}
+
+/* Returns the instruction's index. */
+static uint32_t add_to_instruction(struct spe_tally *tally, const struct samples *samples,
+                                   const struct owner *owner, const struct lanes *lanes) {
     uint64_t address = packets_address(&samples->packets, ADDRESS_PC);
     /* Neighbouring instructions get neighbouring entries, which spares the CPU's cache. */
-    size_t slot = address / A64_WIDTH +
-                  table_hash(address >> DATA_PAGE_SHIFT, table_key(samples->map_window.space));
+    size_t slot = address / A64_WIDTH + table_hash(address >> DATA_PAGE_SHIFT, owner->window);
     struct cached_code *entry = &tally->code_cache[slot % CODE_CACHE_SIZE];
-    if (entry->address != address || !entry->instruction ||
-        !map_window_equals(&entry->map_window, &samples->map_window)) {
-        struct location location = samples_locate(samples);
-        struct instruction_sum *sum =
-            sums_at(&tally->instructions, figures, table_key(location.module), location.address,
-                    location_is_known(location));
-        sum->location = location;
-        *entry = (struct cached_code){samples->map_window, address,
-                                      (size_t)(sum - tally->instructions.items) + 1};
-    }
-    return entry->instruction - 1;
-}
-
-static const struct cached_page *find_page(struct spe_tally *tally, const struct samples *samples,
-                                           uint64_t address) {
-    uint64_t page = address >> DATA_PAGE_SHIFT, pid = address >> 63 ? NO_ID : samples->thread.pid;
-    struct cached_page *entry = &tally->page_cache[table_hash(page, pid) % PAGE_CACHE_SIZE];
-    if (entry->page != page || entry->pid != pid || !entry->mapping ||
-        !map_window_equals(&entry->map_window, &samples->map_window)) {
-        struct region region = data_map_region_at(&tally->commons->data_map, &tally->data_map_cache,
-                                                  &samples->map_window, page << DATA_PAGE_SHIFT);
-        struct spe_mapping_record *sum = sums_at(&tally->mappings, samples, pid, region.start,
-                                                 region.end, table_key(region.path));
-        *entry = (struct cached_page){samples->map_window, page, pid, region,
-                                      (size_t)(sum - tally->mappings.items) + 1};
-    }
-    return entry;
+    if (entry->address != address || entry->window != owner->window)
+        *entry = (struct cached_code){address, owner->window,
+                                      locate_instruction(tally, samples, owner->thread)};
+    struct instruction_sum *first = &tally->instructions.items[entry->instruction];
+    running_sum_add(
+        first->thread == owner->thread
+            ? &first->sum
+            : &sums_at(&tally->later_threads, sum, entry->instruction, owner->thread)->sum,
+        lanes);
+    return entry->instruction;
 }
 
 static void add_latencies(struct spe_tally *tally, const struct packets *packets) {
@@ -142,104 +172,91 @@ static bool add_load(struct spe_tally *tally, const struct samples *samples, siz
     uint64_t cycles = packets->latencies[LATENCY_TOTAL];
     sums_at(&tally->loads, count, instruction, table_key(source.name), three_bits_of(cycles))
         ->count++;
-    if (packets->present & HAS_TOTAL_LATENCY)
+    struct quick_loads *quick =
+        &tally->quick_loads[packets->present & HAS_SOURCE ? packets->source % SOURCE_CODES
+                                                          : SOURCE_CODES];
+    if (!quick->source)
+        quick->source = source.name;
+    if (quick->source == source.name && cycles < QUICK_CYCLES)
+        quick->counts[cycles] += (packets->present & HAS_TOTAL_LATENCY) != 0;
+    else if (packets->present & HAS_TOTAL_LATENCY)
         sums_at(&tally->latencies, count, LATENCY_LOAD, table_key(source.name), cycles)->count++;
     return source.is_peer;
 }
 
-static void add_access(struct spe_tally *tally, const struct samples *samples, size_t instruction,
-                       const struct spe_figures *figures) {
+static void add_access(struct spe_tally *tally, const struct samples *samples, uint64_t owner,
+                       uint64_t instruction, struct lanes lanes) {
     const struct packets *packets = &samples->packets;
-    const struct setup *setup = &tally->commons->setup;
-    bool is_from_peer = figures->loads && add_load(tally, samples, instruction);
+    bool is_from_peer =
+        packets_operation(packets) == OPERATION_LOAD && add_load(tally, samples, instruction);
     if (!(packets->present & HAS_DATA_ADDRESS))
         return;
-    uint64_t address = packets_address(packets, ADDRESS_DATA), own_address = 0;
-    const struct cached_page *page = find_page(tally, samples, address);
-    const struct region *region = &page->region;
-    add_sample(spe_figures_of(&tally->mappings.items[page->mapping - 1]), figures, packets);
-    if (region->module) {
-        own_address = address - region->bias;
-        uint64_t variable = data_object_at(region->objects, own_address)->address;
-        add_sample(&sums_at(&tally->uses, figures, table_key(region->module), variable, instruction)
-                        ->figures,
-                   figures, packets);
-    }
-    if (figures->l1d_miss && samples->time)
+    uint64_t address = packets_address(packets, ADDRESS_DATA);
+    if (packets->events & EVENT_L1D_REFILL && samples->time)
         time_buckets_add_miss(&tally->buckets, samples->time, address);
-    const struct location *code = &tally->instructions.items[instruction].location;
-    struct spe_touch_record touch = {setup->recording,
-                                     page->pid,
-                                     address,
-                                     packets_address(packets, ADDRESS_PHYSICAL),
-                                     region->path,
-                                     region->module ? region->module->finding.identity
-                                                    : setup->nothing,
-                                     own_address,
-                                     samples->thread.tid,
-                                     samples->fragment->cpu,
-                                     code->module->finding.identity,
-                                     code->address,
-                                     .first_time = samples->time,
-                                     .last_time = samples->time,
-                                     .samples = 1,
-                                     .writes = packets_write(packets),
-                                     .l1d_miss = figures->l1d_miss,
-                                     .llc_miss = figures->llc_miss,
-                                     .tlb_miss = figures->tlb_miss,
-                                     .from_peer = is_from_peer,
-                                     .latency = packets->latencies[LATENCY_TOTAL]};
-    touches_add(&tally->touches, &tally->commons->touches, &touch);
+    bool has_missed =
+        is_from_peer |
+        ((packets->events & (EVENT_L1D_REFILL | EVENT_LLC_MISS | EVENT_TLB_WALK)) != 0);
+    struct access_sum *access =
+        sums_at(&tally->accesses, sum, address, packets_address(packets, ADDRESS_PHYSICAL),
+                instruction << ACCESS_INSTRUCTION_SHIFT | owner << 1 | has_missed);
+    lanes_count(&lanes, LANE_WRITES) = packets_write(packets);
+    lanes_count(&lanes, LANE_FROM_PEER) = is_from_peer;
+    running_sum_add(&access->sum, &lanes);
+    access->not_first_time = max_u64(access->not_first_time, ~samples->time);
+    access->last_time = max_u64(access->last_time, samples->time);
 }
 
-static void end_batch(struct spe_tally *tally, const struct samples *samples, struct batch *batch) {
-    const struct spe_figures *figures = &batch->figures;
-    if (figures->samples) {
-        const struct sampler *sampler = samples->sampler;
-        const struct thread *thread = &batch->thread;
-        spe_figures_add(spe_figures_of(sums_at(&tally->threads, samples, thread->pid, thread->tid,
-                                               table_key(thread->comm))),
-                        figures);
-        spe_figures_add(spe_figures_of(sums_at(&tally->cpus, samples, samples->fragment->cpu,
-                                               sampler->core.midr, table_key(sampler->core.name),
-                                               sampler->period)),
-                        figures);
-        if (batch->time)
-            time_buckets_add(&tally->buckets, batch->time, figures);
-    }
-    *batch = (struct batch){samples->thread, samples->time};
+static __attribute__((noinline)) void end_batch(struct spe_tally *tally,
+                                                const struct samples *samples, struct batch batch) {
+    struct spe_figures figures = lanes_widen(&batch.lanes).figures;
+    if (!figures.samples)
+        return;
+    const struct sampler *sampler = samples->sampler;
+    spe_figures_add(spe_figures_of(&tally->threads.items[batch.thread]), &figures);
+    spe_figures_add(
+        spe_figures_of(sums_at(&tally->cpus, samples, samples->fragment->cpu, sampler->core.midr,
+                               table_key(sampler->core.name), sampler->period)),
+        &figures);
+    if (batch.time)
+        time_buckets_add(&tally->buckets, batch.time, &figures);
 }
 
-static bool continues(const struct spe_tally *tally, const struct samples *samples,
-                      const struct batch *batch) {
-    if (batch->thread.tid != samples->thread.tid || batch->thread.place != samples->thread.place ||
-        !batch->figures.samples)
+static bool continues(const struct spe_tally *tally, const struct batch *batch, uint32_t thread,
+                      uint64_t time) {
+    if (batch->thread != thread || lanes_count(&batch->lanes, LANE_OF(samples)) == UINT16_MAX)
         return false;
-    if (!samples->time || !batch->time)
-        return samples->time == batch->time;
-    return !((samples->time ^ batch->time) >> tally->buckets.time_shift) &&
+    if (!time || !batch->time)
+        return time == batch->time;
+    return !((time ^ batch->time) >> tally->buckets.time_shift) &&
            !time_buckets_are_crowded(&tally->buckets);
 }
 
-void spe_tally_fragment(struct spe_tally *tally, const struct fragment_record *fragment) {
-    const struct setup *setup = &tally->commons->setup;
+void spe_tally_piece(struct spe_tally *tally, const struct piece *piece) {
     struct samples samples;
     struct batch batch = {0};
-    for (samples_start(&samples, setup, fragment); samples_next(&samples);) {
-        if (!continues(tally, &samples, &batch))
-            end_batch(tally, &samples, &batch);
-        const struct spe_figures *counts = counts_of(tally, &samples.packets);
-        size_t instruction = find_instruction(tally, &samples);
-        add_sample(&batch.figures, counts, &samples.packets);
-        add_sample(&tally->instructions.items[instruction].figures, counts, &samples.packets);
+    const struct owner *owner = NULL;
+    uint64_t owner_index = 0;
+    for (samples_start(&samples, &tally->commons->setup, piece); samples_next(&samples);) {
+        if (!owner || samples.has_new_owner) {
+            owner = find_owner(tally, &samples);
+            owner_index = (uint64_t)(owner - tally->owners.items);
+            samples.has_new_owner = false;
+        }
+        if (!continues(tally, &batch, owner->thread, samples.time)) {
+            end_batch(tally, &samples, batch);
+            batch = (struct batch){owner->thread, samples.time};
+        }
+        struct lanes lanes = lanes_of(tally, &samples.packets);
+        lanes_add(&batch.lanes, &lanes);
+        uint32_t instruction = add_to_instruction(tally, &samples, owner, &lanes);
         add_latencies(tally, &samples.packets);
-        if (counts->loads | counts->stores)
-            add_access(tally, &samples, instruction, counts);
+        if (samples.packets.operation_class == SPE_CLASS_LOAD_STORE)
+            add_access(tally, &samples, owner_index, instruction, lanes);
     }
-    end_batch(tally, &samples, &batch);
-    touches_end_stretch(&tally->touches, &tally->commons->touches);
-    tally->bytes += fragment->data.size;
-    tally->fragments++;
+    end_batch(tally, &samples, batch);
+    tally->bytes += piece->end - piece->start;
+    tally->fragments += !piece->start;
     tally->damaged += samples.reader.damaged;
     tally->cut += samples.reader.cut;
     tally->undated += samples.undated;

@@ -6,24 +6,37 @@
 #include <inttypes.h>
 
 static const char *identity_of(const struct instruction_sum *instruction) {
-    return instruction->location.module->finding.identity;
+    return instruction->module->finding.identity;
+}
+
+static void write_instruction(const struct instruction_sum *code,
+                              const struct spe_thread_record *thread, struct running_sum *sum,
+                              struct table *absences, struct profile *out) {
+    struct spe_figures figures = running_sum_take(sum).figures;
+    profile_add_figures(out, spe_instruction, &figures, identity_of(code), code->address);
+    profile_add_figures(out, spe_thread_instruction, &figures, identity_of(code), code->address,
+                        thread->pid, thread->tid, thread->comm);
+    if (!code->is_known)
+        table_at(absences, table_key(code->module), 0)->number += figures.samples;
 }
 
 static void write_code(struct spe_tally *tally, struct profile *out) {
     struct modules *modules = &tally->commons->setup.context->modules;
     const struct instruction_sum *instructions = tally->instructions.items;
+    const struct spe_thread_record *threads = tally->threads.items;
     struct table absences = {0};
-    vec_each (sum, &tally->instructions) {
-        profile_add_figures(out, spe_instruction, &sum->figures,
-                            modules_publish(modules, sum->location, false, out), sum->address);
-        if (!sum->is_known)
-            table_at(&absences, sum->module, 0)->number += sum->figures.samples;
+    vec_each (code, &tally->instructions) {
+        modules_publish(modules, (struct location){code->module, code->address, code->is_in_file},
+                        false, out);
+        write_instruction(code, &threads[code->thread], &code->sum, &absences, out);
     }
+    vec_each (later, &tally->later_threads)
+        write_instruction(&instructions[later->instruction], &threads[later->thread], &later->sum,
+                          &absences, out);
     vec_each (sum, &tally->instructions) {
-        struct table_entry *absence = table_find(&absences, sum->module, 0);
+        struct table_entry *absence = table_find(&absences, table_key(sum->module), 0);
         if (absence && absence->number) {
-            module_report_absence(modules, sum->location.module, ABSENT_FOR_SAMPLES,
-                                  absence->number, out);
+            module_report_absence(modules, sum->module, ABSENT_FOR_SAMPLES, absence->number, out);
             absence->number = 0;
         }
     }
@@ -37,12 +50,20 @@ static void write_code(struct spe_tally *tally, struct profile *out) {
         const struct instruction_sum *code = &instructions[sum->instruction];
         const char *image =
             modules_publish(modules, (struct location){sum->module, sum->address, true}, true, out);
-        profile_add_figures(out, spe_use, &sum->figures, image, sum->address, identity_of(code),
+        struct spe_figures figures = running_sum_take(&sum->sum).figures;
+        profile_add_figures(out, spe_use, &figures, image, sum->address, identity_of(code),
                             code->address);
     }
 }
 
-static void write_latencies(const struct spe_tally *tally, struct profile *out) {
+static void write_latencies(struct spe_tally *tally, struct profile *out) {
+    for (size_t code = 0; code < COUNT_OF(tally->quick_loads); code++) {
+        const struct quick_loads *quick = &tally->quick_loads[code];
+        for (size_t cycles = 0; quick->source && cycles < QUICK_CYCLES; cycles++)
+            if (quick->counts[cycles])
+                sums_at(&tally->latencies, count, LATENCY_LOAD, table_key(quick->source), cycles)
+                    ->count += quick->counts[cycles];
+    }
     vec_each (latency, &tally->latencies)
         profile_add(out, spe_latency, latency->kind, latency->source, latency->cycles,
                     latency->count,
@@ -105,8 +126,11 @@ void spe_tally_write(struct spe_tally *tally, struct profile *out) {
     uint64_t samples = 0, ownerless = 0;
     write_code(tally, out);
     write_latencies(tally, out);
-    vec_each (mapping, &tally->mappings)
-        profile_put(out, RECORD_SPE_MAPPING, mapping);
+    vec_each (in, &tally->regions) {
+        struct spe_figures figures = running_sum_take(&in->sum).figures;
+        profile_add_figures(out, spe_mapping, &figures, in->pid, in->region.start, in->region.end,
+                            in->region.path);
+    }
     vec_each (cpu, &tally->cpus)
         profile_put(out, RECORD_SPE_CPU, cpu);
     vec_each (thread, &tally->threads) {
@@ -115,7 +139,6 @@ void spe_tally_write(struct spe_tally *tally, struct profile *out) {
         ownerless += thread->tid == NO_ID ? thread->samples : 0;
     }
     time_buckets_write(&tally->buckets, out);
-    touches_hand_in(&tally->touches, &tally->commons->touches);
     profile_count(out, "spe.samples", samples);
     profile_count(out, "spe.bytes", tally->bytes);
     profile_count(out, "spe.fragments", tally->fragments);

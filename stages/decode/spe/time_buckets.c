@@ -1,10 +1,6 @@
 #include "stages/decode/spe/time_buckets.h"
 
-#include "pipeline/analysis/spe_limits.h"
 #include "pipeline/base/table.h"
-
-/* Tables this many times too large always widen a bucket, so they are settled only a few times. */
-enum { SLACK = 2 };
 
 void time_buckets_init(struct time_buckets *buckets, const char *recording) {
     *buckets = (struct time_buckets){recording, LEAST_TIME_SHIFT, CACHE_LINE_SHIFT};
@@ -27,11 +23,6 @@ static void settle(struct time_buckets *buckets) {
         buckets->time_shift = bucket->time_shift;
     profile_each (cell, settled, spe_cell)
         buckets->address_shift = cell->address_shift;
-}
-
-bool time_buckets_are_crowded(const struct time_buckets *buckets) {
-    return buckets->sums.count > (size_t)SLACK * MOST_MOMENTS ||
-           buckets->cells.count > (size_t)SLACK * MOST_MOMENTS * MOST_CELL_ROWS;
 }
 
 void time_buckets_add(struct time_buckets *buckets, uint64_t time,

@@ -3,7 +3,7 @@
 #ifndef TRACEMILL_DECODE_SPE_TIME_BUCKETS_H
 #define TRACEMILL_DECODE_SPE_TIME_BUCKETS_H
 
-#include "pipeline/stream/profile.h"
+#include "pipeline/analysis/spe_limits.h"
 #include "pipeline/stream/spe_figures.h"
 #include "stages/decode/spe/sums.h"
 
@@ -23,7 +23,14 @@ void time_buckets_add(struct time_buckets *buckets, uint64_t time,
 /* Its sample must reach time_buckets_add() next. */
 void time_buckets_add_miss(struct time_buckets *buckets, uint64_t time, uint64_t address);
 /* Whether it is time for a call of time_buckets_add(), so that the cells stay few. */
-bool time_buckets_are_crowded(const struct time_buckets *buckets);
+static inline bool time_buckets_are_crowded(const struct time_buckets *buckets) {
+    /* Tables this many times too large always widen a bucket, so they are settled only a few times.
+     */
+    const size_t slack = 2;
+    return buckets->sums.count > slack * MOST_MOMENTS ||
+           buckets->cells.count > slack * MOST_MOMENTS * MOST_CELL_ROWS;
+}
+
 /* Moves all sums to `out`, which then needs spe_coarsen(). */
 void time_buckets_write(struct time_buckets *buckets, struct profile *out);
 void time_buckets_free(struct time_buckets *buckets);

@@ -2,15 +2,19 @@
 #ifndef TRACEMILL_DECODE_SPE_TOUCHES_H
 #define TRACEMILL_DECODE_SPE_TOUCHES_H
 
-#include "pipeline/stream/profile.h"
+#include "pipeline/analysis/spe_limits.h"
 #include "stages/decode/spe/sums.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 struct touch_tables {
     SUMS(struct spe_touch_record) touches;
     SUMS(struct spe_page_record) pages;
+};
+
+/* One level of a table's heat. See the SPE_HEAT record. */
+struct heat_level {
+    uint64_t samples, misses;
 };
 
 /* What all workers have handed in. Zero all but the lock to start. */
@@ -18,32 +22,30 @@ struct touch_store {
     pthread_mutex_t lock;
     struct touch_tables tables;
     _Atomic uint64_t touch_floor, page_floor;
+    struct heat_level touch_levels[HEAT_LEVELS], page_levels[HEAT_LEVELS];
 };
 
-/* How busy a cache line or a page is in the current stretch of accesses. */
+/* How busy a cache line or a page is in the current stretch. */
 struct activity {
     uint64_t pid, block; /* the number of the line or page */
-    uint64_t score;
+    uint64_t samples, misses;
 };
 
-/* An access whose heat is known only when its stretch ends. */
+/* Accesses whose heat is known only when their stretch ends. */
 struct waiting_touch {
     struct spe_touch_record record;
     uint32_t line, page; /* indices into `lines` and `pages` */
 };
 
-/* One worker's. A zeroed one is empty. */
+/* One worker's current stretch. A zeroed one is empty. */
 struct touches {
-    VEC(struct waiting_touch) stretch;
+    VEC(struct waiting_touch) waiting;
     SUMS(struct activity) lines, pages;
-    struct touch_tables tables;
 };
 
-/* `touch` is one access, with interned strings. Its heat is set later. */
-void touches_add(struct touches *touches, struct touch_store *store,
-                 const struct spe_touch_record *touch);
-/* Call at the end of each fragment. */
-void touches_end_stretch(struct touches *touches, struct touch_store *store);
+/* Either each of the touch's accesses missed something, or none did. Its strings are interned. */
+void touches_add(struct touches *touches, const struct spe_touch_record *touch);
+/* Ends the stretch. */
 void touches_hand_in(struct touches *touches, struct touch_store *store);
 void touches_free(struct touches *touches);
 

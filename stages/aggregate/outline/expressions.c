@@ -113,7 +113,8 @@ static void note_name(struct graph *graph, uint32_t owner, const struct token *n
     if (name->macro != MACRO_CONSTANT && name->macro != MACRO_EMPTY)
         vec_push(&graph->outline->uses,
                  (struct outline_use){word_name(word), owner, is_call,
-                                      name[-1].kind == '.' || name[-1].kind == T_ARROW});
+                                      name[-1].kind == '.' || name[-1].kind == T_ARROW,
+                                      name->macro >= MACRO_BRANCHES});
 }
 
 /* A macro may run its arguments any number of times, and all their code is placed at its name. */

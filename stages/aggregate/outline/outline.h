@@ -86,6 +86,7 @@ struct outline_use {
     const char *name; /* interned */
     uint32_t node;
     bool is_call, is_member; /* followed by a parenthesis; after . or -> */
+    bool is_macro;           /* that may have branches */
 };
 
 /* From this place up to the next stretch, the text is that node's. */

@@ -19,7 +19,7 @@ uint64_t bounds_exact_count(const struct flow_node *node) {
         return 0;
     if (evidence->ran & (SIGN_MARKER | SIGN_ROW) && !evidence->has_unsure_count)
         return evidence->marker_count;
-    return evidence->ran & (SIGN_EFFECT | SIGN_BRANCH) && evidence->has_own_code
+    return evidence->ran & (SIGN_EFFECT | SIGN_BRANCH) && evidence->ran_itself > SIGN_PURE
                ? evidence->code_count
                : 0;
 }

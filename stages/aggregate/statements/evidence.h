@@ -3,7 +3,7 @@
 #define TRACEMILL_AGGREGATE_STATEMENTS_EVIDENCE_H
 
 #include "stages/aggregate/outline/outline.h"
-#include "stages/aggregate/statements/statements.h"
+#include "stages/aggregate/statements/request.h"
 
 /* The traces that a node leaves in the code, the weakest first. */
 enum sign {
@@ -18,19 +18,21 @@ enum sign {
 
 struct node_evidence {
     uint8_t anywhere, in_entered_copy, ran; /* enum sign */
-    bool has_select;                        /* an instruction that stands in for a branch */
+    uint8_t ran_itself;                     /* the same, apart from what is inlined at it */
+
+    bool has_select; /* an instruction that stands in for a branch */
     bool has_untraced_code, is_folded, is_from_llvm;
     bool has_stopped;           /* in a call that never returned */
     bool calls_idle_code;       /* by name, a function that cannot have run */
     bool has_branch;            /* of a test: a machine branch that ran is its own */
     uint32_t unplaced_branches; /* that went one way, with no telling which */
-    bool has_own_code;          /* that ran, apart from what is inlined at it */
-    bool has_unsure_count;      /* of its markers */
-    uint64_t marker_count;      /* over all its markers */
-    uint64_t code_count;        /* that of its first instruction in each copy, added up */
+
+    bool has_unsure_count; /* of its markers */
+    uint64_t marker_count; /* over all its markers */
+    uint64_t code_count;   /* that of its first instruction in each copy, added up */
 
     struct verdict verdict;
-    bool went_one_way; /* of a test: though there may be no telling which */
+    bool went_one_way; /* of a test or a macro: though there may be no telling which */
     uint32_t cause;    /* if it ran: the node whose signs show that */
 };
 
@@ -54,7 +56,9 @@ struct function_evidence {
     uint8_t anywhere, ran; /* the signs of all its nodes */
     bool is_folded, has_untraced_code;
     bool is_inlined, has_other_callers; /* the latter: where no outline shows */
+
     enum reach reach;
+
     struct node_ref caller; /* that gave it its reach, if its own signs did not */
 };
 

@@ -36,7 +36,7 @@ static void count(struct noting *noting, const struct placed_word *word, struct 
     uint64_t *known = &table_at(&noting->counted, table_key(evidence), copy)->number;
     /* What is inlined at a node may have loops of its own. */
     uint64_t strength = copy == word->copy ? word->sign + 1U : 1;
-    evidence->has_own_code |= copy == word->copy && word->sign > SIGN_PURE;
+    evidence->ran_itself |= (uint8_t)(copy == word->copy ? word->sign : 0);
     if (strength <= *known % (1 << SIGN_BITS))
         return;
     evidence->code_count += word->count - (*known >> SIGN_BITS);

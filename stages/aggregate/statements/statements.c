@@ -1,6 +1,7 @@
 #include "stages/aggregate/statements/statements.h"
 
 #include "stages/aggregate/statements/calls.h"
+#include "stages/aggregate/statements/constants.h"
 #include "stages/aggregate/statements/signs.h"
 #include "stages/aggregate/statements/verdicts.h"
 #include "stages/aggregate/statements/ways.h"
@@ -29,6 +30,7 @@ struct judged_files statements_judge(const struct statement_request *request) {
     if (sources.count) {
         gather_evidence(&sources, request);
         calls_decide(&sources, request);
+        constants_find(&sources);
     }
     vec_each (source, &sources)
         vec_push(&files, verdicts_of(*source));

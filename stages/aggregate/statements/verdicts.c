@@ -42,6 +42,17 @@ static void add_witnesses(struct judged_file *file, struct node_ref at, uint64_t
     }
 }
 
+/* A switch whose labels come from macros, so that only its machine branches tell its ways. */
+static bool has_hidden_cases(struct node_ref at) {
+    const struct outline_node *node = node_of(at);
+    if (node->kind != NODE_SWITCH)
+        return false;
+    for (uint32_t i = 0; node->edge_count > 1 && i < node->edge_count; i++)
+        if (!at.source->edges[node->first_edge + i].verdict.unsure)
+            return false;
+    return evidence_of(at)->ran & SIGN_BRANCH;
+}
+
 static void add_lines(struct judged_file *file, struct source_evidence *source) {
     vec_each (line, &source->outline.lines) {
         struct node_ref at = {source, line->node};
@@ -52,7 +63,7 @@ static void add_lines(struct judged_file *file, struct source_evidence *source) 
             vec_push(&file->lines, (struct judged_line){line->line, verdict});
         struct judged_line *judged = vec_last(&file->lines);
         judged->verdict = join(judged->verdict, verdict);
-        judged->has_macro |= node_of(at)->flags & NODE_HAS_MACRO;
+        judged->has_macro |= node_of(at)->flags & NODE_HAS_MACRO || (node_of(at)->kind == NODE_STEP && has_hidden_cases((struct node_ref){source, at.node + 1}));
         if (verdict.count)
             add_witnesses(file, at, line->line);
     }
@@ -82,19 +93,22 @@ static void add_outcomes(struct judged_file *file, struct source_evidence *sourc
     struct table decisions = {0}; /* how many each line has so far */
     for (struct node_ref at = {source}; at.node < outline->nodes.count; at.node++) {
         const struct outline_node *node = node_of(at);
-        if ((node->kind != NODE_TEST && node->kind != NODE_SWITCH) || node->edge_count < 2 ||
-            node->flags & NODE_IS_FOLDED)
+        bool is_macro = node->kind == NODE_STEP && evidence_of(at)->went_one_way;
+        if (!is_macro && ((node->kind != NODE_TEST && node->kind != NODE_SWITCH) ||
+                          node->edge_count < 2 || node->flags & NODE_IS_FOLDED || has_hidden_cases(at)))
             continue;
-        uint64_t decision = table_at(&decisions, node->outcome_line, 0)->number++;
+        uint32_t line = is_macro ? node->start.line : node->outcome_line;
+        uint64_t decision = table_at(&decisions, line, 0)->number++;
         if (!is_listed(at) || verdict_of(at, evidence_of(at)->verdict).is_not_traced)
             continue;
         const struct edge_evidence *ways = &source->edges[node->first_edge];
-        if (evidence_of(at)->went_one_way && ways[0].verdict.unsure && ways[1].verdict.unsure) {
-            vec_push(&file->outcomes, (struct outcome_record){
-                                          source->path, node->outcome_line, decision, 0,
-                                          OUTCOME_OTHER, .count = evidence_of(at)->verdict.count});
-            vec_push(&file->outcomes, (struct outcome_record){source->path, node->outcome_line,
-                                                              decision, 1, OUTCOME_OTHER});
+        if (is_macro ||
+            (evidence_of(at)->went_one_way && ways[0].verdict.unsure && ways[1].verdict.unsure)) {
+            vec_push(&file->outcomes,
+                     (struct outcome_record){source->path, line, decision, 0, OUTCOME_OTHER,
+                                             .count = evidence_of(at)->verdict.count});
+            vec_push(&file->outcomes,
+                     (struct outcome_record){source->path, line, decision, 1, OUTCOME_OTHER});
             continue;
         }
         for (uint32_t way = 0; way < node->edge_count; way++) {
@@ -103,9 +117,9 @@ static void add_outcomes(struct judged_file *file, struct source_evidence *sourc
             if (evidence_of(at)->went_one_way && ways[!way].verdict.count)
                 verdict.unsure = SURE;
             vec_push(&file->outcomes,
-                     (struct outcome_record){source->path, node->outcome_line, decision, way,
-                                             kinds[edge->way], line_after(outline, edge),
-                                             verdict.count, verdict.unsure});
+                     (struct outcome_record){source->path, line, decision, way, kinds[edge->way],
+                                             line_after(outline, edge), verdict.count,
+                                             verdict.unsure});
         }
     }
     table_free(&decisions);

@@ -4,13 +4,14 @@
 LIBRARIES := libc6-dev:stdio.h libopencsd-dev:opencsd/c_api/opencsd_c_api.h \
 	libdwarf-dev:libdwarf/libdwarf.h libcjson-dev:cjson/cJSON.h libelf-dev:gelf.h \
 	libzstd-dev:zstd.h libarchive-dev:archive.h libxxhash-dev:xxhash.h \
-	libiberty-dev:libiberty/demangle.h llvm-dev:llvm-c/Disassembler.h zlib1g-dev:zlib.h
+	libiberty-dev:libiberty/demangle.h llvm-dev:llvm-c/Disassembler.h zlib1g-dev:zlib.h \
+	libdeflate-dev:libdeflate.h
 LIBRARY_PACKAGES := $(foreach pair,$(LIBRARIES),$(firstword $(subst :, ,$(pair))))
 BUILD_PACKAGES := gcc g++ pkg-config gnuplot-nox $(LIBRARY_PACKAGES)
 DEB_PACKAGES := dpkg-dev
 CHECK_PACKAGES := libcmocka-dev python3 python3-pytest python3-pytest-xdist python3-pyflakes \
 	qemu-user gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross \
-	binutils-arm-linux-gnueabihf lld lcov bzip2 zstd git clang llvm 'libclang-rt-dev|clang' \
+	binutils-arm-linux-gnueabihf lld dwz lcov bzip2 zstd git clang llvm 'libclang-rt-dev|clang' \
 	clang-format clang-tidy mypy shellcheck man-db bash-completion $(DEB_PACKAGES)
 # Ubuntu lacks some of these; the tests that need them skip. Plain `bolt` is a Thunderbolt daemon.
 OPTIONAL_PACKAGES := linux-perf chromium autofdo diff-cover lintian \

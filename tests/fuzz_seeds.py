@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 import tarfile
 import tempfile
 from pathlib import Path
@@ -73,6 +74,26 @@ def unwind():
                    "-fno-asynchronous-unwind-tables"]):
         with tempfile.TemporaryDirectory() as folder:
             run(["aarch64-linux-gnu-gcc", "-O2", "-xc", "-", "-o", f"{folder}/seed", *flags], stdin=source)
+            yield Path(folder, "seed").read_bytes()
+
+
+def dwarf():
+    source = "struct S { int f(int x) { return x ? g(x) * x : 1; } int g(int); };\n" \
+             "int near(S *s, int x) { while (x--) s->g(s->f(x)); return x; }\n"
+    gcc, clang = ["aarch64-linux-gnu-gcc"], ["clang", "--target=aarch64-linux-gnu"]
+    for command in ([*gcc, "-gdwarf-3"], [*gcc, "-gdwarf-5"], [*gcc, "-flto"], [*clang, "-gdwarf-5"],
+                    [*gcc, "-gdwarf-4", "-gsplit-dwarf"], [*clang, "-gdwarf-5", "-gsplit-dwarf"]):
+        with tempfile.TemporaryDirectory() as folder:
+            inside, objcopy = ["env", "-C", folder], "aarch64-linux-gnu-objcopy"
+            Path(folder, "seed.cc").write_text(source)
+            run([*inside, *command, "-g", "-O2", "-fPIC", "-c", "seed.cc"])
+            run([*inside, *gcc, "-g", "-shared", "-nostdlib", "-Wl,-z,max-page-size=16", "seed.o", "-o", "seed"])
+            if "-gsplit-dwarf" in command:
+                run([*inside, "llvm-dwp", "seed.dwo", "-o", "seed.dwp"])
+                listing = run([*inside, "aarch64-linux-gnu-readelf", "-SW", "seed.dwp"]).stdout
+                for name in re.findall(r"\.debug_\S+", listing):
+                    run([*inside, objcopy, f"--dump-section={name}=section", "seed.dwp", "copy"])
+                    run([*inside, objcopy, f"--add-section={name}=section", "seed"])
             yield Path(folder, "seed").read_bytes()
 
 

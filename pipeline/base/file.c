@@ -50,6 +50,13 @@ void file_unmap(struct bytes content) {
         munmap((void *)content.data, content.size);
 }
 
+void file_drop_pages(struct bytes part) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    struct bytes pages = bytes_slice(part, -(uintptr_t)part.data % page, UINT64_MAX);
+    if (pages.size >= page)
+        madvise((void *)pages.data, pages.size / page * page, MADV_DONTNEED);
+}
+
 bool file_write_all(int descriptor, const void *data, size_t size) {
     for (const char *at = data; size;) {
         ssize_t written = write(descriptor, at, size);

@@ -10,6 +10,8 @@ int file_open_regular(const char *path);
 bool file_map_descriptor(int descriptor, struct bytes *content);
 bool file_map(const char *path, struct bytes *content);
 void file_unmap(struct bytes content);
+/* Gives up the memory of a part of a map. It is read again if it is needed. */
+void file_drop_pages(struct bytes part);
 bool file_write_all(int descriptor, const void *data, size_t size);
 /* A scratch file under $TMPDIR that has no name, so that nothing is left behind; -1 on failure. */
 int file_open_scratch(void);

@@ -29,6 +29,7 @@ struct options {
     bool exception_branches;
 
     enum engine engine;
+    bool uses_libdwarf;
     struct shard shard;
     bool no_checks, strict, calls;
     const char *templates;

@@ -2,10 +2,12 @@
  * libelf's elf_compress() cannot do this job: Debian 12's knows no zstd. */
 #include "pipeline/image/debug_section.h"
 
+#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
 
 #include <elf.h>
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 #ifndef ELFCOMPRESS_ZSTD
@@ -39,9 +41,11 @@ static void read_gnu_header(struct debug_section *section, struct bytes content)
 
 static void find_relocations(struct debug_section *section, const struct image *image,
                              const struct section *found) {
+    /* Linking a kernel module has relocated its plain sections. */
+    if (image->segments.count && section->storage == STORED_PLAIN)
+        return;
     /* Those of AArch32 leave their addends in place, which is all that DWARF needs. */
-    if (image->type != ET_REL || image->segments.count || image->machine != EM_AARCH64 ||
-        !image->is_64_bit)
+    if (image->type != ET_REL || image->machine != EM_AARCH64 || !image->is_64_bit)
         return;
     section->object = image;
     vec_each (each, &image->sections)
@@ -67,31 +71,45 @@ static void relocate(const struct debug_section *section) {
     }
 }
 
-struct debug_section debug_section_find(const struct image *image, const char *name) {
-    struct debug_section section = {intern(name)};
-    const struct section *found = image_section(image, name);
-    if (found && found->flags & SHF_COMPRESSED)
-        read_elf_header(&section, found->content, image->is_64_bit);
-    else if (found)
-        section =
-            (struct debug_section){section.name, found->content.size, STORED_PLAIN, found->content};
-    else if ((found = image_section(image, intern_format(".z%s", name + 1))))
+struct debug_section debug_section_of(const struct image *image, const struct section *found) {
+    struct debug_section section = {intern(found->name), found->content.size, STORED_PLAIN,
+                                    found->content};
+    if (string_starts_with(found->name, ".z")) {
+        section = (struct debug_section){intern_format(".%s", found->name + 2)};
         read_gnu_header(&section, found->content);
-    if (found)
-        find_relocations(&section, image, found);
+    } else if (found->flags & SHF_COMPRESSED) {
+        read_elf_header(&section, found->content, image->is_64_bit);
+    }
+    section.is_mapped = !image->borrows_content && image->type != ET_REL &&
+                        !(found->flags & SHF_ALLOC) && !(found->flags & SHF_EXECINSTR);
+    find_relocations(&section, image, found);
     return section;
+}
+
+struct debug_section debug_section_find(const struct image *image, const char *name) {
+    const struct section *found = image_section(image, name);
+    if (!found)
+        found = image_section(image, intern_format(".z%s", name + 1));
+    return found ? debug_section_of(image, found) : (struct debug_section){intern(name)};
+}
+
+/* libdeflate is more than twice as fast as zlib. */
+static bool inflate_all(struct bytes stored, uint8_t *out, size_t size) {
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    bool is_whole = inflater && libdeflate_zlib_decompress(inflater, stored.data, stored.size, out,
+                                                           size, NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    return is_whole;
 }
 
 static uint8_t *unpack(const struct debug_section *section) {
     if (section->size / MAX_RATIO > section->stored.size)
         return NULL;
     uint8_t *out = memory_zeroed(section->size, 1);
-    uLongf size = section->size;
-    if (section->storage == STORED_ZSTD)
-        size = ZSTD_decompress(out, size, section->stored.data, section->stored.size);
-    else if (uncompress(out, &size, section->stored.data, section->stored.size) != Z_OK)
-        size = 0;
-    if (size == section->size)
+    struct bytes stored = section->stored;
+    if (section->storage == STORED_ZSTD
+            ? ZSTD_decompress(out, section->size, stored.data, stored.size) == section->size
+            : inflate_all(stored, out, section->size))
         return out;
     free(out);
     return NULL;
@@ -106,6 +124,8 @@ struct bytes debug_section_load(struct debug_section *section) {
                                 : unpack(section);
         if (section->unpacked && section->relocations)
             relocate(section);
+        if (section->is_mapped)
+            file_drop_pages(section->stored);
     }
     if (section->unpacked)
         return (struct bytes){section->unpacked, section->size};

@@ -11,14 +11,17 @@ struct debug_section {
     uint64_t size;    /* decompressed; 0 if the image lacks it */
     enum section_storage storage;
     struct bytes stored; /* after any header; points into the image */
+    bool is_mapped;      /* `stored` is in an unchanged map of a file */
     uint8_t *unpacked;   /* NULL until a compressed section is loaded */
-    /* Set for an object that was never linked: loading then applies its relocations to a copy. */
+    /* Set if they are still to be applied: loading then relocates a copy. */
     const struct image *object;
     const struct section *relocations;
 };
 
 /* `name` starts with ".debug_". Nothing needs freeing until the section is loaded. */
 struct debug_section debug_section_find(const struct image *image, const char *name);
+/* The same for one of several sections with one name. */
+struct debug_section debug_section_of(const struct image *image, const struct section *found);
 /* Empty if it cannot be decompressed. Lasts until the section is freed. */
 struct bytes debug_section_load(struct debug_section *section);
 void debug_section_free(struct debug_section *section);

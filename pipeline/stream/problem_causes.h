@@ -87,6 +87,7 @@ enum problem_merge {
     C(MOVED_KALLSYMS, 52, "moved-kallsyms", NOTE, NAMES, "", JOIN) \
     C(DAMAGED_ARCHIVE, 53, "damaged-archive", NOTE, NOTHING, "", APART) \
     C(DAMAGED_DEBUG_INFO, 54, "damaged-debug-info", LOSS, LINES, "", JOIN) \
+    C(MISSING_DEBUG_FILE, 130, "missing-debug-file", LOSS, LINES, "", EXAMPLE) \
     C(NOT_A64, 55, "not-a64", NOTE, LINES, "", JOIN) \
     C(MISSING_SOURCE, 56, "missing-source", NOTE, LINES, "", EXAMPLE) \
     C(WRONG_SOURCE, 57, "wrong-source", NOTE, LINES, "", EXAMPLE) \

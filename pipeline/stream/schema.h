@@ -248,7 +248,8 @@
     F(T, view, NUMBER, MAX) /* its place among the rows of that address, from 0 */ \
     F(T, discriminator, NUMBER, MAX)
 
-/* One stretch of an inlined copy. Depth 1 is inlined straight into the function. */
+/* One stretch of an inlined copy. Depth 1 is inlined straight into the function. `name` may be
+ * empty for a function of a system header that is inlined only where nothing was recorded. */
 #define FIELDS_inlined(F, T) \
     F(T, image, STRING, KEY) \
     F(T, address, HEX, KEY) \

@@ -3,7 +3,7 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "pipeline/image/code_symbol.h"
-#include "stages/symbolize/elf/names.h"
+#include "pipeline/image/names.h"
 #include "stages/symbolize/elf/plt.h"
 
 #include <elf.h>
@@ -43,7 +43,7 @@ static void take_symbol(struct anchor *anchor, const struct symbol *symbol,
                         const struct code *code) {
     const char *unversioned =
         intern_bytes((struct bytes){(const uint8_t *)symbol->name, strcspn(symbol->name, "@")});
-    anchor->declared.name = name_demangle(unversioned);
+    anchor->declared.name = unversioned;
     anchor->declared.origin = name_origin(unversioned);
     anchor->role = name_role(symbol->name);
     anchor->is_label = symbol->type == STT_NOTYPE && !symbol->size;
@@ -54,6 +54,7 @@ static void take_symbol(struct anchor *anchor, const struct symbol *symbol,
 
 static void take_subprogram(struct anchor *anchor, const struct subprogram *subprogram) {
     struct declaration declared = subprogram->declared;
+    declared.name = name_symbol_of(declared.name, declared.origin);
     /* The symbol tells the copies of a function apart. */
     if (*anchor->declared.name && !anchor->is_label)
         declared.name = anchor->declared.name;

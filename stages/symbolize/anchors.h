@@ -11,7 +11,7 @@ struct anchor {
     bool is_label; /* a symbol without a type, which may be in the middle of a function */
     enum function_role role;
     enum instruction_set instruction_set;
-    struct declaration declared;
+    struct declaration declared; /* with the symbol for its name, not yet demangled */
     unsigned symbol_count;
     bool is_folded;
 };

@@ -1,6 +1,6 @@
 #include "stages/symbolize/definitions.h"
 
-#include "stages/symbolize/elf/names.h"
+#include "pipeline/image/names.h"
 
 /* What is left in the image of the function that starts at a line. */
 enum { HAS_COPY = 1, IS_INLINED = 2, IS_LISTED = 4, HAS_REMOVED_LINES = 8 };
@@ -12,8 +12,8 @@ static uint64_t *traits_at(struct table *starts, const char *file, uint64_t line
 static void find_starts(struct table *starts, const struct debug_info *debug) {
     vec_each (subprogram, &debug->subprograms)
         *traits_at(starts, subprogram->declared.file, subprogram->declared.line) |= HAS_COPY;
-    vec_each (copy, &debug->inlined)
-        *traits_at(starts, copy->file, copy->line) |= IS_INLINED;
+    vec_each (function, &debug->inlined_functions)
+        *traits_at(starts, (*function)->declared.file, (*function)->declared.line) |= IS_INLINED;
     vec_each (definition, &debug->definitions)
         *traits_at(starts, definition->declared.file, definition->declared.line) |=
             definition->address ? HAS_COPY : 0;
@@ -87,10 +87,10 @@ void definitions_settle(struct debug_info *debug, struct sources *sources) {
         sources_need(sources, removed->file->path, removed->line);
     vec_each (subprogram, &debug->subprograms)
         sources_need(sources, subprogram->declared.file, subprogram->declared.line);
-    vec_each (copy, &debug->inlined) {
-        sources_need(sources, copy->file, copy->line);
+    vec_each (function, &debug->inlined_functions)
+        sources_need(sources, (*function)->declared.file, (*function)->declared.line);
+    vec_each (copy, &debug->inlined)
         sources_need(sources, copy->call_file, copy->call_line);
-    }
 }
 
 void definitions_write(const char *identity, const struct debug_info *debug,
@@ -100,8 +100,8 @@ void definitions_write(const char *identity, const struct debug_info *debug,
         if (definition->fate != FATE_NO_CODE || !definition->is_inline ||
             sources_at(sources, declared->file)->has_text)
             writer_emit(out, definition, identity, declared->file, declared->line, declared->origin,
-                        name_of_declared(declared->name, declared->origin), definition->fate,
-                        definition->address);
+                        name_demangle(name_symbol_of(declared->name, declared->origin)),
+                        definition->fate, definition->address);
     }
     vec_each (removed, &debug->removed_lines)
         writer_emit(out, removed_line, identity, removed->file->path, removed->line);

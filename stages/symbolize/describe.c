@@ -6,6 +6,7 @@
 #include "stages/symbolize/definitions.h"
 #include "stages/symbolize/folding.h"
 #include "stages/symbolize/functions.h"
+#include "stages/symbolize/line_records.h"
 #include "stages/symbolize/traced.h"
 #include "stages/symbolize/unlinked.h"
 #include "stages/symbolize/variables.h"
@@ -53,50 +54,6 @@ static void add_code_symbols(const struct image *image, struct symbols *symbols)
     symbols->count = kept;
 }
 
-static int compare_row_keys(const void *left, const void *right) {
-    const struct line_row *a = left, *b = right;
-    if (a->size != b->size)
-        return compare_u64(a->size, b->size);
-    if (a->file != b->file)
-        return strcmp(a->file->path, b->file->path);
-    return a->line != b->line ? compare_u64(a->line, b->line) : compare_u64(a->column, b->column);
-}
-
-/* Rows that arrive distinct and in the order of their keys save the next stage a long sort. */
-static void write_rows_at(const char *identity, struct line_row *rows, size_t count,
-                          struct writer *out) {
-    for (size_t i = 0; i < count; i++)
-        rows[i].view = (uint32_t)i;
-    memory_sort(rows, count, sizeof *rows, compare_row_keys);
-    for (struct line_row *row = rows; row < rows + count; row++) {
-        row->file->last_line = max_u64(row->file->last_line, row->line);
-        if (row + 1 < rows + count && compare_row_keys(row, row + 1) == 0)
-            row[1].is_statement |= row->is_statement;
-        else if (row->size || row->is_statement)
-            writer_put_interned(out, RECORD_ROW,
-                                &(struct row_record){identity, row->address, row->size,
-                                                     row->file->path, row->line, row->is_statement,
-                                                     row->column, row->view, row->discriminator});
-    }
-}
-
-/* `only` is NULL for all of them. */
-static void write_lines(const char *identity, struct debug_info *debug,
-                        const struct address_set *only, struct writer *out) {
-    struct line_row *rows = debug->rows.items;
-    for (size_t first = 0, end = 0; first < debug->rows.count; first = end) {
-        while (end < debug->rows.count && rows[end].address == rows[first].address)
-            end++;
-        if (!only || address_set_has(only, rows[first].address))
-            write_rows_at(identity, rows + first, end - first, out);
-    }
-    vec_each (copy, &debug->inlined) {
-        copy->image = identity;
-        if (!only || address_set_has(only, copy->address))
-            writer_put_interned(out, RECORD_INLINED, copy);
-    }
-}
-
 /* Reading all of a system library or a kernel would take far longer than all else. */
 static bool wants_every_unit(const struct options *options, const struct image_record *record) {
     return record->is_requested || scope_globs_match(&options->includes, record->path) ||
@@ -112,6 +69,15 @@ static void write_notes(const struct image_record *image, const struct code *cod
                                    debug->damage),
                      "Copy the file again, or build it again with -g.", .image_path = image->path,
                      .subject = image->image);
+    if (debug->missing_file)
+        problem_emit(out, CAUSE_MISSING_DEBUG_FILE,
+                     intern_format("Part of the debug information is in other files that are "
+                                   "missing, damaged or of another build, such as %s, so inlined "
+                                   "functions may be missing.",
+                                   debug->missing_file),
+                     "Put the .dwo files, the .dwp or the shared file of dwz beside the image or "
+                     "under --symfs.",
+                     .image_path = image->path, .subject = image->image);
     if (!code->is_a64)
         problem_emit(out, CAUSE_NOT_A64,
                      "The image is not A64 code, so it has no instruction or branch coverage.",
@@ -135,6 +101,7 @@ static enum image_detail describe_code(const struct subjects *subjects,
     struct sources sources = {options};
     struct debug_info debug = {0};
     struct anchors anchors = {0};
+    struct demangler demangler = {0};
     struct address_set filter_edges = {0}, touched_functions = {0};
 
     add_code_symbols(files.code, &symbols);
@@ -153,20 +120,29 @@ static enum image_detail describe_code(const struct subjects *subjects,
                                                         wants_every_unit(options, &subject->record)
                                                     ? NULL
                                                     : &subject->touched,
-                                                &options->includes, extent == EXTENT_ALL});
+                                                &options->includes, extent == EXTENT_ALL,
+                                                files.code->location, subject->record.path});
     anchors_find(&anchors, files.code, &code, &symbols, &debug);
     if (extent == EXTENT_ALL) {
         folding_find(&anchors, &symbols, &debug);
         definitions_settle(&debug, &sources);
     }
 
+    if (extent != EXTENT_TOUCHED) {
+        vec_each (anchor, &anchors)
+            demangler_want(&demangler, anchor->declared.name);
+        demangler_run(&demangler, options->jobs);
+    }
+
     traced_write(subject, files.code, &code, &symbols, &filter_edges, out);
     functions_write(&(struct tiling){subject->identity, &code, &anchors, &debug, &subject->touched,
                                      &filter_edges, files.code, unnamed_set, extent,
-                                     &touched_functions},
+                                     &touched_functions, &demangler},
                     out);
     address_set_join(&touched_functions);
-    write_lines(subject->identity, &debug, extent == EXTENT_ALL ? NULL : &touched_functions, out);
+    line_records_write(&(struct line_records){subject->identity, &debug, &sources, &demangler,
+                                              &touched_functions, extent == EXTENT_ALL},
+                       out);
     variables_write(subject, files.code, files.debug, out);
     sources_write(&sources, subject->record.path, out);
     definitions_write(subject->identity, &debug, &sources, out);
@@ -182,6 +158,7 @@ static enum image_detail describe_code(const struct subjects *subjects,
     vec_free(&filter_edges);
     vec_free(&touched_functions);
     vec_free(&anchors);
+    demangler_free(&demangler);
     debug_info_free(&debug);
     sources_free(&sources);
     code_free(&code);

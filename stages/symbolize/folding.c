@@ -3,7 +3,7 @@
 #include "stages/symbolize/folding.h"
 
 #include "pipeline/base/intern.h"
-#include "stages/symbolize/elf/names.h"
+#include "pipeline/image/names.h"
 
 #include <elf.h>
 

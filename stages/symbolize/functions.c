@@ -70,9 +70,12 @@ static void write_function(const struct tiling *tiling, const struct code_part *
     if (is_touched) {
         patches_write(tiling->identity, tiling->image, start, end, out);
         address_set_add(tiling->touched_functions, start, end);
-    } else if (tiling->extent != EXTENT_ALL) {
-        if (tiling->extent == EXTENT_ALL_NAMES)
-            writer_put_interned(out, RECORD_FUNCTION, &function);
+    } else if (tiling->extent == EXTENT_TOUCHED) {
+        return;
+    }
+    function.name = demangler_name(tiling->demangler, declared->name);
+    if (!is_touched && tiling->extent == EXTENT_ALL_NAMES) {
+        writer_put_interned(out, RECORD_FUNCTION, &function);
         return;
     }
     const struct line_row *row = debug_info_first_row(tiling->debug, start, end);

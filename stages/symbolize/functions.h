@@ -3,6 +3,7 @@
 #define TRACEMILL_SYMBOLIZE_FUNCTIONS_H
 
 #include "stages/symbolize/anchors.h"
+#include "stages/symbolize/elf/demangler.h"
 
 /* Only coverage needs the code and lines of what was never touched. */
 enum extent { EXTENT_ALL, EXTENT_ALL_NAMES, EXTENT_TOUCHED };
@@ -19,6 +20,7 @@ struct tiling {
     enum instruction_set unnamed_set; /* of code that no symbol tells it for */
     enum extent extent;
     struct address_set *touched_functions; /* filled in */
+    const struct demangler *demangler;
 };
 
 void functions_write(const struct tiling *tiling, struct writer *out);

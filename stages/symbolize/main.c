@@ -1,7 +1,7 @@
 /* tracemill-symbolize: adds functions, lines, inline chains, code bytes and source text. */
 #include "pipeline/cli/stage.h"
+#include "pipeline/image/names.h"
 #include "stages/symbolize/describe.h"
-#include "stages/symbolize/elf/names.h"
 #include "stages/symbolize/traced.h"
 
 struct symbolizer {

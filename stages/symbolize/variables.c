@@ -2,7 +2,7 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/image/data_objects.h"
-#include "stages/symbolize/elf/names.h"
+#include "pipeline/image/names.h"
 
 void variables_write(const struct subject *subject, const struct image *image,
                      const struct image *debug, struct writer *out) {

@@ -70,6 +70,17 @@ def test_a_module_is_linked_across_its_sections(module, suffix, pack, engine, tm
     assert {"FNDA:1,twice", "FNDA:1,local", "FNDA:0,outside", "DA:3,1", "DA:6,1", "DA:9,0"} <= lcov
 
 
+@pytest.mark.parametrize("compression", ["zlib", "zlib-gnu", "zstd"])
+def test_compressed_dwarf_in_a_module_is_relocated(module, compression, tmp_path):
+    (tmp_path / "packed.ko").write_bytes(module)
+    run(["aarch64-linux-gnu-objcopy", f"--compress-debug-sections={compression}", tmp_path / "packed.ko"])
+    packed = (tmp_path / "packed.ko").read_bytes()
+    assert packed != module
+    flow = Block(BASE + LOCAL, BASE + LOCAL + 4, Branch.JUMP), Block(BASE + TWICE, BASE + TWICE + 8, Branch.RETURN)
+    assert report(tmp_path / "out", *module_trace(tmp_path, packed, "", *flow))["verdict"] == "complete"
+    assert {"DA:3,1", "DA:6,1", "DA:9,0"} <= set((tmp_path / "out/coverage.info").read_text().split())
+
+
 def test_without_kcore_a_call_out_of_a_module_is_not_followed(module, tmp_path):
     arguments = module_trace(tmp_path, module, "", Block(BASE + OUTSIDE, BASE + OUTSIDE + 8, Branch.JUMP),
                              Block(TEXT, TEXT + 8, Branch.RETURN))

@@ -184,3 +184,16 @@ def test_damaged_images_never_stop_the_stage(tmp_path):
         output = stage("symbolize", stream, "--symfs", demo.symfs)
         noticed += b"damaged-debug-info" in stage("aggregate", output)
     assert noticed
+
+
+def test_a_damaged_header_of_range_lists_does_not_end_libdwarf(tmp_path):
+    demo = Demo(build(tmp_path, DEMO, ["-O2", "-g"]))
+    stream, whole = decoded(demo.data, ["--symfs", demo.symfs]), demo.program.read_bytes()
+    shutil.rmtree(demo.symfs / "lib")
+    start = int(binutils("readelf", "-SW", demo.program).split(".debug_rnglists")[1].split()[2], 16)
+    sound = stage("symbolize", stream, "--symfs", demo.symfs)
+    for at in range(start, start + 12):
+        demo.installed.write_bytes(whole[:at] + b"\xff" + whole[at + 1:])
+        output = stage("symbolize", stream, "--symfs", demo.symfs, "--libdwarf")
+        assert "damaged-debug-info" in Profile(output).problems(), at - start
+        assert stage("symbolize", stream, "--symfs", demo.symfs) == sound  # it has no use for the header

@@ -104,8 +104,10 @@ static void relocate_section(struct image *image, const struct section *entries)
     if (entries->link >= image->sections.count || entries->info >= image->sections.count)
         return;
     const struct section *section = &image->sections.items[entries->info];
-    for (size_t at = 0;
-         at + sizeof(Elf64_Rela) <= entries->content.size && !(section->flags & SHF_COMPRESSED);
+    /* These are relocated when they are decompressed. */
+    if (section->flags & SHF_COMPRESSED || string_starts_with(section->name, ".zdebug"))
+        return;
+    for (size_t at = 0; at + sizeof(Elf64_Rela) <= entries->content.size;
          at += sizeof(Elf64_Rela)) {
         Elf64_Rela entry;
         struct symbol symbol;
@@ -130,8 +132,8 @@ struct image *kernel_module_link(const struct image *file, const struct kallsyms
         if (section->type == SHT_RELA && image->machine == EM_AARCH64)
             relocate_section(image, section);
         /* DWARF that is not relocated would give wrong lines. */
-        if (section->flags & SHF_COMPRESSED ||
-            (image->machine != EM_AARCH64 && string_starts_with(section->name, ".debug")))
+        if (image->machine != EM_AARCH64 && (string_starts_with(section->name, ".debug") ||
+                                             string_starts_with(section->name, ".zdebug")))
             section->content.size = 0;
         if (is_kept_code(section) && section->content.size)
             vec_push(&image->segments,

@@ -1,5 +1,6 @@
 #include "stages/aggregate/coverage/file_join.h"
 
+#include "pipeline/image/names.h"
 #include "stages/aggregate/coverage/outcome_keys.h"
 #include "stages/aggregate/coverage/states.h"
 
@@ -104,6 +105,17 @@ static void join_outcomes(const struct side *side) {
     }
 }
 
+/* Symbolize leaves a function of a system header unnamed where it is inlined but untouched. */
+static bool name_if_shown(struct source_function_record *function) {
+    if (*function->name || !name_is_mangled(function->origin))
+        return true;
+    if (!function->in_scope && !function->ran && !function->executed &&
+        !function->out_of_line_copies)
+        return false;
+    function->name = name_demangle(function->origin);
+    return true;
+}
+
 static void join_side(const struct side *side) {
     profile_merge(side->found);
     profile_each (line, side->found, line)
@@ -111,7 +123,7 @@ static void join_side(const struct side *side) {
     join_functions(side, true);
     join_functions(side, false);
     profile_each (function, side->found, source_function)
-        if (file_coverage(side, function->file))
+        if (file_coverage(side, function->file) && name_if_shown(function))
             profile_put(side->out, RECORD_SOURCE_FUNCTION, function);
     join_lines(side);
     join_machine_branches(side);

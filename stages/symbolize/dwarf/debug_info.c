@@ -1,52 +1,68 @@
 #include "stages/symbolize/dwarf/debug_info.h"
 
 #include "pipeline/analysis/scope.h"
-#include "pipeline/base/intern.h"
+#include "pipeline/base/parallel.h"
 #include "pipeline/base/text.h"
 #include "stages/symbolize/dwarf/reader.h"
 
-static bool is_included(struct dwarf_reader *reader, Dwarf_Die unit) {
-    const struct debug_request *request = reader->request;
-    if (!request->unit_globs->count)
-        return false;
-    const char *name = die_string(unit, DW_AT_name), *folder = die_string(unit, DW_AT_comp_dir);
-    if (name[0] != '/')
-        name = intern_format("%s/%s", folder, name);
-    return scope_globs_match(request->unit_globs,
-                             sources_name(request->sources, name, folder, NULL)->path);
+#define UNKNOWN_FORM "a split or shared unit has a form that is not known"
+
+struct work {
+    struct dwarf_reader image;
+    struct unit_reader *readers; /* one for each thread; the first is the caller's */
+    size_t threads;
+    VEC(struct unit_job) jobs;
+    size_t done;          /* of the jobs */
+    struct table planned; /* the partial units, and the line tables, that a job has */
+};
+
+static bool is_included(struct unit_reader *reader, const struct unit *unit) {
+    const struct words *globs = reader->image->request->unit_globs;
+    const char *path = globs->count ? files_main_path(reader, unit) : NULL;
+    return path && scope_globs_match(globs, path);
+}
+
+static bool is_compiled(const struct unit *unit) {
+    return unit->is_readable && unit->type != DW_UT_partial;
 }
 
 /* Then its code may be in any unit of the link-time optimizer. */
-static bool includes_unit_without_code(struct dwarf_reader *reader) {
-    vec_each (unit, &reader->units)
-        if (!unit_has_code(*unit) && is_included(reader, *unit))
+static bool includes_unit_without_code(struct unit_reader *reader) {
+    vec_each (unit, &reader->image->file.units)
+        if (is_compiled(unit) && !unit->has_code && is_included(reader, unit))
             return true;
     return false;
 }
 
-static bool is_wanted(struct dwarf_reader *reader, Dwarf_Die unit) {
-    const struct debug_request *request = reader->request;
-    if (!request->only || (reader->wants_lto_units && unit_is_of_lto(unit)))
-        return true;
-    dwarf_file_ranges(&reader->file, unit, reader->base, &reader->spans);
+static bool is_wanted(struct unit_reader *reader, struct unit *unit, struct debug_info *info) {
+    const struct debug_request *request = reader->image->request;
+    units_read_own_spans(reader, unit);
     vec_each (span, &reader->spans)
         if (address_set_meets(request->only, span->start, span->end) &&
             code_part_at(request->code, span->start))
             return true;
     if (is_included(reader, unit))
         return true;
-    reader->info->skipped_units |= reader->spans.count > 0;
+    info->skipped_units |= reader->spans.count > 0;
     vec_each (span, &reader->spans)
         if (span->start < span->end && code_part_at(request->code, span->start))
-            address_set_add(&reader->info->skipped, span->start, span->end);
+            address_set_add(&info->skipped, span->start, span->end);
     return false;
 }
 
-static bool is_c_or_assembly(uint64_t language) {
-    enum { LANGUAGE_C17 = 0x2c, LANGUAGE_C23 = 0x3e };
-    return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-           language == DW_LANG_C11 || language == LANGUAGE_C17 || language == LANGUAGE_C23 ||
-           language == DW_LANG_Mips_Assembler;
+static void plan(struct work *work, struct debug_info *info) {
+    struct unit_reader *reader = work->readers;
+    bool wants_all = !work->image.request->only;
+    bool wants_lto_units = !wants_all && includes_unit_without_code(reader);
+    vec_each (unit, &work->image.file.units) {
+        if (!is_compiled(unit) ||
+            !(wants_all || (wants_lto_units && unit->is_of_lto) || is_wanted(reader, unit, info)))
+            continue;
+        bool reads_rows =
+            unit->has_lines && !table_at(&work->planned, 0, unit->stmt_list)->number++;
+        vec_push(&work->jobs, (struct unit_job){unit, units_is_c(unit, false), reads_rows});
+    }
+    address_set_join(&info->skipped);
 }
 
 static enum producer producer_of(const char *text) {
@@ -57,93 +73,146 @@ static enum producer producer_of(const char *text) {
     return *text ? PRODUCER_OTHER : PRODUCER_UNKNOWN;
 }
 
-static void read_unit(struct dwarf_reader *reader, Dwarf_Die unit) {
-    Dwarf_Half tag = 0;
-    Dwarf_Addr base = 0;
-    if (!DWARF_TRY(dwarf_tag, unit, &tag) || tag == DW_TAG_type_unit || tag == DW_TAG_partial_unit)
-        return;
-    reader->base = DWARF_TRY(dwarf_lowpc, unit, &base) ? base : 0;
-    reader->is_c = is_c_or_assembly(die_number(unit, DW_AT_language));
-    if (!is_wanted(reader, unit))
-        return;
-    reader->producer = producer_of(die_string(unit, DW_AT_producer));
-    lines_read(reader, unit);
+static void read_unit(struct unit_reader *reader, struct unit_job *job) {
+    struct unit *unit = job->unit;
+    struct split_file split = {0};
+    reader->job = job;
+    reader->reading = (struct reading){0};
+    if (*unit->dwo_name) {
+        struct unit *own = NULL;
+        while (!own &&
+               companions_next_split(&reader->image->companions, unit, &split, &reader->reading)) {
+            own = units_open_split(reader, &split.file, unit);
+            if (!own)
+                units_close(&split.file);
+        }
+        job->found.missing_file = own ? NULL : unit->dwo_name;
+        unit = own ? own : unit;
+    }
+    job->is_c = units_is_c(unit, job->is_c);
+    reader->producer = producer_of(unit->producer);
+    if (job->reads_rows)
+        lines_read(reader, job->unit);
     scopes_read(reader, unit);
+    job->reading = reader->reading;
+    if (unit != job->unit) {
+        job->imports.count = 0;
+        table_free(&reader->strings);
+        units_close(&split.file);
+    }
+    companions_close_split(&split);
 }
 
-static void read_units(struct dwarf_reader *reader) {
-    for (Dwarf_Die unit; (unit = dwarf_file_next_unit(&reader->file));) {
-        vec_push(&reader->units, unit);
-        if (is_c_or_assembly(die_number(unit, DW_AT_language)) && !unit_is_of_lto(unit))
-            table_at(&reader->c_units, die_offset(unit), 0);
+static void read_job(void *context, size_t index, size_t worker) {
+    struct work *work = context;
+    read_unit(&work->readers[worker], &work->jobs.items[work->done + index]);
+}
+
+/* Its inlined functions stay, since other units may share them. */
+static void read_again_with_library(struct unit_reader *reader, struct unit_job *job) {
+    struct debug_info *found = &job->found;
+    found->rows.count = found->subprograms.count = found->inlined.count = 0;
+    found->definitions.count = found->removed_lines.count = job->imports.count = 0;
+    bool used_library = reader->uses_library;
+    reader->uses_library = true;
+    read_unit(reader, job);
+    reader->uses_library = used_library;
+    if (job->reading.is_declined)
+        reading_fail(&job->reading, UNKNOWN_FORM);
+}
+
+/* Each round reads the partial units that the last one imported. */
+static void read_jobs(struct work *work) {
+    while (work->done < work->jobs.count) {
+        size_t end = work->jobs.count;
+        parallel_for(work->readers->uses_library ? 1 : work->threads, end - work->done, read_job,
+                     work);
+        for (; work->done < end; work->done++) {
+            if (work->jobs.items[work->done].reading.is_declined)
+                read_again_with_library(work->readers, &work->jobs.items[work->done]);
+            struct unit_job job = work->jobs.items[work->done];
+            vec_each (unit, &job.imports)
+                if (!table_at(&work->planned, table_key(*unit), 0)->number++)
+                    vec_push(&work->jobs, (struct unit_job){*unit, job.is_c});
+        }
     }
+}
+
+static void open_files(struct work *work, const struct image *image, struct debug_info *info) {
+    struct unit_reader *reader = work->readers;
+    struct dwarf_file *file = &work->image.file;
+    struct companions *companions = &work->image.companions;
+    dwarf_file_find_sections(file, image, "");
+    dwarf_file_load(file, work->threads, &reader->reading);
+    const char *missing = companions_open(companions, image, work->image.request);
+    info->missing_file = info->missing_file ? info->missing_file : missing;
+    if (companions->supplement_image) {
+        file->supplement = &companions->supplement;
+        dwarf_file_find_sections(file->supplement, companions->supplement_image, "");
+        dwarf_file_load(file->supplement, work->threads, &reader->reading);
+        units_open(reader, file->supplement, work->threads);
+    }
+    units_open(reader, file, work->threads);
+    vec_each (unit, &file->units)
+        if (*unit->dwo_name) {
+            companions_open_package(companions, work->threads, &reader->reading);
+            break;
+        }
     files_prepare(reader);
-    reader->wants_lto_units = reader->request->only && includes_unit_without_code(reader);
-    vec_each (unit, &reader->units)
-        read_unit(reader, *unit);
-    vec_each (unit, &reader->units)
-        dwarf_dealloc_die(*unit);
 }
 
-static int compare_rows(const void *left, const void *right) {
-    const struct line_row *a = left, *b = right;
-    return a->address != b->address ? compare_u64(a->address, b->address)
-                                    : compare_u64(a->order, b->order);
+static int compare_files(const void *left, const void *right) {
+    const struct source_file *const *a = left, *const *b = right;
+    return strcmp((*a)->path, (*b)->path);
 }
 
-struct row_run {
-    uint64_t address;
-    size_t first, count;
-};
-
-/* Rows come in long runs without a gap. Unless these overlap, it is enough to sort the runs. */
-static void sort_rows(struct debug_info *info) {
-    const struct line_row *rows = info->rows.items;
-    VEC(struct row_run) runs = {0};
-    for (size_t i = 0; i < info->rows.count; i++) {
-        if (!i || rows[i].address != rows[i - 1].address + rows[i - 1].size)
-            vec_push(&runs, (struct row_run){rows[i].address, i});
-        vec_last(&runs)->count++;
+static void close_files(struct work *work) {
+    files_finish(&work->image);
+    units_close(&work->image.file);
+    units_close(&work->image.companions.supplement);
+    companions_close(&work->image.companions);
+    for (struct unit_reader *reader = work->readers; reader < work->readers + work->threads;
+         reader++) {
+        table_free(&reader->strings);
+        table_free(&reader->declarations);
+        vec_free(&reader->spans);
+        vec_free(&reader->rows);
     }
-    vec_sort(&runs, compare_leading_u64);
-    __typeof__(info->rows) sorted = {0};
-    vec_reserve(&sorted, info->rows.count + 1);
-    bool overlap = false;
-    vec_each (run, &runs) {
-        overlap |= sorted.count && vec_last(&sorted)->address >= run->address;
-        memcpy(sorted.items + sorted.count, rows + run->first, run->count * sizeof *rows);
-        sorted.count += run->count;
-    }
-    if (overlap)
-        vec_sort(&sorted, compare_rows);
-    vec_free(&runs);
-    vec_free(&info->rows);
-    info->rows = sorted;
+    free(work->readers);
+    table_free(&work->planned);
+    pthread_mutex_destroy(&work->image.lock);
 }
 
 void debug_info_read(struct debug_info *info, const struct image *image,
                      const struct debug_request *request) {
-    struct dwarf_reader reader = {.request = request, .info = info};
-    if (dwarf_file_open(&reader.file, image))
-        read_units(&reader);
-    address_set_join(&info->skipped);
-    info->damage = reader.file.damage;
-    dwarf_file_close(&reader.file);
-    vec_free(&reader.units);
-    table_free(&reader.c_units);
-    lto_paths_free(&reader.lto_paths);
-    table_free(&reader.files);
-    table_free(&reader.loaded_units);
-    table_free_pointers(&reader.declarations);
-    table_free(&reader.defined);
-    vec_free(&reader.spans);
-    sort_rows(info);
+    struct sources *sources = request->sources;
+    size_t known_files = sources->files.count;
+    struct work work = {{request, .lock = PTHREAD_MUTEX_INITIALIZER},
+                        .threads = max_u64(sources->options->jobs, 1)};
+    work.readers = memory_zeroed(work.threads, sizeof *work.readers);
+    for (size_t i = 0; i < work.threads; i++)
+        work.readers[i] = (struct unit_reader){&work.image, sources->options->uses_libdwarf};
+    open_files(&work, image, info);
+    plan(&work, info);
+    info->damage = info->damage ? info->damage : work.readers->reading.damage;
+    read_jobs(&work);
+    close_files(&work);
+    if (work.jobs.count)
+        gather_jobs(info, work.jobs.items, work.jobs.count);
+    vec_free(&work.jobs);
+    /* The threads named them in no set order. */
+    if (sources->files.count)
+        memory_sort(sources->files.items + known_files, sources->files.count - known_files,
+                    sizeof *sources->files.items, compare_files);
 }
 
 void debug_info_free(struct debug_info *info) {
     vec_free(&info->rows);
     vec_free(&info->subprograms);
     vec_free(&info->inlined);
+    vec_each (function, &info->inlined_functions)
+        free(*function);
+    vec_free(&info->inlined_functions);
     vec_free(&info->skipped);
     vec_free(&info->definitions);
     vec_free(&info->removed_lines);

@@ -17,14 +17,14 @@ struct line_row {
     uint32_t column, discriminator, view;
 };
 
-/* A function as it was declared. */
+/* A function as it was declared. Its name is not demangled. */
 struct declaration {
     const char *name, *origin, *file;
     uint64_t line;
     bool is_unmangled; /* a local function of C++ whose linkage name the DIE does not give */
 };
 
-/* A function whose DIE has no code. Its name is not demangled. */
+/* A function whose DIE has no code. */
 struct definition {
     struct declaration declared;
     const char *symbol; /* what its code would be called */
@@ -45,15 +45,34 @@ struct subprogram {
     bool is_entry;
 };
 
+struct inlined_function {
+    struct declaration declared;
+    bool has_stretch;
+    /* For the writer of the records. */
+    bool is_shown;
+    const char *shown_name;
+};
+
+/* One stretch of an inlined copy; the fields are those of its record. */
+struct inlined_stretch {
+    uint64_t address, size, entry;
+    struct inlined_function *function;
+    const char *call_file;
+    uint32_t call_line, call_column, depth;
+};
+
 struct debug_info {
     VEC(struct line_row) rows; /* by address */
     VEC(struct subprogram) subprograms;
-    VEC(struct inlined_record) inlined; /* without `image` */
+    VEC(struct inlined_stretch) inlined;
+    VEC(struct inlined_function *) inlined_functions; /* those of `inlined`; some may be equal */
     VEC(struct definition) definitions;
     VEC(struct source_line) removed_lines;
     struct address_set skipped; /* the code of the units that were not read */
     bool skipped_units;
     const char *damage; /* NULL if all that was wanted could be read */
+    /* A .dwo or a shared file that the image names, and that is not at hand; else NULL. */
+    const char *missing_file;
 };
 
 struct debug_request {
@@ -62,7 +81,10 @@ struct debug_request {
     /* If set, only the units that meet these addresses or match `unit_globs` are read. */
     const struct address_set *only;
     const struct words *unit_globs;
-    bool wants_definitions; /* and removed lines */
+    /* And removed lines. Without it, inlined copies are read only in functions that meet `only`. */
+    bool wants_definitions;
+    /* Where the code is, and where it was when it was recorded. Each may be NULL. */
+    const char *location, *recorded_path;
 };
 
 #endif

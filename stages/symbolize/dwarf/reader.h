@@ -2,54 +2,84 @@
 #ifndef TRACEMILL_SYMBOLIZE_DWARF_READER_H
 #define TRACEMILL_SYMBOLIZE_DWARF_READER_H
 
-#include "pipeline/base/table.h"
+#include "stages/symbolize/dwarf/companions.h"
 #include "stages/symbolize/dwarf/debug_tables.h"
-#include "stages/symbolize/dwarf/library.h"
+#include "stages/symbolize/dwarf/format/engine.h"
 #include "stages/symbolize/dwarf/lto_paths.h"
 
-struct dwarf_reader {
-    struct dwarf_file file;
-    const struct debug_request *request;
-    struct debug_info *info;
-    VEC(Dwarf_Die) units;
-    struct table c_units; /* the offsets of those in C or assembly */
-    struct lto_paths lto_paths;
-    struct table files;        /* unit's offset, file number → source_file */
-    struct table loaded_units; /* the offsets of those whose files are in `files` */
-    struct table declarations; /* offset of an abstract origin → declaration */
-    struct table defined;      /* file, line: where a definition of FATE_NO_CODE is known */
-    struct address_set spans;  /* scratch */
-    bool wants_lto_units;
+#include <pthread.h>
 
-    /* Of the unit being read. */
-    uint64_t base;
-    bool is_c;
-    enum producer producer;
+/* For one image. While units are read, only what `lock` guards changes. */
+struct dwarf_reader {
+    const struct debug_request *request;
+    struct dwarf_file file;
+    struct companions companions;
+    struct lto_paths lto_paths;
+    VEC(struct unit_files *) file_lists;
+
+    pthread_mutex_t lock; /* for `paths`, the content of the file lists, and the sources */
+    struct table paths;   /* folder, name → the two joined */
 };
 
-/* Each gives 0, "" or NULL if the DIE lacks the attribute. */
-uint64_t die_number(Dwarf_Die die, Dwarf_Half name);
-const char *die_string(Dwarf_Die die, Dwarf_Half name);
-uint64_t die_reference(Dwarf_Die die, Dwarf_Half name);
-bool die_has(Dwarf_Die die, Dwarf_Half name);
-uint64_t die_offset(Dwarf_Die die);
-uint64_t die_unit_offset(Dwarf_Die die);
-Dwarf_Die die_at(struct dwarf_reader *reader, uint64_t offset);
-/* DW_AT_entry_pc, or else `start`. */
-uint64_t die_entry(Dwarf_Die die, uint64_t start);
+/* A unit to read, and what was found in it. */
+struct unit_job {
+    struct unit *unit;
+    bool is_c; /* or assembly */
+    bool reads_rows;
+    struct debug_info found;
+    VEC(struct unit *) imports;
+    struct reading reading;
+};
 
-bool unit_has_code(Dwarf_Die unit);
-/* Whether gcc's link-time optimizer made it. */
-bool unit_is_of_lto(Dwarf_Die unit);
+/* For one thread. */
+struct unit_reader {
+    struct dwarf_reader *image;
+    bool uses_library;
+    struct table strings;      /* as a file has it → interned */
+    struct table declarations; /* by their content */
+    struct address_set spans;  /* scratch */
+    struct table_rows rows;    /* scratch */
 
-/* Call once, when `units` is filled. */
-void files_prepare(struct dwarf_reader *reader);
-/* The unit's line table, whose files are then in `files`; NULL if it has none. */
-Dwarf_Line_Context files_open_table(struct dwarf_reader *reader, Dwarf_Die unit);
-/* The file that an attribute of `die` numbers; empty if it has none. */
-const char *files_path_of(struct dwarf_reader *reader, Dwarf_Die die, Dwarf_Half name);
+    /* Of the unit being read. */
+    struct unit_job *job;
+    struct reading reading;
+    enum producer producer;
+    struct table origins; /* unit, offset of an abstract origin → declaration */
+    struct table defined; /* file, line: where a definition of FATE_NO_CODE is known */
+};
 
-void lines_read(struct dwarf_reader *reader, Dwarf_Die unit);
-void scopes_read(struct dwarf_reader *reader, Dwarf_Die unit);
+/* A source file as a unit numbers it. */
+struct unit_file {
+    struct source_file *source; /* NULL if there is no such file */
+    bool is_own;
+};
+
+const struct dwarf_engine *units_engine(const struct unit_reader *reader, const struct unit *unit);
+/* Lists the units of a file whose sections are loaded, and reads the first DIE of each. */
+void units_open(struct unit_reader *reader, struct dwarf_file *file, size_t jobs);
+void units_close(struct dwarf_file *file);
+/* Sets up the units of a split file, and returns the skeleton's own; NULL if it is not there. */
+struct unit *units_open_split(struct unit_reader *reader, struct dwarf_file *file,
+                              const struct unit *skeleton);
+/* Replaces `reader->spans` with the addresses of a DIE, in the order given; some may be empty. */
+void units_read_spans(struct unit_reader *reader, const struct die *die);
+/* The same for a whole unit. */
+void units_read_own_spans(struct unit_reader *reader, struct unit *unit);
+/* `otherwise` is for a unit that does not say, as those of dwz do not. */
+bool units_is_c(const struct unit *unit, bool otherwise);
+
+/* Call once, when the units are open. */
+void files_prepare(struct unit_reader *reader);
+struct unit_file files_at(struct unit_reader *reader, const struct unit *unit, uint64_t number);
+/* The unit's main source; NULL if it names none. */
+const char *files_main_path(struct unit_reader *reader, const struct unit *unit);
+/* Call once, when all units are read. */
+void files_finish(struct dwarf_reader *reader);
+
+void lines_read(struct unit_reader *reader, const struct unit *unit);
+void scopes_read(struct unit_reader *reader, struct unit *unit);
+
+/* Appends what the jobs found, in their order, and frees it. */
+void gather_jobs(struct debug_info *info, struct unit_job *jobs, size_t count);
 
 #endif

@@ -1,81 +1,132 @@
 /* The tree of a unit: its functions, and the copies inlined into them. */
 #include "pipeline/base/intern.h"
 #include "stages/symbolize/dwarf/reader.h"
-#include "stages/symbolize/elf/names.h"
 
 #include <inttypes.h>
 
-enum { MAX_NESTING = 400, MAX_LINKS = 8 };
+/* DIEs may share a range list, and so make more stretches than their file has bytes. */
+enum { MAX_LINKS = 8, SPANS_PER_BYTE = 4, SPARE_SPANS = 4096 };
 
 struct scope {
-    unsigned nesting, inline_depth;
-    const char *origin; /* of the innermost function; NULL outside any that has code */
+    uint32_t inline_depth;
+    const char *origin; /* of the innermost function; NULL unless its copies are wanted */
 };
 
-/* A copy points to its abstract origin, and that to its declaration in a class. */
-static uint64_t link_of(Dwarf_Die die) {
-    uint64_t origin = die_reference(die, DW_AT_abstract_origin);
-    return origin ? origin : die_reference(die, DW_AT_specification);
+struct walk {
+    struct unit_reader *reader;
+    const struct debug_request *request;
+    struct debug_info *found;
+    uint64_t spans_left;
+    struct scope scopes[MAX_NESTING + 1]; /* by depth */
+};
+
+/* What a DIE and those that it links to say of a function. The strings are not interned. */
+struct description {
+    const char *name, *linkage_name;
+    struct unit_file file;
+    uint64_t line;
+    bool is_external, is_artificial, is_c;
+};
+
+static bool read_at(struct unit_reader *reader, struct die_place place, struct die *die) {
+    return place.unit && units_engine(reader, place.unit)->read_die(place, die, &reader->reading);
 }
 
-/* The name is left as the DIE has it. */
-static struct declaration read_declaration(struct dwarf_reader *reader, Dwarf_Die start) {
-    const char *none = intern("");
-    struct declaration found = {none, none, none};
-    bool is_external = false, is_c = false;
-    Dwarf_Die die = start;
-    for (unsigned links = 0; die; links++) {
+/* With link-time optimization, a function is declared in another unit than its code is. */
+static struct unit_file file_of(struct unit_reader *reader, const struct die *die,
+                                enum attribute name) {
+    return die_has(die, name) ? files_at(reader, die->unit, die_number(die, name))
+                              : (struct unit_file){0};
+}
+
+/* A copy points to its abstract origin, and that to its declaration in a class. */
+static struct description describe(struct unit_reader *reader, const struct die *die) {
+    struct reading *reading = &reader->reading;
+    struct description found = {.is_c = reader->job->is_c};
+    struct die linked;
+    for (unsigned links = 0;; links++, die = &linked) {
         /* Link-time optimization mixes languages in one unit. */
-        is_c = table_find(&reader->c_units, die_unit_offset(die), 0);
-        if (!*found.name)
-            found.name = die_string(die, DW_AT_name);
-        if (!*found.origin && !is_c)
-            found.origin = die_string(die, DW_AT_linkage_name);
-        if (!*found.origin && !is_c)
-            found.origin = die_string(die, DW_AT_MIPS_linkage_name);
-        if (!*found.file)
-            found.file = files_path_of(reader, die, DW_AT_decl_file);
+        found.is_c = !die->unit->is_of_lto && units_is_c(die->unit, found.is_c);
+        if (!found.name)
+            found.name = die_string(die, AT_NAME, reading);
+        if (!found.linkage_name && !found.is_c)
+            found.linkage_name = die_string(die, AT_LINKAGE_NAME, reading);
+        if (!found.file.source)
+            found.file = file_of(reader, die, AT_DECL_FILE);
         if (!found.line)
-            found.line = die_number(die, DW_AT_decl_line);
-        is_external |= die_has(die, DW_AT_external);
-        Dwarf_Die next = links < MAX_LINKS ? die_at(reader, link_of(die)) : NULL;
-        if (die != start)
-            dwarf_dealloc_die(die);
-        die = next;
+            found.line = die_number(die, AT_DECL_LINE);
+        found.is_external |= die_has(die, AT_EXTERNAL);
+        found.is_artificial |= die_has(die, AT_ARTIFICIAL);
+        enum attribute link =
+            die_has(die, AT_ABSTRACT_ORIGIN) ? AT_ABSTRACT_ORIGIN : AT_SPECIFICATION;
+        if (links == MAX_LINKS || !read_at(reader, die_reference(die, link, reading), &linked))
+            return found;
     }
+}
+
+static const char *keep(struct unit_reader *reader, const char *string) {
+    struct table_entry *entry = table_at(&reader->strings, table_key(string), 0);
+    if (!entry->pointer)
+        entry->pointer = (void *)intern(string);
+    return entry->pointer;
+}
+
+static const char *path_of(struct unit_reader *reader, struct unit_file file) {
+    return file.source ? file.source->path : keep(reader, NULL);
+}
+
+static struct declaration declare(struct unit_reader *reader, struct description from) {
+    struct declaration found = {keep(reader, from.name), keep(reader, from.linkage_name),
+                                path_of(reader, from.file), from.line};
     if (*found.origin)
         return found;
     /* gcc gives local C++ functions no linkage name, and their plain names repeat. */
-    found.is_unmangled = !is_c && !is_external && *found.name;
+    found.is_unmangled = !from.is_c && !from.is_external && *found.name;
     found.origin =
         found.is_unmangled ? intern_format("%s:%" PRIu64, found.name, found.line) : found.name;
     return found;
 }
 
-static struct declaration declaration_of(struct dwarf_reader *reader, Dwarf_Die die) {
-    uint64_t origin = die_reference(die, DW_AT_abstract_origin);
-    const struct table_entry *known = table_find(&reader->declarations, origin, 0);
-    if (known)
-        return *(struct declaration *)known->pointer;
-    Dwarf_Die abstract = die_at(reader, origin);
-    struct declaration found = read_declaration(reader, abstract ? abstract : die);
-    found.name = name_of_declared(found.name, found.origin);
-    if (abstract) {
-        table_at(&reader->declarations, origin, 0)->pointer = memory_copy(&found, sizeof found);
-        dwarf_dealloc_die(abstract);
-    }
-    return found;
+static struct declaration declaration_of(struct unit_reader *reader, const struct die *die) {
+    struct die abstract;
+    bool is_copy =
+        read_at(reader, die_reference(die, AT_ABSTRACT_ORIGIN, &reader->reading), &abstract);
+    return declare(reader, describe(reader, is_copy ? &abstract : die));
+}
+
+/* Most are inlined in many units. */
+static struct inlined_function *share(struct unit_reader *reader, struct declaration declared) {
+    struct table_entry *entry = table_at(&reader->declarations, table_key(declared.origin),
+                                         table_key(declared.file) ^ declared.line << 40);
+    struct inlined_function *known = entry->pointer;
+    if (known && known->declared.name == declared.name && known->declared.file == declared.file &&
+        known->declared.line == declared.line)
+        return known;
+    entry->pointer = memory_copy(&(struct inlined_function){declared}, sizeof *known);
+    vec_push(&reader->job->found.inlined_functions, entry->pointer);
+    return entry->pointer;
+}
+
+static struct inlined_function *function_of(struct unit_reader *reader, const struct die *copy) {
+    struct die_place origin = die_reference(copy, AT_ABSTRACT_ORIGIN, &reader->reading);
+    if (!origin.unit)
+        return share(reader, declaration_of(reader, copy));
+    struct table_entry *entry = table_at(&reader->origins, table_key(origin.unit), origin.offset);
+    if (!entry->pointer)
+        entry->pointer = share(reader, declaration_of(reader, copy));
+    return entry->pointer;
 }
 
 /* Leaves in `reader->spans` those stretches of a DIE that are code, and returns the first address
  * that it names. */
-static uint64_t read_stretches(struct dwarf_reader *reader, Dwarf_Die die) {
-    struct address_set *spans = &reader->spans;
-    dwarf_file_ranges(&reader->file, die, reader->base, spans);
+static uint64_t read_stretches(struct walk *walk, const struct die *die) {
+    struct address_set *spans = &walk->reader->spans;
+    units_read_spans(walk->reader, die);
+    walk->spans_left -= min_u64(walk->spans_left, spans->count);
     uint64_t first = spans->count ? spans->items[0].start : 0;
     size_t kept = 0;
     vec_each (span, spans) {
-        const struct code_part *part = code_part_at(reader->request->code, span->start);
+        const struct code_part *part = code_part_at(walk->request->code, span->start);
         if (part && span->start < span->end)
             spans->items[kept++] =
                 (struct address_span){span->start, min_u64(span->end, part->end)};
@@ -84,153 +135,126 @@ static uint64_t read_stretches(struct dwarf_reader *reader, Dwarf_Die die) {
     return first;
 }
 
-/* False if the function has no place in the source, as when the compiler made it up. */
-static bool locate(struct dwarf_reader *reader, Dwarf_Die start, const char **file,
-                   uint64_t *line) {
-    bool is_artificial = false;
-    *file = "";
-    *line = 0;
-    Dwarf_Die die = start;
-    for (unsigned links = 0; die; links++) {
-        is_artificial |= die_has(die, DW_AT_artificial);
-        *file = **file ? *file : files_path_of(reader, die, DW_AT_decl_file);
-        *line = *line ? *line : die_number(die, DW_AT_decl_line);
-        Dwarf_Die next = links < MAX_LINKS ? die_at(reader, link_of(die)) : NULL;
-        if (die != start)
-            dwarf_dealloc_die(die);
-        die = next;
-    }
-    return !is_artificial && **file && *line;
-}
-
 /* gcc describes the target of a call as a copy of its declaration. */
-static bool is_only_called(struct dwarf_reader *reader, Dwarf_Die die) {
-    Dwarf_Die abstract = die_at(reader, die_reference(die, DW_AT_abstract_origin));
-    bool is_declaration = abstract && die_has(abstract, DW_AT_declaration);
-    if (abstract)
-        dwarf_dealloc_die(abstract);
-    return is_declaration;
+static bool is_only_called(struct unit_reader *reader, const struct die *die) {
+    struct die abstract;
+    return read_at(reader, die_reference(die, AT_ABSTRACT_ORIGIN, &reader->reading), &abstract) &&
+           die_has(&abstract, AT_DECLARATION);
 }
 
-static void read_definition(struct dwarf_reader *reader, Dwarf_Die die) {
-    struct sources *sources = reader->request->sources;
-    bool was_compiled = die_has(die, DW_AT_low_pc) || die_has(die, DW_AT_ranges);
-    const char *file;
-    uint64_t line;
-    if (!locate(reader, die, &file, &line))
+static void read_definition(struct unit_reader *reader, const struct die *die) {
+    bool was_compiled = die_has(die, AT_LOW_PC) || die_has(die, AT_RANGES);
+    struct description own = describe(reader, die);
+    /* What the compiler made up has no place in the source. */
+    if (own.is_artificial || !own.file.source || !own.line)
         return;
     if (!was_compiled &&
-        (!sources_is_own(sources, sources_at(sources, file)) || is_only_called(reader, die) ||
-         table_at(&reader->defined, table_key(file), line)->number++))
+        (!own.file.is_own || is_only_called(reader, die) ||
+         table_at(&reader->defined, table_key(own.file.source), own.line)->number++))
         return;
-    Dwarf_Die abstract = die_at(reader, die_reference(die, DW_AT_abstract_origin));
     struct definition definition = {
-        read_declaration(reader, abstract ? abstract : die), die_string(die, DW_AT_linkage_name),
+        declaration_of(reader, die),
+        keep(reader, die_string(die, AT_LINKAGE_NAME, &reader->reading)),
         was_compiled ? FATE_REMOVED : FATE_NO_CODE,
-        .is_inline = die_number(die, DW_AT_inline) >= DW_INL_declared_not_inlined};
-    if (abstract)
-        dwarf_dealloc_die(abstract);
+        .is_inline = die_number(die, AT_INLINE) >= DW_INL_declared_not_inlined};
     if (!*definition.symbol)
         definition.symbol = definition.declared.origin;
     if (*definition.declared.origin && *definition.declared.file)
-        vec_push(&reader->info->definitions, definition);
+        vec_push(&reader->job->found.definitions, definition);
 }
 
-static void read_subprogram(struct dwarf_reader *reader, Dwarf_Die die, struct scope *scope) {
-    *scope = (struct scope){scope->nesting};
-    read_stretches(reader, die);
+static void read_subprogram(struct walk *walk, const struct die *die, struct scope *scope) {
+    struct unit_reader *reader = walk->reader;
+    const struct debug_request *request = walk->request;
+    *scope = (struct scope){0};
+    read_stretches(walk, die);
     if (!reader->spans.count) {
-        if (reader->request->wants_definitions)
+        if (request->wants_definitions)
             read_definition(reader, die);
         return;
     }
     struct declaration declared = declaration_of(reader, die);
-    scope->origin = declared.origin;
-    vec_each (span, &reader->spans)
-        vec_push(&reader->info->subprograms, (struct subprogram){span->start, span->end, declared,
-                                                                 span == reader->spans.items});
+    vec_each (span, &reader->spans) {
+        vec_push(&walk->found->subprograms, (struct subprogram){span->start, span->end, declared,
+                                                                span == reader->spans.items});
+        if (request->wants_definitions || !request->only ||
+            address_set_meets(request->only, span->start, span->end))
+            scope->origin = declared.origin;
+    }
 }
 
-static void read_inlined(struct dwarf_reader *reader, Dwarf_Die die, struct scope *scope) {
-    struct declaration declared = declaration_of(reader, die);
-    struct inlined_record copy = {
+/* DW_AT_entry_pc, or else `start`. */
+static uint64_t entry_of(const struct die *die, uint64_t start, struct reading *reading) {
+    return die_has(die, AT_ENTRY_PC) && form_is_address(die->forms[AT_ENTRY_PC])
+               ? die_address(die, AT_ENTRY_PC, reading)
+               : start + die_number(die, AT_ENTRY_PC);
+}
+
+static void read_inlined(struct walk *walk, const struct die *die, struct scope *scope) {
+    struct unit_reader *reader = walk->reader;
+    struct inlined_stretch copy = {
         .depth = ++scope->inline_depth,
-        .origin = declared.origin,
-        .call_file = files_path_of(reader, die, DW_AT_call_file),
-        .call_line = die_number(die, DW_AT_call_line),
-        .call_column = die_number(die, DW_AT_call_column),
-        .name = declared.name,
-        .file = declared.file,
-        .line = declared.line,
-        .entry = die_entry(die, read_stretches(reader, die)),
+        .function = function_of(reader, die),
+        .call_file = path_of(reader, file_of(reader, die, AT_CALL_FILE)),
+        .call_line = (uint32_t)die_number(die, AT_CALL_LINE),
+        .call_column = (uint32_t)die_number(die, AT_CALL_COLUMN),
+        .entry = entry_of(die, read_stretches(walk, die), &reader->reading),
     };
+    const struct declaration *declared = &copy.function->declared;
     /* gcc splits a function, and may then inline the piece back. That is no call. */
     bool is_own_piece =
-        copy.origin == scope->origin && (!copy.call_line || copy.call_line == copy.line);
-    if (is_own_piece || !code_part_at(reader->request->code, copy.entry))
+        declared->origin == scope->origin && (!copy.call_line || copy.call_line == declared->line);
+    if (is_own_piece || !code_part_at(walk->request->code, copy.entry))
         copy.entry = 0;
-    scope->origin = copy.origin;
+    scope->origin = declared->origin;
     if (!reader->spans.count && copy.entry) /* all its code was optimized away */
         vec_push(&reader->spans, (struct address_span){copy.entry, copy.entry});
     vec_each (span, &reader->spans) {
         copy.address = span->start;
         copy.size = span->end - span->start;
-        vec_push(&reader->info->inlined, copy);
+        vec_push(&walk->found->inlined, copy);
         copy.entry = 0;
     }
 }
 
-/* Returns whether there may be functions among its children. */
-static bool read_die(struct dwarf_reader *reader, Dwarf_Die die, struct scope *scope) {
-    Dwarf_Half tag = 0;
-    if (!DWARF_TRY(dwarf_tag, die, &tag))
-        return false;
-    switch (tag) {
+/* dwz moves what units have in common, such as the DIEs of unused functions, to partial units. */
+static void read_import(struct walk *walk, const struct die *die) {
+    struct unit *unit = die_reference(die, AT_IMPORT, &walk->reader->reading).unit;
+    if (unit && unit->type == DW_UT_partial && walk->request->wants_definitions)
+        vec_push(&walk->reader->job->imports, unit);
+}
+
+static bool visit(void *context, const struct die *die, unsigned depth) {
+    struct walk *walk = context;
+    struct scope *scope = &walk->scopes[depth];
+    *scope = scope[-1];
+    if (!walk->spans_left)
+        return reading_fail(&walk->reader->reading, "a unit has too many ranges for its size");
+    switch (die->tag) {
     case DW_TAG_subprogram:
-        if (die_has(die, DW_AT_declaration))
-            return false;
-        read_subprogram(reader, die, scope);
+        read_subprogram(walk, die, scope);
         return true;
     case DW_TAG_inlined_subroutine:
         if (scope->origin)
-            read_inlined(reader, die, scope);
+            read_inlined(walk, die, scope);
         return scope->origin;
-    case DW_TAG_lexical_block:
-    case DW_TAG_try_block:
-    case DW_TAG_catch_block:
-    case DW_TAG_namespace:
-    case DW_TAG_module:
-        return true;
+    case DW_TAG_imported_unit:
+        read_import(walk, die);
+        return false;
     case DW_TAG_class_type:
     case DW_TAG_structure_type:
     case DW_TAG_union_type:
     case DW_TAG_enumeration_type:
-        return !reader->is_c;
+        return !walk->reader->job->is_c;
     default:
-        return false;
+        return true;
     }
 }
 
-static void read_children(struct dwarf_reader *reader, Dwarf_Die parent, struct scope outer,
-                          uint64_t *last_offset) {
-    Dwarf_Die die = NULL;
-    if (++outer.nesting > MAX_NESTING || !DWARF_TRY(dwarf_child, parent, &die))
-        return;
-    while (die) {
-        /* Damaged sibling links could lead back, and so never end. */
-        uint64_t offset = die_offset(die);
-        bool advances = offset > *last_offset;
-        struct scope scope = outer;
-        *last_offset = max_u64(*last_offset, offset);
-        if (advances && read_die(reader, die, &scope))
-            read_children(reader, die, scope, last_offset);
-        Dwarf_Die next = advances ? dwarf_file_next_sibling(&reader->file, die) : NULL;
-        dwarf_dealloc_die(die);
-        die = next;
-    }
-}
-
-void scopes_read(struct dwarf_reader *reader, Dwarf_Die unit) {
-    uint64_t last_offset = 0;
-    read_children(reader, unit, (struct scope){0}, &last_offset);
+void scopes_read(struct unit_reader *reader, struct unit *unit) {
+    struct walk walk = {reader, reader->image->request, &reader->job->found,
+                        (unit->end - unit->root) * SPANS_PER_BYTE + SPARE_SPANS};
+    units_engine(reader, unit)->walk(unit, visit, &walk, &reader->reading);
+    table_free(&reader->origins);
+    table_free(&reader->defined);
 }

@@ -4,7 +4,7 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "pipeline/image/code_symbol.h"
-#include "stages/symbolize/elf/names.h"
+#include "pipeline/image/names.h"
 
 #include <ctype.h>
 #include <elf.h>

@@ -4,7 +4,7 @@
 #include "pipeline/base/table.h"
 #include "pipeline/image/a64.h"
 #include "pipeline/image/a64_encoding.h"
-#include "stages/symbolize/elf/names.h"
+#include "pipeline/image/names.h"
 
 #include <elf.h>
 #include <inttypes.h>

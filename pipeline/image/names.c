@@ -1,4 +1,4 @@
-#include "stages/symbolize/elf/names.h"
+#include "pipeline/image/names.h"
 
 #include "pipeline/base/intern.h"
 #include "pipeline/base/memory.h"
@@ -36,7 +36,7 @@ static bool demangle_into(struct demangling *demangling, const char *symbol, int
 }
 
 const char *name_demangle(const char *symbol) {
-    if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R'))
+    if (!name_is_mangled(symbol))
         return intern(symbol);
     struct demangling demangling;
     if (!demangle_into(&demangling, symbol, DMGL_PARAMS | DMGL_ANSI))
@@ -44,10 +44,10 @@ const char *name_demangle(const char *symbol) {
     return intern_bytes((struct bytes){(const uint8_t *)demangling.text, demangling.size});
 }
 
-const char *name_of_declared(const char *name, const char *origin) {
+const char *name_symbol_of(const char *name, const char *origin) {
     size_t size = strlen(name);
     bool is_made_of_name = size && string_starts_with(origin, name) && origin[size] == ':';
-    return is_made_of_name ? name : name_demangle(origin);
+    return is_made_of_name ? name : origin;
 }
 
 const char *name_unqualified(const char *symbol) {

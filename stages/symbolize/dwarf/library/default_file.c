@@ -1,4 +1,4 @@
-#include "stages/symbolize/dwarf/default_file.h"
+#include "stages/symbolize/dwarf/library/default_file.h"
 
 #include <libdwarf/dwarf.h>
 

@@ -1,7 +1,7 @@
 /* A sequence of rows is in file 1 until it names a file. For DWARF 5, libdwarf 20210528 says file 0
  * instead, which a sequence may also name; only the opcodes tell the two apart. */
-#ifndef TRACEMILL_SYMBOLIZE_DWARF_DEFAULT_FILE_H
-#define TRACEMILL_SYMBOLIZE_DWARF_DEFAULT_FILE_H
+#ifndef TRACEMILL_SYMBOLIZE_DWARF_LIBRARY_DEFAULT_FILE_H
+#define TRACEMILL_SYMBOLIZE_DWARF_LIBRARY_DEFAULT_FILE_H
 
 #include "pipeline/base/bytes.h"
 

@@ -1,0 +1,16 @@
+/* The fast engine, for DWARF 2 to 5. It declines DW_FORM_indirect, forms of other vendors than GNU,
+ * and the line tables of other versions or of VLIW machines. */
+#ifndef TRACEMILL_SYMBOLIZE_DWARF_FAST_FAST_H
+#define TRACEMILL_SYMBOLIZE_DWARF_FAST_FAST_H
+
+#include "stages/symbolize/dwarf/format/engine.h"
+
+extern const struct dwarf_engine fast_engine;
+
+/* Call once the file's units are listed. */
+void fast_open(struct dwarf_file *file, size_t jobs);
+/* False if it declines all DIEs of the unit. */
+bool fast_reads(const struct unit *unit);
+void fast_close(struct dwarf_file *file);
+
+#endif

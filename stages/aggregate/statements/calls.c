@@ -133,8 +133,11 @@ static void keep_verdicts(struct function_ref ref, const struct flow_graph *grap
         ref.source->nodes[function->first_node + i].verdict = (struct verdict){node->count, reason};
         for (uint32_t at = 0; at < node->out_count; at++) {
             const struct flow_edge *edge = &graph->edges.items[node->first_out + at];
-            ref.source->edges[node->is->first_edge + at].verdict = (struct verdict){
-                edge->count, edge->state == STATE_UNKNOWN ? solver_explain(graph, i) : SURE};
+            const struct flow_node *to = &graph->nodes.items[edge->to];
+            bool is_open = edge->state == STATE_UNKNOWN ||
+                           (!edge->count && to->state == STATE_UNKNOWN && to->in_count == 1);
+            ref.source->edges[node->is->first_edge + at].verdict =
+                (struct verdict){edge->count, is_open ? solver_explain(graph, i) : SURE};
         }
     }
 }

@@ -97,8 +97,10 @@ static void note_markers(const struct placement *placement, const struct placed_
             (i && marker[-1].sign != SIGN_ENTRY && evidence_of(marker[-1].at) == evidence))
             continue;
         evidence->marker_count += word->count;
-        evidence->has_unsure_count |= is_join || (word->count && marker->sign == SIGN_ROW &&
-                                                  evidence->marker_count > word->count);
+        bool owns_word = word->at.source && evidence_of(word->at) == evidence;
+        evidence->has_unsure_count |=
+            (is_join && !owns_word) ||
+            (word->count && marker->sign == SIGN_ROW && evidence->marker_count > word->count);
     }
 }
 

@@ -6,14 +6,19 @@
 /* Stored, so add new ones only at the end. */
 enum choice { CHOICE_EXCEPTION_BRANCHES };
 
+/* The byte of a branch that stands for each of its ways. No instruction starts at an odd one. */
+enum way_byte { WAY_BYTE_TAKEN = 1, WAY_BYTE_NOT_TAKEN = 3 };
+
 /* clang-format off */
 
 /* The code of one image that one recording ran. `spans` is pairs of varints: the bytes skipped
- * since the last span, or since address 0, and the bytes that ran. Several records are a union. */
+ * since the last span, or since address 0, and the bytes that ran. Several records are a union.
+ * `ways` has the same form, with one byte of each conditional branch for each way that it went. */
 #define FIELDS_footprint(F, T) \
     F(T, image, STRING, KEY) \
     F(T, recording, STRING, KEY) \
-    F(T, spans, BYTES, KEY)
+    F(T, spans, BYTES, KEY) \
+    F(T, ways, BYTES, KEY)
 
 /* What one of several recordings covers in scope, and what it alone covers. */
 #define FIELDS_run_coverage(F, T) \

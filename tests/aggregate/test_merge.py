@@ -3,8 +3,6 @@ import itertools
 import random
 from collections import Counter
 
-import pytest
-from nightly_inputs import ETM
 from report_inputs import (NOP, SYMBOLIZED, function, image, only_page, ran, report_stage, stream,
                            traced, words)
 from programs import Demo, Profile, build, stage
@@ -22,7 +20,6 @@ def sums(rows, column):
 
 
 @needs_shared
-@pytest.mark.xfail(reason="a statement without code is given to every run that reached its test")
 def test_ledger_runs_add_up_from_recordings_and_profiles_alike(tmp_path):
     recordings = [LEDGER / case / "perf.data" for case in CASES]
     stored = [tmp_path / case / "profile.tmr" for case in CASES]
@@ -47,7 +44,7 @@ def test_ledger_runs_add_up_from_recordings_and_profiles_alike(tmp_path):
     rates = only_page(tmp_path / "merged", "files/rates_c-*")
     fee = next(number for number, text in enumerate((LEDGER / "src/rates.c").read_text().splitlines(), 1)
                if "fee(" in text)
-    assert "only etm-thread" in rates.rows[f"L{fee + 1}"]
+    assert "only etm-thread" in rates.rows[f"L{fee}"]
 
 
 def run_of(number, lines):

@@ -2,8 +2,8 @@
 
 #include "pipeline/base/text.h"
 
-void footprint_read(const struct footprint_record *footprint, struct address_set *spans) {
-    struct cursor cursor = cursor_over(footprint->spans);
+void footprint_read(struct bytes stored, struct address_set *spans) {
+    struct cursor cursor = cursor_over(stored);
     for (uint64_t end = 0; cursor.left;) {
         uint64_t start = span_end(end, cursor_varint(&cursor));
         end = span_end(start, cursor_varint(&cursor));
@@ -11,8 +11,8 @@ void footprint_read(const struct footprint_record *footprint, struct address_set
     }
 }
 
-static void add_footprint(struct profile *profile, const char *image, const char *recording,
-                          struct address_set *spans) {
+/* Frees the spans. */
+static struct text store(struct address_set *spans) {
     struct text code = {0};
     uint64_t end = 0;
     address_set_join(spans);
@@ -23,14 +23,35 @@ static void add_footprint(struct profile *profile, const char *image, const char
                      at);
         end = span->end;
     }
-    profile_add(profile, footprint, image, recording, text_bytes(&code));
-    text_free(&code);
+    vec_free(spans);
+    return code;
 }
 
 struct image_spans {
     const char *image;
-    struct address_set spans;
+    struct address_set spans, ways;
 };
+
+/* Empties `ran`. */
+static void add_footprint(struct profile *profile, const char *recording, struct image_spans *ran) {
+    struct text spans = store(&ran->spans), ways = store(&ran->ways);
+    profile_add(profile, footprint, ran->image, recording, text_bytes(&spans), text_bytes(&ways));
+    text_free(&spans);
+    text_free(&ways);
+}
+
+static struct image_spans *spans_of(struct footprints *footprints, const char *image) {
+    struct table_entry *entry = table_at(&footprints->images, table_key(image), 0);
+    if (!entry->pointer)
+        entry->pointer = memory_copy(&(struct image_spans){image}, sizeof(struct image_spans));
+    return entry->pointer;
+}
+
+static void add_way(struct footprints *footprints, const struct branch_record *branch,
+                    enum way_byte way) {
+    uint64_t byte = span_end(branch->address, way);
+    address_set_add(&spans_of(footprints, branch->image)->ways, byte, span_end(byte, 1));
+}
 
 void footprints_take(struct footprints *footprints, const struct record *record) {
     if (record->type == RECORD_FOOTPRINT) {
@@ -41,12 +62,13 @@ void footprints_take(struct footprints *footprints, const struct record *record)
         footprints->recording = record->as.recording.id;
     } else if (record->type == RECORD_RANGE && record->as.range.count) {
         const struct range_record *range = &record->as.range;
-        struct table_entry *entry = table_at(&footprints->images, table_key(range->image), 0);
-        if (!entry->pointer)
-            entry->pointer =
-                memory_copy(&(struct image_spans){range->image}, sizeof(struct image_spans));
-        address_set_add(&((struct image_spans *)entry->pointer)->spans, range->address,
+        address_set_add(&spans_of(footprints, range->image)->spans, range->address,
                         span_end(range->address, range->instructions * range->width));
+    } else if (record->type == RECORD_BRANCH && !footprints->is_merged) {
+        if (record->as.branch.taken)
+            add_way(footprints, &record->as.branch, WAY_BYTE_TAKEN);
+        if (record->as.branch.not_taken)
+            add_way(footprints, &record->as.branch, WAY_BYTE_NOT_TAKEN);
     }
 }
 
@@ -54,8 +76,9 @@ void footprints_end_part(struct footprints *footprints, struct profile *profile)
     for (struct table_entry *entry = NULL; (entry = table_next(&footprints->images, entry));) {
         struct image_spans *ran = entry->pointer;
         if (footprints->recording && !footprints->is_merged)
-            add_footprint(profile, ran->image, footprints->recording, &ran->spans);
+            add_footprint(profile, footprints->recording, ran);
         vec_free(&ran->spans);
+        vec_free(&ran->ways);
     }
     table_free_pointers(&footprints->images);
     *footprints = (struct footprints){0};
@@ -64,18 +87,18 @@ void footprints_end_part(struct footprints *footprints, struct profile *profile)
 void footprints_join(struct profile *profile) {
     profile_merge(profile);
     struct profile joined = {0};
-    struct address_set spans = {0};
+    struct image_spans ran = {0};
     struct footprint_slice all = profile_all(profile, footprint);
     slice_each (footprint, all) {
-        footprint_read(footprint, &spans);
+        ran.image = footprint->image;
+        footprint_read(footprint->spans, &ran.spans);
+        footprint_read(footprint->ways, &ran.ways);
         const struct footprint_record *next = footprint + 1;
         if (next < all.items + all.count && next->image == footprint->image &&
             next->recording == footprint->recording)
             continue;
-        add_footprint(&joined, footprint->image, footprint->recording, &spans);
-        spans.count = 0;
+        add_footprint(&joined, footprint->recording, &ran);
     }
-    vec_free(&spans);
     profile_clear_type(profile, RECORD_FOOTPRINT);
     profile_absorb(profile, &joined);
 }

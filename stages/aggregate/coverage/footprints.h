@@ -19,7 +19,7 @@ void footprints_end_part(struct footprints *footprints, struct profile *profile)
 /* Leaves one record for each image and recording, where shards gave several. */
 void footprints_join(struct profile *profile);
 
-/* Appends the record's spans, which are in order. */
-void footprint_read(const struct footprint_record *footprint, struct address_set *spans);
+/* Appends a record's spans or ways, which are in order. */
+void footprint_read(struct bytes stored, struct address_set *spans);
 
 #endif

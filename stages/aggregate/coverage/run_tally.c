@@ -44,7 +44,8 @@ void run_tally_line(struct run_tally *tally, uint64_t address, const struct line
         members->line = line->line;
         entry->pointer = members;
     }
-    vec_push(&tally->statements, (struct line_probe){address, entry->pointer});
+    vec_push(address % 2 ? &tally->ways : &tally->statements,
+             (struct line_probe){address, entry->pointer});
 }
 
 static void add_member(struct run_tally *tally, struct line_members *members, size_t run) {
@@ -56,8 +57,8 @@ static void add_member(struct run_tally *tally, struct line_members *members, si
     tally->figures[run].lines_hit++;
 }
 
-static void count_run(struct run_tally *tally, size_t run, const struct address_set *spans) {
-    size_t word = 0, statement = 0;
+static void count_words(struct run_tally *tally, size_t run, const struct address_set *spans) {
+    size_t word = 0;
     vec_each (span, spans) {
         for (; word < tally->words.count && tally->words.items[word].address < span->end; word++) {
             struct word_probe *probe = &tally->words.items[word];
@@ -67,18 +68,24 @@ static void count_run(struct run_tally *tally, size_t run, const struct address_
             probe->last_run = run;
             tally->figures[run].instructions_hit++;
         }
-        for (; statement < tally->statements.count &&
-               tally->statements.items[statement].address < span->end;
-             statement++)
-            if (tally->statements.items[statement].address >= span->start)
-                add_member(tally, tally->statements.items[statement].members, run);
     }
 }
 
+static void count_lines(struct run_tally *tally, size_t run, const struct address_set *spans,
+                        const struct line_probes *probes) {
+    size_t at = 0;
+    vec_each (span, spans)
+        for (; at < probes->count && probes->items[at].address < span->end; at++)
+            if (probes->items[at].address >= span->start)
+                add_member(tally, probes->items[at].members, run);
+}
+
 void run_tally_end_image(struct run_tally *tally, const char *image) {
-    if (!tally->words.count && !tally->statements.count)
+    if (!tally->words.count && !tally->statements.count && !tally->ways.count)
         return;
     vec_sort(&tally->statements, compare_leading_u64);
+    vec_sort(&tally->ways, compare_leading_u64);
+
     struct address_set spans = {0};
     struct footprint_slice footprints = profile_match(tally->profile, footprint, 1, image);
     slice_each (footprint, footprints) {
@@ -87,14 +94,20 @@ void run_tally_end_image(struct run_tally *tally, const char *image) {
         if (!recording)
             continue;
         spans.count = 0;
-        footprint_read(footprint, &spans);
-        count_run(tally, (size_t)(recording - tally->recordings.items), &spans);
+        footprint_read(footprint->spans, &spans);
+        size_t run = (size_t)(recording - tally->recordings.items);
+        count_words(tally, run, &spans);
+        count_lines(tally, run, &spans, &tally->statements);
+        spans.count = 0;
+        footprint_read(footprint->ways, &spans);
+        count_lines(tally, run, &spans, &tally->ways);
     }
     vec_each (word, &tally->words)
         tally->figures[word->last_run].instructions_alone += word->runs == 1;
     vec_free(&spans);
     vec_free(&tally->words);
     vec_free(&tally->statements);
+    vec_free(&tally->ways);
 }
 
 void run_tally_finish(struct run_tally *tally) {

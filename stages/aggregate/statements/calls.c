@@ -125,7 +125,9 @@ static void keep_verdicts(struct function_ref ref, const struct flow_graph *grap
     const struct outline_function *function = outline_of(ref);
     for (uint32_t i = 0; i < function->node_count; i++) {
         const struct flow_node *node = &graph->nodes.items[i];
-        ref.source->nodes[function->first_node + i].cause = function->first_node + node->cause;
+        ref.source->nodes[function->first_node + i].cause =
+            node->cause + (node->cause & CAUSE_IS_EDGE ? graph->nodes.items->is->first_edge
+                                                       : function->first_node);
         ref.source->nodes[function->first_node + i].went_one_way =
             node->is->kind == NODE_TEST && node->count &&
             (node->evidence->unplaced_branches == 1 || (node->is_counted && node->count == 1));

@@ -16,6 +16,8 @@ enum sign {
     SIGN_MARKER = 1 << 6, /* gcc's row for the start of a statement */
 };
 
+#define CAUSE_IS_EDGE (1U << 31)
+
 struct node_evidence {
     uint8_t anywhere, in_entered_copy, ran; /* enum sign */
     uint8_t ran_itself;                     /* the same, apart from what is inlined at it */
@@ -33,7 +35,7 @@ struct node_evidence {
 
     struct verdict verdict;
     bool went_one_way; /* of a test or a macro: though there may be no telling which */
-    uint32_t cause;    /* if it ran: the node whose signs show that */
+    uint32_t cause;    /* if it ran: the node whose signs show that, or CAUSE_IS_EDGE and an edge */
 };
 
 struct edge_evidence {
@@ -62,8 +64,9 @@ struct function_evidence {
     struct node_ref caller; /* that gave it its reach, if its own signs did not */
 };
 
+/* The address may be a branch's byte for one of its ways. */
 struct node_witness {
-    uint64_t node, address;
+    uint64_t cause, address;
 };
 
 struct source_evidence {

@@ -98,7 +98,9 @@ void graph_set_node(struct flow_graph *graph, uint32_t node, enum state state) {
 }
 
 void graph_set_edge(struct flow_graph *graph, uint32_t edge, enum state state) {
-    set_edge(graph, edge, state, graph->nodes.items[graph->edges.items[edge].from].cause);
+    const struct flow_edge *way = &graph->edges.items[edge];
+    set_edge(graph, edge, state,
+             way->evidence->ran ? CAUSE_IS_EDGE | edge : graph->nodes.items[way->from].cause);
     spread(graph);
 }
 

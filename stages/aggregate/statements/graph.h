@@ -13,7 +13,7 @@ struct flow_node {
     const struct node_evidence *evidence;
     enum state state;
     enum unsure_reason unsure; /* once set, the node stays unknown */
-    uint32_t cause;            /* if it ran: the node whose evidence shows that */
+    uint32_t cause;            /* if it ran: whose evidence shows that, as in its evidence */
     uint32_t first_out, out_count, first_in, in_count; /* the latter in `ways_in` */
     int weight; /* of the evidence that it ran; below 0 if that speaks against it */
     uint64_t count;

@@ -32,8 +32,8 @@ static void add_witnesses(struct judged_file *file, struct node_ref at, uint64_t
         uint32_t cause = evidence_of(at)->cause;
         const struct function_evidence *function = &at.source->functions[node_of(at)->function];
         __typeof__(at.source->witnesses) all = at.source->witnesses;
-        size_t end = vec_rank(&all, node, cause),
-               first = cause ? vec_rank(&all, node, cause - 1) : 0;
+        size_t end = vec_rank(&all, cause, cause),
+               first = cause ? vec_rank(&all, cause, cause - 1) : 0;
         for (size_t i = first; i < end; i++)
             vec_push(&file->witnesses, (struct line_witness){line, all.items[i].address});
         if (first < end)
@@ -63,7 +63,9 @@ static void add_lines(struct judged_file *file, struct source_evidence *source) 
             vec_push(&file->lines, (struct judged_line){line->line, verdict});
         struct judged_line *judged = vec_last(&file->lines);
         judged->verdict = join(judged->verdict, verdict);
-        judged->has_macro |= node_of(at)->flags & NODE_HAS_MACRO || (node_of(at)->kind == NODE_STEP && has_hidden_cases((struct node_ref){source, at.node + 1}));
+        judged->has_macro |= node_of(at)->flags & NODE_HAS_MACRO ||
+                             (node_of(at)->kind == NODE_STEP &&
+                              has_hidden_cases((struct node_ref){source, at.node + 1}));
         if (verdict.count)
             add_witnesses(file, at, line->line);
     }
@@ -94,8 +96,9 @@ static void add_outcomes(struct judged_file *file, struct source_evidence *sourc
     for (struct node_ref at = {source}; at.node < outline->nodes.count; at.node++) {
         const struct outline_node *node = node_of(at);
         bool is_macro = node->kind == NODE_STEP && evidence_of(at)->went_one_way;
-        if (!is_macro && ((node->kind != NODE_TEST && node->kind != NODE_SWITCH) ||
-                          node->edge_count < 2 || node->flags & NODE_IS_FOLDED || has_hidden_cases(at)))
+        if (!is_macro &&
+            ((node->kind != NODE_TEST && node->kind != NODE_SWITCH) || node->edge_count < 2 ||
+             node->flags & NODE_IS_FOLDED || has_hidden_cases(at)))
             continue;
         uint32_t line = is_macro ? node->start.line : node->outcome_line;
         uint64_t decision = table_at(&decisions, line, 0)->number++;

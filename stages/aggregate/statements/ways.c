@@ -153,9 +153,15 @@ static uint32_t find_edge(const struct decider *decider, uint64_t address, enum 
     return best;
 }
 
-static void add(struct node_ref test, uint32_t edge, uint64_t count) {
+static void note_ran(struct node_ref test, uint32_t edge, uint64_t witness) {
+    test.source->edges[edge].ran = true;
+    vec_push(&test.source->witnesses, (struct node_witness){CAUSE_IS_EDGE | edge, witness});
+}
+
+static void add(struct node_ref test, uint32_t edge, uint64_t count, uint64_t witness) {
     test.source->edges[edge].count += count;
-    test.source->edges[edge].ran |= count > 0;
+    if (count)
+        note_ran(test, edge, witness);
 }
 
 static void note_test(const struct decider *decider, const struct branch_record *branch,
@@ -166,16 +172,20 @@ static void note_test(const struct decider *decider, const struct branch_record 
              passed = find_edge(decider, branch->address + A64_WIDTH, SIGN_BRANCH);
     evidence_of(test)->has_branch = true;
     if (taken != passed) {
-        add(test, taken != NO_EDGE ? taken : both - passed, branch->taken);
-        add(test, passed != NO_EDGE ? passed : both - taken, branch->not_taken);
+        add(test, taken != NO_EDGE ? taken : both - passed, branch->taken,
+            branch->address + WAY_BYTE_TAKEN);
+        add(test, passed != NO_EDGE ? passed : both - taken, branch->not_taken,
+            branch->address + WAY_BYTE_NOT_TAKEN);
     } else if (branch->taken && branch->not_taken) {
-        test.source->edges[first].ran = test.source->edges[first + 1].ran = true;
+        note_ran(test, first, branch->address);
+        note_ran(test, first + 1, branch->address);
     } else {
         evidence_of(test)->unplaced_branches++;
     }
 }
 
-static void note_case(const struct decider *decider, uint64_t target, uint64_t count) {
+static void note_case(const struct decider *decider, uint64_t target, uint64_t count,
+                      uint64_t witness) {
     if (!count || find_destination(decider, target, SIGN_BRANCH) == decider->test.node)
         return;
     uint32_t edge = find_edge(decider, target, SIGN_BRANCH);
@@ -187,7 +197,7 @@ static void note_case(const struct decider *decider, uint64_t target, uint64_t c
     if (edge == NO_EDGE)
         evidence_of(decider->test)->unplaced_branches++;
     else
-        add(decider->test, edge, count);
+        add(decider->test, edge, count, witness);
 }
 
 /* For a branch that is one of several on the way from the node to its successors. */
@@ -196,9 +206,10 @@ static void note_cases(const struct decider *decider, uint64_t address,
     const struct statement_request *request = decider->placement->request;
     struct edge_slice jumps = profile_match(request->profile, edge, 2, request->image, address);
     slice_each (jump, jumps)
-        note_case(decider, jump->target, jump->count);
+        note_case(decider, jump->target, jump->count,
+                  branch ? address + WAY_BYTE_TAKEN : jump->target);
     if (branch)
-        note_case(decider, address + A64_WIDTH, branch->not_taken);
+        note_case(decider, address + A64_WIDTH, branch->not_taken, address + WAY_BYTE_NOT_TAKEN);
 }
 
 static void note_branch(const struct placement *placement, const struct placed_word *word) {

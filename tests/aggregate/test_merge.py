@@ -3,6 +3,7 @@ import itertools
 import random
 from collections import Counter
 
+from nightly_inputs import ETM
 from report_inputs import (NOP, SYMBOLIZED, function, image, only_page, ran, report_stage, stream,
                            traced, words)
 from programs import Demo, Profile, build, stage

@@ -37,8 +37,11 @@ const uint8_t *fast_take_runs(struct runs *runs, struct legs *legs, struct flow 
         uint64_t packets = leading_atoms(ending, &size), to;
         /* The padding after the end is no atom packet. */
         for (; size == STRIDE_SIZE && ending[STRIDE_SIZE] >= HEADER_FIRST_ATOMS;
-             sizes += STRIDE_SIZE)
+             sizes += STRIDE_SIZE) {
+            __builtin_prefetch(legs ? (void *)legs_set(legs, 0, packets, 0)
+                                    : runs_strides(runs, packets));
             packets = leading_atoms(ending += STRIDE_SIZE, &size);
+        }
         const uint8_t *next = read_plain_address(ending + size, history, &to);
         if (!next || next > end) {
             take_batch(runs, legs, flow, batch, count);

@@ -12,7 +12,6 @@ enum { SCRIPT_BLOCK, SCRIPT_BIAS, SCRIPT_STEPS, SCRIPT_EDGES, SCRIPT_PUSHES };
 
 /* The tag of the entries that follow one that asks. No view has it. */
 enum { TAG_OF_ANSWERS = 1 };
-#define AWAITS_TARGET (1ULL << 62 | 1)
 
 /* What the flow has not been told yet. */
 struct recalled {
@@ -63,11 +62,12 @@ void legs_flush(struct legs *legs, struct tally *tally) {
 
 static uint64_t position_of(const struct flow *flow) {
     return flow->block ? flow->block->address + flow->bias
-                       : (flow->open_branch->address + flow->bias) ^ AWAITS_TARGET;
+                       : (flow->open_branch->address + flow->bias) | 1;
 }
 
 static inline struct leg *set_of(struct legs *legs, struct leg_key key) {
-    return legs->sets[runs_set_number(key.position, key.packets, key.to)];
+    bool is_stride = !key.to && key.tag != TAG_OF_ANSWERS;
+    return legs_set(legs, is_stride ? 0 : key.position, key.packets, key.to);
 }
 
 static inline bool has_key(const struct leg *leg, struct leg_key key) {

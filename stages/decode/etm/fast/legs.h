@@ -6,8 +6,8 @@
 
 #include "stages/decode/etm/fast/runs.h"
 
-/* A position is the run-time address of the block that runs next, or else that of a block whose
- * branch awaits its target, with the top bit but one flipped and the lowest set. */
+/* A position is the run-time address of the block that runs next. For a block whose branch awaits
+ * its target, it is that block's address with the lowest bit set. */
 struct leg_key {
     uint64_t packets, position, to, tag; /* `to` is 0 for a stride; `tag` is 0 if it is empty */
 };
@@ -34,6 +34,13 @@ struct legs {
     VEC(union script_word) scripts;
     uint64_t askers; /* so far */
 };
+
+/* For a stride `from` and `to` are 0, so that its set can be fetched before its position is known.
+ */
+static inline struct leg *legs_set(struct legs *legs, uint64_t from, uint64_t packets,
+                                   uint64_t to) {
+    return legs->sets[runs_set_number(from, packets, to)];
+}
 
 struct legs *legs_new(void);
 /* Accepts NULL. */

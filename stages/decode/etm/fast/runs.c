@@ -65,10 +65,6 @@ static struct run *runs_set(struct runs *runs, uint64_t from, uint64_t packets, 
     return runs->endings[runs_set_number(from, packets, to)];
 }
 
-static struct run *strides_of(struct runs *runs, const struct block *first, uint64_t packets) {
-    return runs->strides[runs_index(table_key(first), packets, STRIDE_BITS)];
-}
-
 /* A user tag stands for the kernel's maps too, so it serves a run that crosses the halves. */
 static uint64_t tag_between(const struct flow *flow, uint64_t from, uint64_t to) {
     return flow->view.tags[address_half(from & to)];
@@ -82,7 +78,7 @@ static void walk_and_remember(struct runs *runs, struct flow *flow,
         bool is_plain = runs_walk(flow, stride.packets) == 0;
         stride.next = flow->block;
         if (may_remember && is_plain)
-            remember(strides_of(runs, stride.first, stride.packets), stride, flow->publisher.tally);
+            remember(runs_strides(runs, stride.packets), stride, flow->publisher.tally);
     }
     struct block *first = flow->block;
     uint64_t from = first ? first->address + flow->bias : 0, to = traced->to;
@@ -126,7 +122,7 @@ static bool recall(struct runs *runs, struct flow *flow, const struct traced_run
     const struct block *block = flow->block;
     size_t count = 0;
     for (const uint8_t *at = traced->strides; at < traced->ending; at += STRIDE_SIZE) {
-        struct run *stride = strides_of(runs, block, load_u64(at));
+        struct run *stride = runs_strides(runs, load_u64(at));
         stride += stride->first != block || stride->packets != load_u64(at);
         if (stride->first != block || stride->packets != load_u64(at) || count == MAX_STRIDES)
             return false;

@@ -12,7 +12,7 @@ enum { STRIDE_SIZE = 8, RUN_WAYS = 2 };
 #ifdef SMALL_CACHES
 enum { RUN_BITS = 4, STRIDE_BITS = 2 };
 #else
-enum { RUN_BITS = 15, STRIDE_BITS = 13 };
+enum { RUN_BITS = 15, STRIDE_BITS = 14 };
 #endif
 
 /* An ending or a stride. It fills one cache line. */
@@ -42,6 +42,11 @@ struct traced_run {
 static inline uint64_t runs_index(uint64_t start, uint64_t packets, unsigned bits) {
     const uint64_t fnv_prime = 0x1000193;
     return cache_index(start * fnv_prime + packets, bits);
+}
+
+/* Eight packets seldom come at many places, and so the set can be fetched before the walk. */
+static inline struct run *runs_strides(struct runs *runs, uint64_t packets) {
+    return runs->strides[runs_index(0, packets, STRIDE_BITS)];
 }
 
 /* It takes only the addresses' offsets in their pages, which are the same in every process. */

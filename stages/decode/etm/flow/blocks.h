@@ -17,7 +17,7 @@ enum block_exit {
     EXIT_ABSENT,    /* there is no code here to read */
 };
 
-/* What changes how code splits into blocks, or which of them may be linked. */
+/* What changes how code splits into blocks, or what following their links does. */
 enum block_variant {
     VARIANT_WFX_IS_P0 = 1, /* WFI and WFE take an atom */
     VARIANT_RETURN_STACK = 2,

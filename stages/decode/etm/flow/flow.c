@@ -105,8 +105,7 @@ static void move_within(struct flow *flow, struct block *block, bool taken, uint
     }
     flow->block = blocks_at(flow->view.blocks, (struct location){block->module, address, true},
                             flow->view.variant);
-    if (block_takes_atom(block) &&
-        !(taken && block->is_call && flow->view.variant & VARIANT_RETURN_STACK))
+    if (block_takes_atom(block))
         block->next[taken] = flow->block;
 }
 
@@ -168,12 +167,24 @@ static bool take_atom(struct flow *flow, bool taken) {
     return true;
 }
 
+static unsigned follow_links(struct flow *flow, uint64_t atoms, unsigned count) {
+    unsigned done = pending_follow_links(&flow->pending, &flow->block, atoms, count);
+    if (!(flow->view.variant & VARIANT_RETURN_STACK))
+        return done;
+    for (size_t i = flow->pending.steps.count - done; i < flow->pending.steps.count; i++) {
+        struct step step = flow->pending.steps.items[i];
+        if (step.taken & step.block->is_call)
+            return_stack_push(&flow->returns, block_end(step.block) + flow->bias);
+    }
+    return done;
+}
+
 void flow_atoms(struct flow *flow, uint64_t atoms, unsigned count) {
     if (flow->pending.steps.count > MAX_PENDING_STEPS)
         flow_confirm(flow);
     for (unsigned done = 0; done < count; done++) {
         if (flow->block && flow->has_context)
-            done += pending_follow_links(&flow->pending, &flow->block, atoms >> done, count - done);
+            done += follow_links(flow, atoms >> done, count - done);
         if (done == count || !take_atom(flow, atoms >> done & 1))
             return;
     }

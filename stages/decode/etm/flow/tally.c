@@ -1,5 +1,21 @@
 #include "stages/decode/etm/flow/tally.h"
 
+static void add_edge(struct tally *tally, struct waiting_edge edge) {
+    struct table *edges = &tally->edges;
+    struct waiting_edge *oldest = &tally->waiting[tally->edges_added++ % WAITING_EDGES];
+    if (oldest->block)
+        table_at(edges, oldest->block, oldest->target)->number += oldest->weight;
+    *oldest = edge;
+    if (edges->capacity)
+        __builtin_prefetch(
+            &edges->entries[table_hash(edge.block, edge.target) & (edges->capacity - 1)]);
+}
+
+void tally_settle(struct tally *tally) {
+    for (size_t i = 0; i < WAITING_EDGES; i++)
+        add_edge(tally, (struct waiting_edge){0});
+}
+
 void tally_add(struct tally *tally, const struct flow_event *event, uint64_t weight) {
     uint64_t block = table_key(event->block);
     switch (event->kind) {
@@ -7,7 +23,7 @@ void tally_add(struct tally *tally, const struct flow_event *event, uint64_t wei
         event->block->count[event->detail] += weight;
         break;
     case EVENT_EDGE:
-        table_at(&tally->edges, block, table_key(event->target))->number += weight;
+        add_edge(tally, (struct waiting_edge){block, table_key(event->target), weight});
         break;
     case EVENT_GAP:
         tally->figures[FIGURE_GAPS] += weight;

@@ -22,12 +22,21 @@ enum figure {
     FIGURE_COUNT
 };
 
+enum { WAITING_EDGES = 16 };
+
+struct waiting_edge {
+    uint64_t block, target, weight; /* empty while `block` is 0 */
+};
+
 struct tally {
     struct blocks blocks; /* they hold their own counts */
     struct table edges;   /* (block, target) */
     struct table sites;   /* (block, site_key()) */
     struct table dropped; /* (module, 0): instructions that were in doubt */
     struct table spaces;  /* (space, 0): the first place at which it ran, plus 1 */
+    /* A ring. Each edge waits here while its entry is fetched from memory. */
+    struct waiting_edge waiting[WAITING_EDGES];
+    size_t edges_added;
     uint64_t figures[FIGURE_COUNT];
 };
 
@@ -36,6 +45,8 @@ static inline uint64_t site_key(enum event_kind kind, unsigned detail) {
 }
 
 void tally_add(struct tally *tally, const struct flow_event *event, uint64_t weight);
+/* Call before `edges` is read. */
+void tally_settle(struct tally *tally);
 void tally_note_space(struct tally *tally, const struct space *space, uint64_t place);
 void tally_free(struct tally *tally);
 

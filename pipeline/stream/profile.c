@@ -2,20 +2,16 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/base/memory.h"
+#include "pipeline/base/merge_sort.h"
 
 /* Below this many records, merging waits for the caller. */
 enum { EAGER_MERGE_COUNT = 1 << 16 };
 
 static int compare_field(const struct field *field, const void *left, const void *right) {
-    if (field->kind == FIELD_STRING) {
-        const char *a = *field_string(field, left), *b = *field_string(field, right);
-        return a == b ? 0 : strcmp(a ? a : "", b ? b : "");
-    }
-    if (field->kind == FIELD_BYTES) {
-        const struct bytes *a = field_bytes(field, left), *b = field_bytes(field, right);
-        return a->size != b->size || !a->size ? compare_u64(a->size, b->size)
-                                              : memcmp(a->data, b->data, a->size);
-    }
+    if (field->kind == FIELD_STRING)
+        return record_compare_strings(*field_string(field, left), *field_string(field, right));
+    if (field->kind == FIELD_BYTES)
+        return record_compare_bytes(*field_bytes(field, left), *field_bytes(field, right));
     return compare_u64(*field_number(field, left), *field_number(field, right));
 }
 
@@ -33,12 +29,8 @@ static int compare_first_keys(const struct record_layout *layout, size_t keys, c
     return 0;
 }
 
-static int compare_keys(const void *left, const void *right, void *layout) {
-    return compare_first_keys(layout, SIZE_MAX, left, right);
-}
-
 static void free_bytes(const struct record_layout *layout, void *record) {
-    for (size_t i = 0; i < layout->field_count; i++)
+    for (size_t i = 0; layout->has_bytes && i < layout->field_count; i++)
         if (layout->fields[i].kind == FIELD_BYTES)
             free((void *)field_bytes(&layout->fields[i], record)->data);
 }
@@ -75,16 +67,16 @@ static void merge_array(struct record_array *array, const struct record_layout *
     char *items = array->items;
     size_t size = layout->size, sorted = max_u64(array->merged, 1);
     while (sorted < array->count &&
-           compare_keys(items + (sorted - 1) * size, items + sorted * size, (void *)layout) < 0)
+           layout->compare_keys(items + (sorted - 1) * size, items + sorted * size) < 0)
         sorted++;
     if (sorted < array->count) {
-        qsort_r(items, array->count, size, compare_keys, (void *)layout);
+        merge_sort(items, array->count, size, sorted, layout->compare_keys);
         size_t kept = 0;
         for (size_t i = 1; i < array->count; i++) {
-            if (compare_keys(items + kept * size, items + i * size, (void *)layout) == 0)
+            if (layout->compare_keys(items + kept * size, items + i * size) == 0)
                 fold(layout, items + kept * size, items + i * size);
-            else
-                memmove(items + ++kept * size, items + i * size, size);
+            else if (++kept < i)
+                memcpy(items + kept * size, items + i * size, size);
         }
         array->count = kept + 1;
     }
@@ -126,10 +118,9 @@ void profile_put(struct profile *profile, enum record_type type, const void *fie
 void profile_put_interned(struct profile *profile, enum record_type type, const void *fields) {
     const struct record_layout *layout = record_layout(type);
     char *record = append(&profile->arrays[type], layout, fields);
-    for (const struct field *field = layout->fields; field < layout->fields + layout->field_count;
-         field++)
-        if (field->kind == FIELD_BYTES)
-            own_bytes(field_bytes(field, record));
+    for (size_t i = 0; layout->has_bytes && i < layout->field_count; i++)
+        if (layout->fields[i].kind == FIELD_BYTES)
+            own_bytes(field_bytes(&layout->fields[i], record));
 }
 
 void profile_count(struct profile *profile, const char *name, uint64_t value) {
@@ -179,7 +170,7 @@ void profile_drop(struct profile *profile, enum record_type type, record_test *t
 void profile_clear_type(struct profile *profile, enum record_type type) {
     struct record_array *array = &profile->arrays[type];
     const struct record_layout *layout = record_layout(type);
-    for (size_t i = 0; i < array->count; i++)
+    for (size_t i = 0; i < array->count && layout->has_bytes; i++)
         free_bytes(layout, (char *)array->items + i * layout->size);
     free(array->items);
     *array = (struct record_array){0};

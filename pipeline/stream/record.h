@@ -3,6 +3,7 @@
 #define TRACEMILL_STREAM_RECORD_H
 
 #include "pipeline/base/bytes.h"
+#include "pipeline/base/memory.h"
 #include "pipeline/stream/schema.h"
 #include "pipeline/stream/values.h"
 
@@ -50,6 +51,8 @@ struct record_layout {
     const struct field *fields;
     size_t field_count, size;
     enum record_class class;
+    bool has_bytes;
+    int (*compare_keys)(const void *left, const void *right);
 };
 
 static inline bool record_is_of_stacks(enum record_type type) {
@@ -66,6 +69,16 @@ static inline bool record_is_of_build(uint64_t type) {
 
 /* NULL for a type that this version does not know. */
 const struct record_layout *record_layout(uint64_t type);
+
+/* The order of each kind of field. */
+static inline int record_compare_strings(const char *left, const char *right) {
+    return left == right ? 0 : strcmp(left ? left : "", right ? right : "");
+}
+
+static inline int record_compare_bytes(struct bytes left, struct bytes right) {
+    return left.size != right.size || !left.size ? compare_u64(left.size, right.size)
+                                                 : memcmp(left.data, right.data, left.size);
+}
 
 static inline uint64_t *field_number(const struct field *field, const void *record) {
     return (uint64_t *)((const char *)record + field->offset);

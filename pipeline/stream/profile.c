@@ -115,12 +115,50 @@ void profile_put(struct profile *profile, enum record_type type, const void *fie
     }
 }
 
+/* The merged record with the same keys, or NULL. Inputs are mostly sorted, so it is mostly a
+ * little after the last one that was sought. */
+static void *find_merged(struct record_array *array, const struct record_layout *layout,
+                         const void *record) {
+    char *items = array->items;
+    size_t size = layout->size, low = 0, high = array->merged;
+    for (size_t at = array->sought, step = 1; low < high; step *= 2) {
+        if (at < low || at >= high)
+            at = low + (high - low) / 2;
+        int order = layout->compare_keys(record, items + at * size);
+        if (!order) {
+            array->sought = at + 1;
+            return items + at * size;
+        }
+        if (order > 0) {
+            low = at + 1;
+            at += step;
+        } else {
+            high = at;
+            at -= step;
+        }
+    }
+    array->sought = min_u64(low, array->merged - 1);
+    return NULL;
+}
+
 void profile_put_interned(struct profile *profile, enum record_type type, const void *fields) {
     const struct record_layout *layout = record_layout(type);
-    char *record = append(&profile->arrays[type], layout, fields);
+    struct record_array *array = &profile->arrays[type];
+    char *record = append(array, layout, fields);
     for (size_t i = 0; layout->has_bytes && i < layout->field_count; i++)
         if (layout->fields[i].kind == FIELD_BYTES)
             own_bytes(field_bytes(&layout->fields[i], record));
+    /* While the record is in the cache, it costs little to keep the array merged. */
+    if (array->merged + 1 == array->count &&
+        (!array->merged || layout->compare_keys(record - layout->size, record) < 0)) {
+        array->merged++;
+        return;
+    }
+    void *same = find_merged(array, layout, record);
+    if (same) {
+        fold(layout, same, record);
+        array->count--;
+    }
 }
 
 void profile_count(struct profile *profile, const char *name, uint64_t value) {
@@ -176,18 +214,20 @@ void profile_clear_type(struct profile *profile, enum record_type type) {
     *array = (struct record_array){0};
 }
 
-static void write_class(const struct profile *profile, bool is_derived, struct writer *writer) {
-    for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++) {
-        const struct record_array *array = &profile->arrays[type];
-        if (array->count && (record_layout(type)->class == CLASS_DERIVED) == is_derived)
-            writer_put_all(writer, (enum record_type)type, array->items, array->count);
-    }
+/* A reader may skip a build's facts once it has the images' texts. Derived records come last, so
+ * that they can use the strings of the facts. */
+static unsigned turn_of(size_t type) {
+    return type == RECORD_IMAGE_TEXT ? 0 : record_layout(type)->class != CLASS_DERIVED ? 1 : 2;
 }
 
-/* Derived records come last, so that they can use the strings of the facts. */
 void profile_write(const struct profile *profile, struct writer *writer) {
-    write_class(profile, false, writer);
-    write_class(profile, true, writer);
+    for (unsigned turn = 0; turn < 3; turn++) {
+        for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++) {
+            const struct record_array *array = &profile->arrays[type];
+            if (array->count && turn_of(type) == turn)
+                writer_put_all(writer, (enum record_type)type, array->items, array->count);
+        }
+    }
 }
 
 void profile_free(struct profile *profile) {

@@ -10,6 +10,7 @@ struct record_array {
     void *items;
     size_t count, capacity;
     size_t merged; /* the first this many are sorted and distinct */
+    size_t sought; /* where among those the next search starts */
 };
 
 struct profile {
@@ -20,7 +21,8 @@ struct profile {
 void profile_put(struct profile *profile, enum record_type type, const void *fields);
 #define profile_add(profile, name, ...)                                                            \
     profile_put(profile, RECORD_TYPE_OF(name), &(struct name##_record){__VA_ARGS__})
-/* The same, and quicker, for a record whose strings are all interned, as a reader's are. */
+/* The same, and quicker, for a record whose strings are all interned, as a reader's are.
+ * It may be merged at once. */
 void profile_put_interned(struct profile *profile, enum record_type type, const void *fields);
 /* Adds to a named counter. Zero adds nothing, so that an unused counter stays absent. */
 void profile_count(struct profile *profile, const char *name, uint64_t value);

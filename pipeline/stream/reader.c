@@ -128,8 +128,11 @@ static bool merge_needs(struct stream_reading *reading, const struct stream_sect
     const struct record_layout *layout = record_layout(section->type);
     if (!layout || layout->class == CLASS_DERIVED)
         return false;
+    /* Without these records, a merge learns from each part's rows which texts its images had. */
+    reading->knows_texts |= section->type == RECORD_IMAGE_TEXT;
     return !record_is_of_build(section->type) ||
-           !table_at(&reading->seen, section->name.low, section->name.high)->number++;
+           !table_at(&reading->seen, section->name.low, section->name.high)->number++ ||
+           !reading->knows_texts;
 }
 
 static bool read_section(const struct reader *reader, struct stream_reading *reading,
@@ -186,6 +189,7 @@ static bool read_stream(struct reader *reader, struct stream_reading *reading,
             if (!read_fields(reader, layout, body, &record.as))
                 return broken(reader, "is damaged", error);
             migrate_record(&record);
+            reading->knows_texts &= type != RECORD_PART;
             if (!reading->handle(reading->context, &record, error))
                 return false;
         } else if (type == FRAME_SECTION && !read_section(reader, reading, body, error)) {

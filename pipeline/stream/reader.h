@@ -30,6 +30,7 @@ struct stream_reading {
      * change it when a part starts. */
     bool is_for_merge;
 
+    bool knows_texts; /* of the images in this part */
     struct table seen;
     struct table_reader *tables;
 };

@@ -23,8 +23,13 @@ RECORD_TYPES(DEFINE_COMPARISON) /* NOLINT(misc-redundant-expression) */
 
 #define OR_IS_BYTES(type, name, kind, rule) || FIELD_##kind == FIELD_BYTES
 #define DESCRIBE_RECORD(name, NAME, number, class)                                                 \
-    [number] = {#name, name##_fields, COUNT_OF(name##_fields), sizeof(struct name##_record),       \
-                CLASS_##class, false FIELDS_##name(OR_IS_BYTES, name), compare_##name##_keys},
+    [number] = {#name,                                                                             \
+                name##_fields,                                                                     \
+                COUNT_OF(name##_fields),                                                           \
+                sizeof(struct name##_record),                                                      \
+                CLASS_##class,                                                                     \
+                false FIELDS_##name(OR_IS_BYTES, name),                                            \
+                compare_##name##_keys},
 static const struct record_layout layouts[] = {RECORD_TYPES(DESCRIBE_RECORD)};
 
 const struct record_layout *record_layout(uint64_t type) {

@@ -372,7 +372,8 @@
     F(T, address, HEX, KEY) \
     F(T, original, HEX, MAX)
 
-/* R(name, NAME, number, class). Numbers 1 to 3 frame the stream itself: see framing.h.
+/* R(name, NAME, number, class). Numbers 0 to 3 frame the stream itself: see framing.h. 39 is kept
+ * for the record that says which run the next tables are of.
  *   PASSING: consumed on the way, or streamed in order
  *   FACT:    kept in a profile, and merged
  *   DERIVED: worked out from the facts, and again at each merge */

@@ -230,6 +230,7 @@ static void a_merge_reads_an_images_facts_once_and_its_counts_each_time(void **s
         if (run)
             profile_add(&written, row, "a", 8, 4, "shared.h", 1);
         profile_add(&written, row, "b", 8, 4, "shared.h", 1);
+        profile_add(&written, image_text, "b", "shared.h");
         profile_add(&written, range, "b", 8, 1, 4, 5);
         profile_add(&written, line, "shared.h", 1);
         int file = write_file(&written);

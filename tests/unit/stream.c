@@ -1,5 +1,6 @@
 /* The record stream against bytes written out by hand from docs/record-format.md. */
 #include "pipeline/base/file.h"
+#include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "pipeline/stream/profile.h"
 #include "pipeline/stream/reader.h"
@@ -64,10 +65,41 @@ static void a_later_version_is_an_error(void **state) {
     assert_false(READ("\x89TMR\r\n\x1a\x03", &profile));
 }
 
+/* Runs of rising addresses, as inputs come, and of any length down to 1. */
+static void counts_add_up_in_whatever_order_they_come(void **state) {
+    (void)state;
+    enum { ADDRESSES = 3000 };
+    for (unsigned seed = 1; seed <= 12; seed++) {
+        uint64_t expected[ADDRESSES] = {0};
+        struct profile profile = {0};
+        for (unsigned i = 0, random = seed, address = 0; i < 8000; i++) {
+            unsigned dice = (unsigned)rand_r(&random);
+            address = (dice % (1U << seed) ? address + 1 + dice % 3 : dice / 7) % ADDRESSES;
+            expected[address] += i + 1;
+            (seed % 3 ? profile_put_interned : profile_put)(
+                &profile, RECORD_BRANCH, &(struct branch_record){intern("a"), address, i + 1});
+            if (dice % 2000 == 1)
+                profile_merge(&profile);
+        }
+        profile_merge(&profile);
+        struct branch_slice all = profile_all(&profile, branch);
+        size_t found = 0;
+        for (size_t address = 0; address < ADDRESSES; address++) {
+            if (!expected[address])
+                continue;
+            assert_true(found < all.count && all.items[found].address == address);
+            assert_int_equal(all.items[found++].taken, expected[address]);
+        }
+        assert_int_equal(found, all.count);
+        profile_free(&profile);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unknown_records_and_fields_are_skipped_and_absent_ones_are_zero),
         cmocka_unit_test(a_string_that_was_never_defined_is_an_error),
+        cmocka_unit_test(counts_add_up_in_whatever_order_they_come),
         cmocka_unit_test(a_later_version_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -17,7 +17,7 @@
 
 static bool keep(void *profile, const struct record *record, struct error *error) {
     (void)error;
-    profile_put_interned(profile, record->type, &record->as);
+    profile_put(profile, record->type, &record->as);
     return true;
 }
 
@@ -164,7 +164,7 @@ static void add_random(struct profile *profile, enum record_type type, size_t ro
                 *field_string(field, &record.as) =
                     intern_format("%.0u", (unsigned)(i ? left % 5000 : row * 2 / rows));
         }
-        profile_put_interned(profile, type, &record.as);
+        profile_put(profile, type, &record.as);
     }
 }
 
@@ -212,6 +212,10 @@ static void every_type_comes_back_as_it_was_written(void **state) {
         int file = write_file(&written);
         struct stream_reading reading = {keep, &read};
         assert_true(read_file(file, &reading));
+        if (!seed) { /* so many records are merged on the way */
+            profile_merge(&written);
+            profile_merge(&read);
+        }
         assert_same(&written, &read);
         stream_reading_free(&reading);
         close(file);

@@ -20,6 +20,17 @@ static bool cannot_write(const struct output_file *file, struct error *error) {
                 file->name, strerror(errno));
 }
 
+static bool open_draft(struct output_file *file, struct error *error) {
+    /* A nameless draft leaves nothing behind if the process is killed. */
+    file->descriptor =
+        open(path_directory(file->final_path), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    if (file->descriptor < 0) {
+        file->draft_path = draft_name(file);
+        file->descriptor = open(file->draft_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    }
+    return file->descriptor >= 0 || cannot_write(file, error);
+}
+
 bool output_file_open(struct output_file *file, const char *path, struct error *error) {
     *file = (struct output_file){.descriptor = STDOUT_FILENO, .name = "standard output"};
     if (!path || string_equals(path, "-") || string_equals(path, "/dev/stdout"))
@@ -33,14 +44,12 @@ bool output_file_open(struct output_file *file, const char *path, struct error *
     char *target = realpath(path, NULL); /* write through a symbolic link, not over it */
     file->final_path = intern(target ? target : path);
     free(target);
-    /* A nameless draft leaves nothing behind if the process is killed. */
-    file->descriptor =
-        open(path_directory(file->final_path), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-    if (file->descriptor < 0) {
-        file->draft_path = draft_name(file);
-        file->descriptor = open(file->draft_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-    }
-    return file->descriptor >= 0 || cannot_write(file, error);
+    return open_draft(file, error);
+}
+
+bool output_file_replace(struct output_file *file, const char *path, struct error *error) {
+    *file = (struct output_file){.name = path, .final_path = path};
+    return open_draft(file, error);
 }
 
 static bool name_draft(struct output_file *file) {

@@ -13,6 +13,8 @@ struct output_file {
 
 /* A NULL path or "-" is standard output. */
 bool output_file_open(struct output_file *file, const char *path, struct error *error);
+/* The same, but it takes the place of whatever has that name, a link or a device too. */
+bool output_file_replace(struct output_file *file, const char *path, struct error *error);
 /* Each closes the file. */
 bool output_file_commit(struct output_file *file, struct error *error);
 void output_file_discard(struct output_file *file);

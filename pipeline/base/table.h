@@ -52,4 +52,8 @@ static inline uint64_t table_key(const void *pointer) {
     return (uintptr_t)pointer;
 }
 
+static inline void *table_pointer(uint64_t key) {
+    return (void *)(uintptr_t)key; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 #endif

@@ -42,6 +42,18 @@ static const struct option {
      "an ELF or raw image at a hex address"},
     {"source-map", "FROM=TO", SYMBOLIZE, parse_source_map, AT(source_maps),
      "sources built in FROM are now in TO"},
+    {"source-root", "DIR", SYMBOLIZE, parse_directories, AT(source_roots),
+     "read sources only here, by the tail of their path"},
+    /* In a chain, the text goes as far as aggregate, which finds the statements in it. */
+    {"no-source", NULL, AGGREGATE | REPORT, parse_flag, AT(no_source),
+     "put no source text in the output"},
+    {"no-source", NULL, SYMBOLIZE | NOT_DRIVER, parse_flag, AT(no_source),
+     "put no source text in the output"},
+    {"cache-dir", "DIR", SYMBOLIZE, parse_word, AT(cache_dir),
+     "keep facts of builds here (default ~/.cache/tracemill)"},
+    {"cache-size", "MB", SYMBOLIZE, parse_count, AT(cache_size),
+     "the most that the cache holds (default 4000)"},
+    {"no-cache", NULL, SYMBOLIZE, parse_flag, AT(no_cache), "neither read nor write the cache"},
     {"pid", "LIST", DECODE, parse_ids, AT(pids), "only these processes"},
     {"tid", "LIST", DECODE, parse_ids, AT(tids), "only these threads"},
     {"cpu", "LIST", DECODE, parse_ids, AT(cpus), "only these CPUs, such as 0,2-3"},
@@ -137,7 +149,7 @@ static uint64_t usable_cpus(void) {
 
 bool options_parse(struct options *options, enum stage program, int count, char **arguments,
                    struct error *error) {
-    *options = (struct options){.jobs = usable_cpus()};
+    *options = (struct options){.jobs = usable_cpus(), .cache_size = 4000};
     bool only_inputs = false;
     for (int i = 0; i < count; i++) {
         const char *argument = arguments[i];

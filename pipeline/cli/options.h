@@ -22,6 +22,12 @@ struct options {
     struct words symfs, archives, source_maps;
     const char *buildid_dir, *vmlinux, *kallsyms;
     struct words loads; /* FILE@ADDRESS */
+    struct words source_roots;
+    bool no_source;
+
+    const char *cache_dir;
+    uint64_t cache_size; /* in MB */
+    bool no_cache;
 
     struct id_ranges pids, tids, cpus;
     struct id_ranges times; /* nanoseconds */

@@ -15,7 +15,13 @@
 #endif
 #define GNU_MAGIC "ZLIB"
 
-enum { MAX_RATIO = 1000 };
+enum { MAX_RATIO = 1000, LEAST_CACHED_SIZE = 128 << 10 };
+
+static struct cache *section_cache;
+
+void debug_sections_use_cache(struct cache *cache) {
+    section_cache = cache;
+}
 
 static void read_elf_header(struct debug_section *section, struct bytes content, bool is_64_bit) {
     struct cursor header = cursor_over(content);
@@ -115,13 +121,31 @@ static uint8_t *unpack(const struct debug_section *section) {
     return NULL;
 }
 
+static uint8_t *unpack_or_map(struct debug_section *section) {
+    if (!section_cache || section->size < LEAST_CACHED_SIZE || section->relocations)
+        return unpack(section);
+    struct cache_key key = {section->size, section->storage};
+    struct bytes content;
+    cache_key_add(&key, section->stored);
+    section->is_cached = cache_map(section_cache, key, &content);
+    if (section->is_cached && content.size == section->size)
+        return (uint8_t *)content.data;
+    if (section->is_cached)
+        cache_unmap(content);
+    section->is_cached = false;
+    uint8_t *unpacked = unpack(section);
+    if (unpacked)
+        cache_put(section_cache, key, &(struct bytes){unpacked, section->size}, 1);
+    return unpacked;
+}
+
 struct bytes debug_section_load(struct debug_section *section) {
     if (section->storage == STORED_PLAIN && !section->relocations)
         return section->stored;
     if (!section->unpacked && section->storage != STORED_UNREADABLE && section->size) {
         section->unpacked = section->storage == STORED_PLAIN
                                 ? memory_copy(section->stored.data, section->stored.size)
-                                : unpack(section);
+                                : unpack_or_map(section);
         if (section->unpacked && section->relocations)
             relocate(section);
         if (section->is_mapped)
@@ -134,6 +158,10 @@ struct bytes debug_section_load(struct debug_section *section) {
 }
 
 void debug_section_free(struct debug_section *section) {
-    free(section->unpacked);
+    if (section->is_cached)
+        cache_unmap((struct bytes){section->unpacked, section->size});
+    else
+        free(section->unpacked);
+    section->is_cached = false;
     section->unpacked = NULL;
 }

@@ -2,6 +2,7 @@
 #ifndef TRACEMILL_IMAGE_DEBUG_SECTION_H
 #define TRACEMILL_IMAGE_DEBUG_SECTION_H
 
+#include "pipeline/base/cache.h"
 #include "pipeline/image/image.h"
 
 enum section_storage { STORED_PLAIN, STORED_ZLIB, STORED_ZSTD, STORED_UNREADABLE };
@@ -13,10 +14,14 @@ struct debug_section {
     struct bytes stored; /* after any header; points into the image */
     bool is_mapped;      /* `stored` is in an unchanged map of a file */
     uint8_t *unpacked;   /* NULL until a compressed section is loaded */
+    bool is_cached;      /* `unpacked` is a map of the cache's entry */
     /* Set if they are still to be applied: loading then relocates a copy. */
     const struct image *object;
     const struct section *relocations;
 };
+
+/* From now on, this process keeps large decompressed sections there; NULL for nowhere. */
+void debug_sections_use_cache(struct cache *cache);
 
 /* `name` starts with ".debug_". Nothing needs freeing until the section is loaded. */
 struct debug_section debug_section_find(const struct image *image, const char *name);

@@ -67,6 +67,11 @@ static inline bool record_is_of_build(uint64_t type) {
            type == RECORD_JUMP_TARGET;
 }
 
+/* Whether the type holds source text. */
+static inline bool record_is_text(enum record_type type) {
+    return type == RECORD_SOURCE || type == RECORD_OTHER_TEXT;
+}
+
 /* NULL for a type that this version does not know. */
 const struct record_layout *record_layout(uint64_t type);
 

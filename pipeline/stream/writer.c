@@ -24,6 +24,8 @@ struct writer {
     struct table string_numbers;
     XXH3_state_t *checksum;
     struct table_writer *tables;
+    struct writer *copy;
+    bool is_stored;
     bool has_drafts; /* records wait in `tables` */
 };
 
@@ -49,7 +51,10 @@ static void put_frame(struct writer *writer, uint64_t type, struct bytes body) {
     send(writer, body);
 }
 
-static void put_section(void *writer, struct bytes body) {
+static void put_section(void *context, struct bytes body) {
+    struct writer *writer = context;
+    if (writer->copy)
+        put_frame(writer->copy, FRAME_SECTION, body);
     put_frame(writer, FRAME_SECTION, body);
 }
 
@@ -59,6 +64,7 @@ struct writer *writer_new(int descriptor, const char *name) {
     struct writer *writer = memory_zeroed(1, sizeof *writer);
     writer->descriptor = descriptor;
     writer->name = name;
+    writer->is_stored = is_stored;
     writer->tables = table_writer_new(is_stored, put_section, writer);
     writer->checksum = XXH3_createState();
     XXH3_64bits_reset(writer->checksum);
@@ -117,6 +123,8 @@ static void put(struct writer *writer, enum record_type type, const void *fields
     /* A stage opens the sections of some parts and not of others, so each part stands alone. */
     if (type == RECORD_PART)
         table_writer_forget_strings(writer->tables);
+    if (writer->copy)
+        put(writer->copy, type, fields, is_interned);
     struct text *body = &writer->body;
     body->size = 0;
     uint8_t *at = (uint8_t *)text_reserve(body, MOST_NUMBER_BYTES);
@@ -161,6 +169,16 @@ void writer_put_all(struct writer *writer, enum record_type type, const void *re
 void writer_pass_section(struct writer *writer, const struct stream_section *section) {
     send_drafts(writer);
     put_section(writer, section->body);
+}
+
+void writer_copy_to(struct writer *writer, struct writer *copy) {
+    send_drafts(writer);
+    table_writer_forget_strings(writer->tables);
+    writer->copy = copy;
+}
+
+bool writer_compresses(const struct writer *writer) {
+    return writer->is_stored;
 }
 
 static void writer_free(struct writer *writer) {

@@ -23,6 +23,10 @@ void writer_put_all(struct writer *writer, enum record_type type, const void *re
                     size_t count);
 /* Copies a section unopened. Pass on all of a part's, for a table uses the strings of others. */
 void writer_pass_section(struct writer *writer, const struct stream_section *section);
+/* From here on, `copy` is given all that is written, unless it is NULL. What is written between two
+ * calls stands alone: its sections may be passed on without the others. */
+void writer_copy_to(struct writer *writer, struct writer *copy);
+bool writer_compresses(const struct writer *writer);
 
 /* Each ends the stream and frees the writer. After an abort, the reader fails without a word. */
 bool writer_finish(struct writer *writer, struct error *error);

@@ -47,6 +47,10 @@ static bool aggregate(const struct options *options, struct writer *out, struct 
         derive_coverage(&profile, options);
         derive_misses(&profile);
         derive_call_graph(&profile);
+        if (options->no_source) {
+            profile_clear_type(&profile, RECORD_SOURCE);
+            profile_clear_type(&profile, RECORD_OTHER_TEXT);
+        }
         profile_merge(&profile);
         writer_emit(out, part, STAGE_AGGREGATE, "");
         profile_write(&profile, out);

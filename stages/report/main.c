@@ -19,6 +19,7 @@ struct intake {
     bool has_streamed;
     bool has_begun; /* the exporter's `begin` has seen the profile as it is now */
     bool holds_used_code;
+    bool drops_source;
 };
 
 static bool accept_part(struct intake *intake, const struct part_record *part,
@@ -67,7 +68,8 @@ static bool take_record(void *context, const struct record *record, struct error
     }
     if (record_layout(record->type)->class == CLASS_PASSING)
         return !intake->exporter || !intake->exporter->stream || stream_record(intake, record);
-    profile_put_interned(&intake->profile, record->type, &record->as);
+    if (!intake->drops_source || !record_is_text(record->type))
+        profile_put_interned(&intake->profile, record->type, &record->as);
     intake->has_begun = false;
     return true;
 }
@@ -185,7 +187,7 @@ static enum exit_code run(const struct options *options, struct error *error) {
     /* As errors, these let the stage clear up after itself. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    struct intake intake = {0};
+    struct intake intake = {.drops_source = options->no_source};
     enum exit_code code = options->export_format ? write_export(&intake, options, error)
                                                  : write_folder(&intake, options, error);
     profile_free(&intake.profile);

@@ -6,7 +6,7 @@
 
 /* Drops those of `debug` that have code after all, and asks for the text of the others. */
 void definitions_settle(struct debug_info *debug, struct sources *sources);
-/* Call after sources_write(). */
+/* Call after sources_find(). */
 void definitions_write(const char *identity, const struct debug_info *debug,
                        const struct sources *sources, struct writer *out);
 

@@ -3,6 +3,8 @@
 #include "pipeline/analysis/problems.h"
 #include "pipeline/analysis/scope.h"
 #include "pipeline/base/intern.h"
+#include "stages/symbolize/cache/description.h"
+#include "stages/symbolize/cache_keys.h"
 #include "stages/symbolize/definitions.h"
 #include "stages/symbolize/folding.h"
 #include "stages/symbolize/functions.h"
@@ -23,6 +25,7 @@ static struct image_files find_files(const struct subjects *subjects,
     struct image_files files = {subject->owned};
     vec_each (part, &subject->parts) {
         struct finder *finder = subjects_finder(subjects, *part);
+        const struct image *known = files.code;
         vec_each (record, &(*part)->images) {
             if (files.code || record->image != subject->identity)
                 continue;
@@ -30,13 +33,14 @@ static struct image_files find_files(const struct subjects *subjects,
             if (finding.identity == subject->identity)
                 files.code = finding.image;
         }
-        if (!files.code)
-            continue;
-        files.debug = image_has_dwarf(files.code)
-                          ? files.code
-                          : finder_find_debug(finder, subject->record.path, files.code);
+        if (files.code)
+            files.debug = image_has_dwarf(files.code)
+                              ? files.code
+                              : finder_find_debug(finder, subject->record.path, files.code);
         if (files.debug)
             break;
+        if (files.code == known)
+            subjects_release_finder(*part);
     }
     return files;
 }
@@ -93,12 +97,11 @@ static enum extent extent_of(const struct subjects *subjects, const struct subje
 
 static enum image_detail describe_code(const struct subjects *subjects,
                                        const struct subject *subject, struct image_files files,
-                                       struct writer *out) {
+                                       struct sources *sources, struct writer *out) {
     const struct options *options = subjects->options;
     enum extent extent = extent_of(subjects, subject);
     struct symbols symbols = {0};
     struct code code;
-    struct sources sources = {options};
     struct debug_info debug = {0};
     struct anchors anchors = {0};
     struct demangler demangler = {0};
@@ -115,7 +118,7 @@ static enum image_detail describe_code(const struct subjects *subjects,
               files.code->machine == EM_AARCH64 && unnamed_set == SET_A64);
     if (files.debug && image_has_dwarf(files.debug))
         debug_info_read(&debug, files.debug,
-                        &(struct debug_request){&code, &sources,
+                        &(struct debug_request){&code, sources,
                                                 extent == EXTENT_ALL &&
                                                         wants_every_unit(options, &subject->record)
                                                     ? NULL
@@ -125,7 +128,7 @@ static enum image_detail describe_code(const struct subjects *subjects,
     anchors_find(&anchors, files.code, &code, &symbols, &debug);
     if (extent == EXTENT_ALL) {
         folding_find(&anchors, &symbols, &debug);
-        definitions_settle(&debug, &sources);
+        definitions_settle(&debug, sources);
     }
 
     if (extent != EXTENT_TOUCHED) {
@@ -140,12 +143,12 @@ static enum image_detail describe_code(const struct subjects *subjects,
                                      &touched_functions, &demangler},
                     out);
     address_set_join(&touched_functions);
-    line_records_write(&(struct line_records){subject->identity, &debug, &sources, &demangler,
+    line_records_write(&(struct line_records){subject->identity, &debug, sources, &demangler,
                                               &touched_functions, extent == EXTENT_ALL},
                        out);
     variables_write(subject, files.code, files.debug, out);
-    sources_write(&sources, subject->record.path, out);
-    definitions_write(subject->identity, &debug, &sources, out);
+    sources_find(sources);
+    definitions_write(subject->identity, &debug, sources, out);
     write_notes(&subject->record, &code, &debug, out);
 
     enum image_detail detail = DETAIL_ADDRESSES;
@@ -160,9 +163,28 @@ static enum image_detail describe_code(const struct subjects *subjects,
     vec_free(&anchors);
     demangler_free(&demangler);
     debug_info_free(&debug);
-    sources_free(&sources);
     code_free(&code);
     vec_free(&symbols);
+    return detail;
+}
+
+static enum image_detail describe_or_replay(const struct subjects *subjects,
+                                            const struct subject *subject, struct image_files files,
+                                            struct writer *out) {
+    const struct image_record *record = &subject->record;
+    struct sources sources = {subjects->options,
+                              record->is_kernel || scope_is_system_image(record->path)};
+    struct image_keys keys = keys_of(subjects, subject, files.code, files.debug);
+    struct description_entry entry = {keys.cache, keys.recording, keys.places};
+    cache_key_add_number(&entry.key, writer_compresses(out));
+    enum image_detail detail;
+    if (!description_replay(&entry, &sources, &detail, out)) {
+        description_begin(&entry, out);
+        detail = describe_code(subjects, subject, files, &sources, out);
+        description_end(&entry, &sources, detail, out);
+    }
+    sources_write(&sources, record->path, out);
+    sources_free(&sources);
     return detail;
 }
 
@@ -184,7 +206,7 @@ void describe_image(const struct subjects *subjects, const struct subject *subje
         return;
     }
     if (subject->parts.count)
-        record.detail = describe_code(subjects, subject, files, out);
+        record.detail = describe_or_replay(subjects, subject, files, out);
     if (subject->parts.count || subject->owned)
         writer_put(out, RECORD_IMAGE, &record);
 }

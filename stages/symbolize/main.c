@@ -1,5 +1,6 @@
 /* tracemill-symbolize: adds functions, lines, inline chains, code bytes and source text. */
 #include "pipeline/cli/stage.h"
+#include "pipeline/image/debug_section.h"
 #include "pipeline/image/names.h"
 #include "stages/symbolize/describe.h"
 #include "stages/symbolize/traced.h"
@@ -17,10 +18,13 @@ static bool describe_all(struct symbolizer *symbolizer, struct error *error) {
     writer_emit(symbolizer->out, part, STAGE_SYMBOLIZE, "");
     vec_each (part, &subjects->parts)
         traced_write_notice(*part, symbolizer->out);
-    vec_each (subject, &subjects->all)
+    vec_each (subject, &subjects->all) {
         describe_image(subjects, *subject, symbolizer->out);
+        vec_each (part, &(*subject)->parts)
+            subjects_release_finder(*part);
+    }
     subjects_free(subjects);
-    *subjects = (struct subjects){subjects->options};
+    *subjects = (struct subjects){subjects->options, subjects->cache};
     return true;
 }
 
@@ -47,7 +51,8 @@ static bool take_record(void *context, const struct record *record, struct error
         writer_emit(symbolizer->out, part, STAGE_SYMBOLIZE, record->as.part.origin);
     else if (record->type == RECORD_FUNCTION && symbolizer->subjects.current)
         write_demangled(record->as.function, symbolizer->out);
-    else if (record->type != RECORD_SPOT)
+    else if (record->type != RECORD_SPOT &&
+             !(record_is_text(record->type) && symbolizer->subjects.options->no_source))
         writer_put_interned(symbolizer->out, record->type, &record->as);
     return true;
 }
@@ -55,18 +60,24 @@ static bool take_record(void *context, const struct record *record, struct error
 /* Of a part that is symbolized already, only the images matter here. */
 static bool pass_section(void *context, const struct stream_section *section) {
     struct symbolizer *symbolizer = context;
-    if (symbolizer->subjects.current || section->type == RECORD_IMAGE)
+    if (symbolizer->subjects.current || section->type == RECORD_IMAGE ||
+        symbolizer->subjects.options->no_source)
         return false;
     writer_pass_section(symbolizer->out, section);
     return true;
 }
 
 static bool symbolize(const struct options *options, struct writer *out, struct error *error) {
-    struct symbolizer symbolizer = {{options}, out};
+    uint64_t most_bytes = min_u64(options->cache_size, UINT32_MAX) * 1000000;
+    struct cache *cache = options->no_cache ? NULL : cache_open(options->cache_dir, most_bytes);
+    debug_sections_use_cache(cache);
+    struct symbolizer symbolizer = {{options, cache}, out};
     bool ok = stage_read(options, (struct stream_reading){take_record, &symbolizer, pass_section},
                          error) &&
               describe_all(&symbolizer, error);
     subjects_free(&symbolizer.subjects);
+    debug_sections_use_cache(NULL);
+    cache_close(cache);
     return ok;
 }
 

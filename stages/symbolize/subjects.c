@@ -17,7 +17,8 @@ static struct subject *subject_of(struct subjects *subjects, const char *identit
 }
 
 static void start_part(struct subjects *subjects, const char *origin) {
-    subjects->current = memory_copy(&(struct input_part){origin}, sizeof(struct input_part));
+    subjects->current =
+        memory_copy(&(struct input_part){origin, subjects->parts.count}, sizeof(struct input_part));
     vec_push(&subjects->parts, subjects->current);
 }
 
@@ -71,8 +72,10 @@ void subjects_take(struct subjects *subjects, const struct record *record) {
         subjects->current->has_trace |=
             record->type == RECORD_RANGE ||
             (record->type == RECORD_EVENT && record->as.event.source == SOURCE_ETM);
-        if (record->type == RECORD_ADDRESS_FILTER)
+        if (record->type == RECORD_ADDRESS_FILTER) {
             filters_parse(&subjects->current->filters, record->as.address_filter.text);
+            vec_push(&subjects->current->filter_texts, record->as.address_filter.text);
+        }
         take_touch(subjects, record);
     }
 }
@@ -157,10 +160,19 @@ struct finder *subjects_finder(const struct subjects *subjects, struct input_par
     return part->finder;
 }
 
+void subjects_release_finder(struct input_part *part) {
+    enum { KEPT_FINDERS = 8 };
+    if (part->number < KEPT_FINDERS)
+        return;
+    finder_free(part->finder);
+    part->finder = NULL;
+}
+
 void subjects_free(struct subjects *subjects) {
     vec_each (part, &subjects->parts) {
         finder_free((*part)->finder);
         vec_free(&(*part)->filters);
+        vec_free(&(*part)->filter_texts);
         vec_free(&(*part)->images);
         free(*part);
     }

@@ -2,6 +2,7 @@
 #ifndef TRACEMILL_SYMBOLIZE_SUBJECTS_H
 #define TRACEMILL_SYMBOLIZE_SUBJECTS_H
 
+#include "pipeline/base/cache.h"
 #include "pipeline/base/table.h"
 #include "pipeline/image/find/finder.h"
 #include "pipeline/image/objects.h"
@@ -11,9 +12,11 @@
 /* A part of the input that has not been symbolized yet. */
 struct input_part {
     const char *origin;
+    size_t number;         /* from 0 */
     struct finder *finder; /* made on first need */
     bool has_trace;
     struct address_filters filters;
+    struct words filter_texts;
     VEC(struct image_record) images;
 };
 
@@ -28,9 +31,10 @@ struct subject {
     struct objects *objects; /* or these */
 };
 
-/* Zero all but `options` to start. */
+/* Zero all but the first two to start. */
 struct subjects {
     const struct options *options;
+    struct cache *cache; /* may be NULL */
     VEC(struct input_part *) parts;
     VEC(struct subject *) all;
     struct table by_identity;
@@ -43,5 +47,8 @@ void subjects_take(struct subjects *subjects, const struct record *record);
 bool subjects_finish(struct subjects *subjects, struct error *error);
 void subjects_free(struct subjects *subjects);
 struct finder *subjects_finder(const struct subjects *subjects, struct input_part *part);
+/* Closes the part's files, unless it is one of the first few. A finder for each of thousands of
+ * recordings would hold as many maps of one library. */
+void subjects_release_finder(struct input_part *part);
 
 #endif

@@ -42,6 +42,7 @@ void unlinked_describe(const struct objects *objects, struct image_record record
         damage = damage ? damage : debug.damage;
     }
     definitions_settle(&debug, &sources);
+    sources_find(&sources);
     sources_write(&sources, record.path, out);
     definitions_write(record.image, &debug, &sources, out);
     if (objects->faulty_count || damage)

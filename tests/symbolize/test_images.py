@@ -1,6 +1,8 @@
 """Each way of finding an image and its debug file, and the files that must be refused."""
 import io
+import os
 import random
+import resource
 import shutil
 import tarfile
 
@@ -8,6 +10,7 @@ import pytest
 
 from programs import (ADDRESSES, DEMO, LINES, MISSING, RECORDED_AS, SYMBOLS, UNVERIFIED, VERIFIED,
                       WRONG, Demo, Profile, binutils, build, build_id, decoded, stage, symbolized)
+from support import BIN, IS_SANITIZED, run
 
 
 @pytest.fixture(scope="module")
@@ -197,3 +200,30 @@ def test_a_damaged_header_of_range_lists_does_not_end_libdwarf(tmp_path):
         output = stage("symbolize", stream, "--symfs", demo.symfs, "--libdwarf")
         assert "damaged-debug-info" in Profile(output).problems(), at - start
         assert stage("symbolize", stream, "--symfs", demo.symfs) == sound  # it has no use for the header
+
+
+def test_an_archive_is_unpacked_once_for_all_recordings(demo, tmp_path):
+    archive = write_archive(tmp_path / "all.tar.bz2", {
+        spell("opt/demo/demo/{id}/elf", demo): demo.program.read_bytes()})
+    extracted = stage("extract", b"", demo.data)
+
+    def cost(count):
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        stream = stage("symbolize", stage("decode", extracted * count, "--archive", archive), "--archive", archive)
+        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before, stream
+
+    (one, _), (many, stream) = cost(1), cost(60)
+    assert Profile(stream).image()["status"] == VERIFIED
+    assert many < 15 * one
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer needs more address space")
+def test_many_recordings_do_not_each_keep_a_map(demo, tmp_path):
+    """With no debug file, the search goes on through the places of every recording."""
+    installed = place(demo.program, tmp_path / RECORDED_AS[1:])
+    binutils("strip", installed)
+    os.truncate(installed, 50 << 20)
+    done = run(["prlimit", f"--as={2 << 30}", BIN / "tracemill-symbolize", "--symfs", tmp_path, "--jobs", "1"],
+               stdin=decoded(demo.data, ["--symfs", tmp_path]) * 100, text=False)
+    once = demo.profile(find=["--symfs", tmp_path])
+    assert Profile(done.stdout).total()["instructions_hit"] == once.total()["instructions_hit"] > 0

@@ -50,7 +50,9 @@ struct member {
 };
 
 struct image_archive {
-    const char *path, *complaint;
+    const char *path, *real_path, *complaint;
+    size_t users;
+    pthread_mutex_t lock;
     struct archive *reader;
     int descriptor;
     bool started, finished;
@@ -60,12 +62,6 @@ struct image_archive {
     const char *kallsyms_key;
     struct bytes kallsyms;
 };
-
-struct image_archive *image_archive_new(const char *path) {
-    struct image_archive *archive = memory_zeroed(1, sizeof *archive);
-    *archive = (struct image_archive){path, .descriptor = -1};
-    return archive;
-}
 
 static void finish(struct image_archive *archive) {
     if (archive->reader)
@@ -182,7 +178,7 @@ static void read_member(struct image_archive *archive) {
         vec_push(&archive->members, (struct member){build_id_key(id), image});
 }
 
-const struct image *image_archive_find(struct image_archive *archive, const char *build_id,
+static const struct image *find_member(struct image_archive *archive, const char *build_id,
                                        size_t index) {
     const char *key = build_id_key(build_id);
     if (!archive->started)
@@ -197,11 +193,21 @@ const struct image *image_archive_find(struct image_archive *archive, const char
     }
 }
 
+const struct image *image_archive_find(struct image_archive *archive, const char *build_id,
+                                       size_t index) {
+    pthread_mutex_lock(&archive->lock);
+    const struct image *member = find_member(archive, build_id, index);
+    pthread_mutex_unlock(&archive->lock);
+    return member;
+}
+
 struct bytes image_archive_kallsyms(struct image_archive *archive, const char *build_id) {
+    pthread_mutex_lock(&archive->lock);
     if (!archive->started)
         start(archive);
     while (!archive->kallsyms_key && !archive->finished)
         read_member(archive);
+    pthread_mutex_unlock(&archive->lock);
     return archive->kallsyms_key == build_id_key(build_id) ? archive->kallsyms : (struct bytes){0};
 }
 
@@ -218,15 +224,59 @@ struct image *image_open_compressed(const char *path) {
     return is_read ? image_adopt(content, path) : NULL;
 }
 
-const char *image_archive_complaint(const struct image_archive *archive) {
-    return archive->complaint;
+const char *image_archive_complaint(struct image_archive *archive) {
+    pthread_mutex_lock(&archive->lock);
+    const char *complaint = archive->complaint;
+    pthread_mutex_unlock(&archive->lock);
+    return complaint;
 }
 
-void image_archive_free(struct image_archive *archive) {
+static void destroy(struct image_archive *archive) {
     finish(archive);
     vec_each (member, &archive->members)
         image_close(member->image);
     vec_free(&archive->members);
     file_unmap(archive->kallsyms);
+    pthread_mutex_destroy(&archive->lock);
     free(archive);
+}
+
+static struct {
+    pthread_mutex_t lock;
+    VEC(struct image_archive *) all;
+} opened = {PTHREAD_MUTEX_INITIALIZER};
+
+static void free_unused(void) {
+    size_t kept = 0;
+    vec_each (archive, &opened.all) {
+        if ((*archive)->users)
+            opened.all.items[kept++] = *archive;
+        else
+            destroy(*archive);
+    }
+    opened.all.count = kept;
+}
+
+struct image_archive *image_archive_open(const char *path) {
+    const char *real_path = path_absolute(path);
+    struct image_archive *archive = NULL;
+    pthread_mutex_lock(&opened.lock);
+    vec_each (known, &opened.all)
+        archive = (*known)->real_path == real_path ? *known : archive;
+    if (!archive) {
+        free_unused();
+        archive = memory_zeroed(1, sizeof *archive);
+        *archive = (struct image_archive){path, .real_path = real_path, .descriptor = -1};
+        pthread_mutex_init(&archive->lock, NULL);
+        vec_push(&opened.all, archive);
+    }
+    archive->users++;
+    pthread_mutex_unlock(&opened.lock);
+    return archive;
+}
+
+void image_archive_close(struct image_archive *archive) {
+    pthread_mutex_lock(&opened.lock);
+    archive->users--;
+    pthread_mutex_unlock(&opened.lock);
 }

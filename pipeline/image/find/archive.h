@@ -1,5 +1,5 @@
 /* The output of `perf archive`: a tar file of a build-ID cache. It is read once, only as far as
- * look-ups need, and into memory. Not safe to share between threads. */
+ * look-ups need, and into memory. All who open one path share it, from any thread. */
 #ifndef TRACEMILL_IMAGE_FIND_ARCHIVE_H
 #define TRACEMILL_IMAGE_FIND_ARCHIVE_H
 
@@ -8,8 +8,10 @@
 struct image_archive;
 
 /* Opens nothing yet. `path` is interned. */
-struct image_archive *image_archive_new(const char *path);
-void image_archive_free(struct image_archive *archive);
+struct image_archive *image_archive_open(const char *path);
+/* Its members stay in memory until another archive is opened: the next recording may name it too.
+ */
+void image_archive_close(struct image_archive *archive);
 
 /* The member number `index`, from 0, of those filed under a build ID; NULL after the last.
  * The archive owns it. */
@@ -20,6 +22,6 @@ struct bytes image_archive_kallsyms(struct image_archive *archive, const char *b
 /* Opens an ELF file that is compressed with xz, zstd or gzip, as kernel modules are; or NULL. */
 struct image *image_open_compressed(const char *path);
 /* Why reading stopped early, as a sentence; NULL if it did not. */
-const char *image_archive_complaint(const struct image_archive *archive);
+const char *image_archive_complaint(struct image_archive *archive);
 
 #endif

@@ -19,7 +19,7 @@ static void add_cache(struct search_path *search_path, const char *folder) {
 static bool add_archive_if_present(struct search_path *search_path, const char *path) {
     if (!file_exists(path))
         return false;
-    vec_push(&search_path->archives, image_archive_new(path));
+    vec_push(&search_path->archives, image_archive_open(path));
     return true;
 }
 
@@ -38,7 +38,7 @@ void search_path_init(struct search_path *search_path, const struct options *opt
         add_cache(search_path, path_below(home, ".debug"));
     add_cache(search_path, DEBUG_ROOT);
     vec_each (path, &options->archives)
-        vec_push(&search_path->archives, image_archive_new(intern(*path)));
+        vec_push(&search_path->archives, image_archive_open(intern(*path)));
     if (!options->archives.count && *origin &&
         !add_archive_if_present(search_path, intern_format("%s.tar.bz2", origin)))
         add_archive_if_present(search_path,
@@ -53,7 +53,7 @@ void search_path_free(struct search_path *search_path) {
         image_close(*image);
     vec_free(&search_path->bare_code);
     vec_each (archive, &search_path->archives)
-        image_archive_free(*archive);
+        image_archive_close(*archive);
     vec_free(&search_path->archives);
     vec_free(&search_path->caches);
 }

@@ -21,6 +21,12 @@ static void add_foreign_path(struct words *paths, const struct companions *compa
     add_path(paths, path);
 }
 
+/* The cache must know of each, whether or not it is there. */
+static const char *noted(const struct companions *companions, const char *path) {
+    sources_note_debug_file(companions->request->sources, path);
+    return path;
+}
+
 static void add_beside(struct words *paths, const char *location, const char *name) {
     if (!location)
         return;
@@ -82,7 +88,8 @@ const char *companions_open(struct companions *companions, const struct image *i
             &paths, companions,
             intern_format("/usr/lib/debug/.build-id/%.2s/%s.debug", link.id, link.id + 2));
     vec_each (path, &paths) {
-        struct image *found = companions->supplement_image ? NULL : image_open(*path);
+        struct image *found =
+            companions->supplement_image ? NULL : image_open(noted(companions, *path));
         if (found && has_id(found, link.id))
             companions->supplement_image = found;
         else
@@ -104,7 +111,7 @@ void companions_open_package(struct companions *companions, size_t jobs, struct 
                          intern_format("/usr/lib/debug%s.dwp", request->recorded_path));
     }
     vec_each (path, &paths)
-        add_path(&real_paths, path_absolute(*path));
+        add_path(&real_paths, path_absolute(noted(companions, *path)));
     vec_each (path, &real_paths) {
         struct package package;
         if (package_open(&package, *path, jobs, reading))
@@ -148,7 +155,7 @@ bool companions_next_split(const struct companions *companions, const struct uni
         if (split->next_path == split->paths.count)
             return false;
         image_close(split->image);
-        split->image = image_open(split->paths.items[split->next_path++]);
+        split->image = image_open(noted(companions, split->paths.items[split->next_path++]));
         split->next_section = split->image ? split->image->sections.count : 0;
     }
     return true;

@@ -5,6 +5,11 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
+#include "stages/symbolize/source/roots.h"
+
+#include <pthread.h>
+#include <sys/stat.h>
+#include <xxhash.h>
 
 /* libiberty has this, but installs no header for it. */
 void *md5_buffer(const char *buffer, size_t size, void *digest);
@@ -65,8 +70,17 @@ static bool is_named_like_source(const char *path) {
     return is_source;
 }
 
+/* A project's own string.h or malloc.c must not pass for that of the system. */
+static const char *resolve_by_tail(const struct sources *sources, const char *path) {
+    size_t fewest_steps = scope_is_system_source(path) ? SIZE_MAX : sources->is_of_system ? 2 : 1;
+    const char *found = roots_find(&sources->options->source_roots, path, fewest_steps);
+    return found && has_source_name(found) ? found : path;
+}
+
 static const char *resolve(struct sources *sources, const char *name, const char *build_folder) {
     const char *path = map_path(sources, name);
+    if (sources->options->source_roots.count)
+        return resolve_by_tail(sources, path);
     if (scope_is_system_source(path))
         return path;
     sources->links.roots = &sources->options->symfs;
@@ -79,7 +93,7 @@ struct source_file *sources_name(struct sources *sources, const char *name,
                                  const char *build_folder, const uint8_t *md5) {
     static const uint8_t unset[MD5_SIZE];
     struct table_entry *named =
-        table_at(&sources->by_name, table_key(intern(name)), table_key(build_folder));
+        table_at(&sources->by_name, table_key(intern(name)), table_key(intern(build_folder)));
     if (!named->pointer) {
         const char *path = resolve(sources, name, build_folder);
         struct table_entry *known = table_at(&sources->by_path, table_key(path), 0);
@@ -119,11 +133,28 @@ bool sources_need(struct sources *sources, const char *path, uint64_t line) {
     return true;
 }
 
+uint64_t sources_note_debug_file(struct sources *sources, const char *path) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    struct stat status;
+    uint64_t stamp = 0;
+    if (stat(path, &status) == 0) {
+        uint64_t facts[] = {status.st_ino, (uint64_t)status.st_size,
+                            (uint64_t)status.st_ctim.tv_sec, (uint64_t)status.st_ctim.tv_nsec};
+        stamp = XXH3_64bits(facts, sizeof facts);
+    }
+    pthread_mutex_lock(&lock);
+    table_at(&sources->debug_files, table_key(path), 0)->number = stamp;
+    pthread_mutex_unlock(&lock);
+    return stamp;
+}
+
 void sources_free(struct sources *sources) {
     links_free(&sources->links);
     table_free(&sources->by_name);
     table_free_pointers(&sources->by_path);
     vec_free(&sources->files);
+    table_free(&sources->debug_files);
+    *sources = (struct sources){sources->options, sources->is_of_system};
 }
 
 static bool matches(const struct source_file *file, struct bytes text) {
@@ -138,61 +169,73 @@ static bool matches(const struct source_file *file, struct bytes text) {
     return lines >= file->last_line;
 }
 
-enum outcome { TEXT_MISSING, TEXT_DIFFERS, TEXT_WRITTEN };
-
-static enum outcome try_path(const struct source_file *file, const char *path, struct writer *out) {
+static bool try_path(const struct sources *sources, struct source_file *file, const char *path) {
+    const struct words *roots = &sources->options->source_roots;
     struct bytes text;
-    if (!is_named_like_source(path) || !file_map(path, &text))
-        return TEXT_MISSING;
-    enum outcome outcome = TEXT_MISSING;
-    if (text.size && text.size <= MAX_SOURCE_SIZE && !memchr(text.data, 0, text.size))
-        outcome = matches(file, text) ? TEXT_WRITTEN : TEXT_DIFFERS;
-    if (outcome == TEXT_WRITTEN)
-        writer_emit(out, source, file->path, text);
+    if (!is_named_like_source(path) || (roots->count && !roots_hold(roots, path)) ||
+        !file_map(path, &text))
+        return false;
+    if (text.size && text.size <= MAX_SOURCE_SIZE && !memchr(text.data, 0, text.size)) {
+        file->has_text = matches(file, text);
+        file->differs = !file->has_text;
+        file->location = path;
+    }
     file_unmap(text);
-    return outcome;
+    return file->has_text;
 }
 
-static enum outcome search_roots(const struct words *roots, const struct source_file *file,
-                                 const char *path, struct writer *out) {
-    enum outcome best = TEXT_MISSING;
-    for (size_t i = 0; i <= roots->count && best != TEXT_WRITTEN; i++) {
-        enum outcome outcome =
-            try_path(file, i < roots->count ? path_below(roots->items[i], path) : path, out);
-        best = outcome > best ? outcome : best;
-    }
-    return best;
+static void search_symfs(const struct sources *sources, struct source_file *file,
+                         const char *path) {
+    vec_each (root, &sources->options->symfs)
+        if (try_path(sources, file, path_below(*root, path)))
+            return;
+    try_path(sources, file, path);
 }
+
+void sources_find(struct sources *sources) {
+    vec_each (each, &sources->files) {
+        struct source_file *file = *each;
+        if (!file->last_line)
+            continue;
+        search_symfs(sources, file, file->path);
+        const char *unmapped = path_moved(sources->unmapping, file->path);
+        if (!file->location && unmapped != file->path)
+            search_symfs(sources, file, unmapped);
+    }
+}
+
+enum outcome { TEXT_MISSING, TEXT_DIFFERS, TEXT_WRITTEN };
 
 static enum outcome write_text(const struct sources *sources, const struct source_file *file,
                                struct writer *out) {
-    const struct words *roots = &sources->options->symfs;
-    enum outcome best = search_roots(roots, file, file->path, out);
-    const char *unmapped = path_moved(sources->unmapping, file->path);
-    if (best == TEXT_MISSING && unmapped != file->path)
-        best = search_roots(roots, file, unmapped, out);
-    return best;
+    struct bytes text;
+    if (!file->has_text || !file_map(file->location, &text))
+        return file->differs ? TEXT_DIFFERS : TEXT_MISSING;
+    if (!sources->options->no_source)
+        writer_emit(out, source, file->path, text);
+    file_unmap(text);
+    return TEXT_WRITTEN;
 }
 
 void sources_write(const struct sources *sources, const char *image_path, struct writer *out) {
     const char *example[TEXT_WRITTEN + 1] = {0};
     vec_each (each, &sources->files) {
-        struct source_file *file = *each;
+        const struct source_file *file = *each;
         if (!file->last_line)
             continue;
         enum outcome outcome = write_text(sources, file, out);
-        file->has_text = outcome == TEXT_WRITTEN;
         if (!scope_is_system_source(file->path) &&
             (!example[outcome] || strcmp(file->path, example[outcome]) < 0))
             example[outcome] = file->path;
     }
     if (example[TEXT_MISSING] && !scope_is_system_image(image_path))
-        problem_emit(out, CAUSE_MISSING_SOURCE,
-                     intern_format("Some source files were not found, such as %s, so their lines "
-                                   "have counts but no text.",
-                                   example[TEXT_MISSING]),
-                     "Say where the sources are now with --source-map FROM=TO.",
-                     .image_path = image_path);
+        problem_emit(
+            out, CAUSE_MISSING_SOURCE,
+            intern_format("Some source files were not found, such as %s, so their lines "
+                          "have counts but no text.",
+                          example[TEXT_MISSING]),
+            "Say where the sources are now with --source-root DIR or --source-map FROM=TO.",
+            .image_path = image_path);
     if (example[TEXT_DIFFERS])
         problem_emit(
             out, CAUSE_WRONG_SOURCE,

@@ -10,10 +10,12 @@
 enum { MD5_SIZE = 16 };
 
 struct source_file {
-    const char *path;   /* after --source-map */
+    const char *path;   /* after --source-map and --source-root */
     uint64_t last_line; /* the highest that a record names; 0 if none does */
     enum { OWNER_UNKNOWN, OWNER_USER, OWNER_SYSTEM } owner;
-    bool has_text; /* sources_write() wrote it */
+    /* Set by sources_find(). */
+    bool has_text, differs;
+    const char *location;
     bool has_md5;
     uint8_t md5[MD5_SIZE];
 };
@@ -26,13 +28,15 @@ struct path_move {
 /* `path` itself if the move does not apply. */
 const char *path_moved(struct path_move move, const char *path);
 
-/* Zero all but `options` to start. */
+/* Zero all but the first two to start. */
 struct sources {
     const struct options *options;
+    bool is_of_system; /* the image is a system library or the kernel */
     struct table by_name, by_path;
     struct links links;
     struct path_move unmapping; /* undoes -ffile-prefix-map, where the image shows how */
     VEC(struct source_file *) files;
+    struct table debug_files; /* path → stamp */
 };
 
 /* `name` is as DWARF has it, with the unit's `build_folder` before it. `md5` may be NULL. The
@@ -45,8 +49,14 @@ struct source_file *sources_at(const struct sources *sources, const char *path);
 bool sources_is_own(const struct sources *sources, struct source_file *file);
 /* Asks for the text of a file if it is the user's own, and returns whether it is. */
 bool sources_need(struct sources *sources, const char *path, uint64_t line);
-/* Writes the text of each file that is named, and a note on those that are missing or differ. */
+/* Notes that a .dwo, a .dwp or a shared file was looked for at the interned `path`. Returns a stamp
+ * that changes when the file comes, goes or changes. Any thread may call it. */
+uint64_t sources_note_debug_file(struct sources *sources, const char *path);
+/* Looks for the text of each file that is named. */
+void sources_find(struct sources *sources);
+/* Writes the text that was found, and a note on those that are missing or differ. */
 void sources_write(const struct sources *sources, const char *image_path, struct writer *out);
+/* Leaves it empty, and ready for use. */
 void sources_free(struct sources *sources);
 
 #endif

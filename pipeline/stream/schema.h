@@ -292,7 +292,8 @@
     F(T, branches_unsure, NUMBER, SUM) \
     F(T, machine_branches_hit, NUMBER, SUM) /* every copy counts */ \
     F(T, machine_branches_total, NUMBER, SUM) \
-    F(T, rules, NUMBER, MAX) /* enum coverage_rules; only at LEVEL_TOTAL */
+    F(T, rules, NUMBER, MAX) /* enum coverage_rules; only at LEVEL_TOTAL */ \
+    F(T, lines_from_table, NUMBER, SUM) /* of `lines_total`; only of files and the total */
 
 /* The coverage of one thing; `level` says which of the other keys name it. */
 #define FIELDS_coverage(F, T) \
@@ -325,7 +326,8 @@
     F(T, instructions_total, NUMBER, SUM) \
     F(T, instructions_not_traced, NUMBER, SUM) \
     F(T, unsure, NUMBER, MAX) /* enum unsure_reason; then it is not counted */ \
-    F(T, is_not_traced, NUMBER, MAX) /* it has a statement, but only outside the address filter */
+    F(T, is_not_traced, NUMBER, MAX) /* it has a statement, but only outside the address filter */ \
+    F(T, is_outlined, NUMBER, MAX) /* the text decided it, and not the line table alone */
 
 /* A conditional branch of a source line, whether it ran or not. */
 #define FIELDS_line_branch(F, T) \

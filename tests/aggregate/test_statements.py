@@ -7,6 +7,7 @@ import pytest
 
 from gcov import Gcov
 from programs import CLANG, GCC, GXX, LLD, Demo, build
+from support import report
 from synth.random_source import random_source
 
 BUILDS = {"gcc": (GCC, ["-O2"]), "clang": (CLANG, ["-O2", *LLD]),
@@ -210,6 +211,15 @@ def test_every_statement_has_the_state_that_gcov_gives(tmp_path, name):
         line = line_of(PARSER, words)
         ours, theirs = Counter(both.outcomes[line]), Counter(both.expected_outcomes[line])
         assert ours.total() == theirs.total() and ours - theirs <= Counter([None]), words
+
+
+def test_the_report_says_where_it_has_only_the_line_table(tmp_path):
+    demo = Demo(build(tmp_path, {"parser.c": PARSER}))
+    assert "lines_from_table" not in report(tmp_path / "a", demo.data, "--symfs", demo.symfs)["coverage"]
+    (tmp_path / "src/parser.c").unlink()
+    coverage = report(tmp_path / "b", demo.data, "--symfs", demo.symfs)["coverage"]
+    assert coverage["lines_from_table"] == coverage["lines"]["total"] > 20
+    assert "line table alone" in (tmp_path / "b/summary.txt").read_text()
 
 
 def test_templates_count_once_and_only_if_instantiated(tmp_path):

@@ -51,6 +51,7 @@ static void join_lines(const struct side *side) {
         profile_put(side->out, RECORD_LINE, line);
         file->lines_hit += line->count > 0;
         file->lines_total += line->is_counted;
+        file->lines_from_table += line->is_counted && !line->is_outlined;
         file->lines_unsure += line->unsure != SURE;
     }
 }

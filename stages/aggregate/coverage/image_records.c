@@ -47,6 +47,7 @@ static void write_file(struct image_tally *tally, struct file_tally *file) {
     vec_each (item, &file->lines) {
         struct line_record line = item->line->line;
         line.line = shown_line(item->line);
+        line.is_outlined = item->line->is_held;
         profile_put(out, RECORD_LINE, &line);
         add_line(&tally->by_scope[file->in_scope], item->line, true);
     }

@@ -40,7 +40,10 @@ static cJSON *add_figures(cJSON *parent, const struct coverage_record *coverage,
               (struct verdict_counts){coverage->branches_hit, coverage->branches_total,
                                       coverage->branches_unsure},
               is_total);
+    if (coverage->lines_from_table)
+        view_number(figures, "lines_from_table", coverage->lines_from_table);
     if (coverage->machine_branches_total)
+
         view_ratio(figures, "machine_branches", coverage->machine_branches_hit,
                    coverage->machine_branches_total);
     view_ratio(figures, "instructions", coverage->instructions_hit, coverage->instructions_total);

@@ -1,4 +1,5 @@
 /* tracemill-decode: fragments in; addresses inside images out. */
+#include "pipeline/base/heap.h"
 #include "pipeline/cli/stage.h"
 #include "stages/decode/part.h"
 
@@ -45,5 +46,6 @@ static enum exit_code run(const struct options *options, struct error *error) {
 }
 
 int main(int argc, char **argv) {
+    heap_prefer_huge_pages();
     return stage_main(STAGE_DECODE, argc, argv, run);
 }

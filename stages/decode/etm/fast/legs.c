@@ -291,8 +291,10 @@ static const struct traced_run *recall_runs(struct legs *legs, struct flow *flow
 
 void legs_take(struct legs *legs, struct flow *flow, const struct traced_run *traced,
                size_t count) {
+    if (!count)
+        return;
     const struct traced_run *end = traced + count;
-    for (const uint8_t *at = count ? traced->strides : NULL; traced < end;) {
+    for (const uint8_t *at = traced->strides; traced < end;) {
         if (may_recall(flow) && (traced = recall_runs(legs, flow, traced, end, &at)) == end)
             return;
         if (at < traced->ending) {

@@ -1,6 +1,7 @@
 #include "stages/symbolize/line_records.h"
 
 #include "pipeline/base/intern.h"
+#include "pipeline/base/merge_sort.h"
 #include "pipeline/image/names.h"
 
 static int compare_row_keys(const void *left, const void *right) {
@@ -12,13 +13,26 @@ static int compare_row_keys(const void *left, const void *right) {
     return a->line != b->line ? compare_u64(a->line, b->line) : compare_u64(a->column, b->column);
 }
 
+static void sort_rows(struct line_row *rows, size_t count) {
+    enum { FEW = 16 };
+    if (count > FEW) {
+        merge_sort(rows, count, sizeof *rows, 0, compare_row_keys);
+        return;
+    }
+    for (size_t i = 1, at; i < count; i++) {
+        struct line_row row = rows[i];
+        for (at = i; at && compare_row_keys(&rows[at - 1], &row) > 0; at--)
+            rows[at] = rows[at - 1];
+        rows[at] = row;
+    }
+}
+
 /* Rows that arrive distinct and in the order of their keys save the next stage a long sort. */
 static void write_rows_at(const char *identity, struct line_row *rows, size_t count,
                           struct writer *out) {
     for (size_t i = 0; i < count; i++)
-        rows[i].view = (uint32_t)i;
-    if (count > 1)
-        memory_sort(rows, count, sizeof *rows, compare_row_keys);
+        rows[i].order = (uint32_t)i;
+    sort_rows(rows, count);
     for (struct line_row *row = rows; row < rows + count; row++) {
         row->file->last_line = max_u64(row->file->last_line, row->line);
         if (row + 1 < rows + count && compare_row_keys(row, row + 1) == 0)
@@ -27,7 +41,7 @@ static void write_rows_at(const char *identity, struct line_row *rows, size_t co
             writer_put_interned(out, RECORD_ROW,
                                 &(struct row_record){identity, row->address, row->size,
                                                      row->file->path, row->line, row->is_statement,
-                                                     row->column, row->view, row->discriminator});
+                                                     row->column, row->order, row->discriminator});
     }
 }
 

@@ -97,6 +97,23 @@ def test_a_unit_that_is_declined_goes_to_libdwarf(tmp_path):
     check_chains(profile, whole)
 
 
+def test_a_line_table_that_is_declined_goes_to_libdwarf(tmp_path):
+    program = build(tmp_path, DEMO, ["-O2", "-gdwarf-4"])
+    whole = shutil.copy(program, tmp_path / "whole")
+    binutils("objcopy", f"--dump-section=.debug_line={tmp_path / 'lines'}", program)
+    lines = bytearray((tmp_path / "lines").read_bytes())
+    # The last table gets a DW_LNE_define_file, of a file that no row is in.
+    last = int(re.findall(r"Offset: +(\w+)", binutils("readelf", "--debug-dump=rawline", program))[-1], 16)
+    lines += b"\0\6\3x\0\0\0\0"
+    struct.pack_into("<I", lines, last, len(lines) - last - 4)
+    (tmp_path / "lines").write_bytes(lines)
+    binutils("objcopy", f"--update-section=.debug_line={tmp_path / 'lines'}", program)
+    binutils("objcopy", "--compress-debug-sections", program)
+    profile = Profile(described(program))
+    assert profile.all("row") == Profile(described(whole)).all("row")
+    check_chains(profile, whole)
+
+
 def test_a_unit_with_more_strings_than_two_bytes_count(tmp_path):
     names = ",".join(f"n{number}" for number in range(1 << 16))
     program = build(tmp_path, {**DEMO, "demo.c": f"enum {{ {names} }} many;\n" + DEMO["demo.c"]},

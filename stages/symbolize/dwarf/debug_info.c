@@ -5,7 +5,11 @@
 #include "pipeline/base/text.h"
 #include "stages/symbolize/dwarf/reader.h"
 
+#include <malloc.h>
+
 #define UNKNOWN_FORM "a split or shared unit has a form that is not known"
+
+enum { MANY_ROWS = 1 << 20 };
 
 struct work {
     struct dwarf_reader image;
@@ -90,14 +94,12 @@ static void read_unit(struct unit_reader *reader, struct unit_job *job) {
         unit = own ? own : unit;
     }
     job->is_c = units_is_c(unit, job->is_c);
-    reader->producer = producer_of(unit->producer);
-    if (job->reads_rows)
-        lines_read(reader, job->unit);
+    job->producer = producer_of(unit->producer);
     scopes_read(reader, unit);
     job->reading = reader->reading;
     if (unit != job->unit) {
         job->imports.count = 0;
-        table_free(&reader->strings);
+        table_free(&reader->functions); /* its keys point into the file */
         units_close(&split.file);
     }
     companions_close_split(&split);
@@ -111,8 +113,8 @@ static void read_job(void *context, size_t index, size_t worker) {
 /* Its inlined functions stay, since other units may share them. */
 static void read_again_with_library(struct unit_reader *reader, struct unit_job *job) {
     struct debug_info *found = &job->found;
-    found->rows.count = found->subprograms.count = found->inlined.count = 0;
-    found->definitions.count = found->removed_lines.count = job->imports.count = 0;
+    found->subprograms.count = found->inlined.count = 0;
+    found->definitions.count = job->imports.count = 0;
     bool used_library = reader->uses_library;
     reader->uses_library = true;
     read_unit(reader, job);
@@ -135,6 +137,33 @@ static void read_jobs(struct work *work) {
                 if (!table_at(&work->planned, table_key(*unit), 0)->number++)
                     vec_push(&work->jobs, (struct unit_job){*unit, job.is_c});
         }
+    }
+}
+
+static void read_rows(void *context, size_t index, size_t worker) {
+    struct work *work = context;
+    struct unit_reader *reader = &work->readers[worker];
+    struct unit_job *job = reader->job = &work->jobs.items[index];
+    job->found.rows.count = job->found.removed_lines.count = 0;
+    reader->reading = (struct reading){job->reading.damage};
+    if (job->reads_rows)
+        lines_read(reader, job->unit);
+    job->reading = reader->reading;
+}
+
+/* Only libdwarf needs .debug_info for this, and its memory makes room for the rows. */
+static void read_line_tables(struct work *work) {
+    struct dwarf_file *file = &work->image.file;
+    struct unit_reader *reader = work->readers;
+    if (!reader->uses_library)
+        units_unload_dies(file);
+    parallel_for(reader->uses_library ? 1 : work->threads, work->jobs.count, read_rows, work);
+    reader->uses_library = true;
+    for (size_t i = 0; i < work->jobs.count; i++) {
+        if (!work->jobs.items[i].reading.is_declined)
+            continue;
+        dwarf_file_load(file, 1, &work->jobs.items[i].reading);
+        read_rows(work, i, 0);
     }
 }
 
@@ -173,8 +202,7 @@ static void close_files(struct work *work) {
     companions_close(&work->image.companions);
     for (struct unit_reader *reader = work->readers; reader < work->readers + work->threads;
          reader++) {
-        table_free(&reader->strings);
-        table_free(&reader->declarations);
+        table_free(&reader->functions);
         vec_free(&reader->spans);
         vec_free(&reader->rows);
     }
@@ -196,9 +224,12 @@ void debug_info_read(struct debug_info *info, const struct image *image,
     plan(&work, info);
     info->damage = info->damage ? info->damage : work.readers->reading.damage;
     read_jobs(&work);
+    read_line_tables(&work);
     close_files(&work);
     if (work.jobs.count)
-        gather_jobs(info, work.jobs.items, work.jobs.count);
+        gather_jobs(info, work.jobs.items, work.jobs.count, work.threads);
+    if (info->rows.count > MANY_ROWS)
+        malloc_trim(0); /* the caller's thread cannot use what the others have freed */
     vec_free(&work.jobs);
     /* The threads named them in no set order. */
     if (sources->files.count)

@@ -8,13 +8,12 @@
 #include "stages/symbolize/source/sources.h"
 
 struct line_row {
-    uint64_t address, size;
+    uint64_t address;
     struct source_file *file;
-    uint32_t line;
+    uint32_t size, line, column, discriminator;
     uint32_t order; /* among the rows, as they were read */
     bool is_statement;
     uint8_t producer; /* enum producer */
-    uint32_t column, discriminator, view;
 };
 
 /* A function as it was declared. Its name is not demangled. */
@@ -55,16 +54,16 @@ struct inlined_function {
 
 /* One stretch of an inlined copy; the fields are those of its record. */
 struct inlined_stretch {
-    uint64_t address, size, entry;
+    uint64_t address, entry;
     struct inlined_function *function;
     const char *call_file;
-    uint32_t call_line, call_column, depth;
+    uint32_t size, call_line, call_column, depth;
 };
 
 struct debug_info {
     VEC(struct line_row) rows; /* by address */
     VEC(struct subprogram) subprograms;
-    VEC(struct inlined_stretch) inlined;
+    VEC(struct inlined_stretch) inlined;              /* in the order of their records' keys */
     VEC(struct inlined_function *) inlined_functions; /* those of `inlined`; some may be equal */
     VEC(struct definition) definitions;
     VEC(struct source_line) removed_lines;
@@ -81,10 +80,16 @@ struct debug_request {
     /* If set, only the units that meet these addresses or match `unit_globs` are read. */
     const struct address_set *only;
     const struct words *unit_globs;
-    /* And removed lines. Without it, inlined copies are read only in functions that meet `only`. */
-    bool wants_definitions;
+    bool wants_definitions; /* and removed lines */
     /* Where the code is, and where it was when it was recorded. Each may be NULL. */
     const char *location, *recorded_path;
 };
+
+/* Whether the lines and inlined copies of some code are needed, in a unit that is read. */
+static inline bool debug_request_wants(const struct debug_request *request, uint64_t start,
+                                       uint64_t end) {
+    return request->wants_definitions || !request->only ||
+           address_set_meets(request->only, start, end);
+}
 
 #endif

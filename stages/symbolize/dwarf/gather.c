@@ -1,4 +1,6 @@
 /* Makes one set of tables of those of the units, whichever threads read them. */
+#include "pipeline/base/merge_sort.h"
+#include "pipeline/base/parallel.h"
 #include "stages/symbolize/dwarf/reader.h"
 
 #define vec_move_all(to, from)                                                                     \
@@ -45,12 +47,78 @@ static void gather_rows(struct debug_info *info, struct unit_job *jobs, size_t c
             highest = max_u64(highest, rows[taken - 1].address);
         }
         if (end - first > 1)
-            memory_sort(rows, taken, sizeof *rows, compare_rows);
+            merge_sort(rows, taken, sizeof *rows, 0, compare_rows);
         info->rows.count += taken;
     }
     vec_free(&runs);
     for (struct unit_job *job = jobs; job < jobs + count; job++)
         vec_free(&job->found.rows);
+}
+
+static int compare_strings(const char *a, const char *b) {
+    return a == b ? 0 : strcmp(a, b);
+}
+
+static int compare_stretches(const void *left, const void *right) {
+    const struct inlined_stretch *a = left, *b = right;
+    if (a->address != b->address)
+        return compare_u64(a->address, b->address);
+    int order =
+        a->depth != b->depth ? compare_u64(a->depth, b->depth) : compare_u64(a->size, b->size);
+    if (!order)
+        order = compare_strings(a->function->declared.origin, b->function->declared.origin);
+    if (!order)
+        order = compare_strings(a->call_file, b->call_file);
+    if (!order)
+        order = compare_u64(a->call_line, b->call_line);
+    return order ? order : compare_u64(a->call_column, b->call_column);
+}
+
+/* Each holds the stretches of one span of addresses, and is sorted by itself. */
+struct buckets {
+    struct inlined_stretch *items;
+    size_t *ends;
+};
+
+static void sort_bucket(void *context, size_t index, size_t worker) {
+    (void)worker;
+    const struct buckets *buckets = context;
+    size_t first = index ? buckets->ends[index - 1] : 0;
+    if (buckets->ends[index] - first > 1)
+        merge_sort(buckets->items + first, buckets->ends[index] - first, sizeof *buckets->items, 0,
+                   compare_stretches);
+}
+
+static void gather_inlined(struct debug_info *info, struct unit_job *jobs, size_t count,
+                           size_t threads) {
+    enum { STRETCHES_PER_BUCKET = 256 };
+    uint64_t lowest = UINT64_MAX, highest = 0, total = 0;
+    for (struct unit_job *job = jobs; job < jobs + count; job++)
+        vec_each (copy, &job->found.inlined) {
+            lowest = min_u64(lowest, copy->address);
+            highest = max_u64(highest, copy->address);
+            total++;
+        }
+    unsigned shift = 0;
+    size_t bucket_count = total / STRETCHES_PER_BUCKET + 2;
+    while ((highest - lowest) >> shift >= bucket_count)
+        shift++;
+    vec_reserve(&info->inlined, info->inlined.count + total + 1);
+    struct buckets buckets = {info->inlined.items + info->inlined.count,
+                              memory_zeroed(bucket_count + 1, sizeof(size_t))};
+    for (struct unit_job *job = jobs; job < jobs + count; job++)
+        vec_each (copy, &job->found.inlined)
+            buckets.ends[((copy->address - lowest) >> shift) + 1]++;
+    for (size_t i = 1; i < bucket_count; i++) /* each end starts at its bucket's beginning */
+        buckets.ends[i] += buckets.ends[i - 1];
+    for (struct unit_job *job = jobs; job < jobs + count; job++) {
+        vec_each (copy, &job->found.inlined)
+            buckets.items[buckets.ends[(copy->address - lowest) >> shift]++] = *copy;
+        vec_free(&job->found.inlined);
+    }
+    parallel_for(threads, bucket_count, sort_bucket, &buckets);
+    info->inlined.count += total;
+    free(buckets.ends);
 }
 
 /* Every unit that includes a header has its unused functions. */
@@ -78,13 +146,13 @@ static void drop_unused_functions(struct debug_info *info) {
     info->inlined_functions.count = kept;
 }
 
-void gather_jobs(struct debug_info *info, struct unit_job *jobs, size_t count) {
+void gather_jobs(struct debug_info *info, struct unit_job *jobs, size_t count, size_t threads) {
     struct table defined = {0};
     gather_rows(info, jobs, count);
+    gather_inlined(info, jobs, count, threads);
     for (struct unit_job *job = jobs; job < jobs + count; job++) {
         struct debug_info *found = &job->found;
         vec_move_all(&info->subprograms, &found->subprograms);
-        vec_move_all(&info->inlined, &found->inlined);
         vec_move_all(&info->inlined_functions, &found->inlined_functions);
         vec_move_all(&info->removed_lines, &found->removed_lines);
         gather_definitions(info, found, &defined);

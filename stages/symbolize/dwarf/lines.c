@@ -13,11 +13,12 @@ static void add_rows(struct unit_reader *reader, const struct unit *unit,
         if (row == first || row->file != row[-1].file)
             file = files_at(reader, unit, row->file).source;
         if (part && file && row[1].address >= row->address && row->line && row->line <= UINT32_MAX)
-            vec_push(&reader->job->found.rows,
-                     (struct line_row){row->address,
-                                       min_u64(row[1].address, part->end) - row->address, file,
-                                       (uint32_t)row->line, 0, row->is_statement,
-                                       (uint8_t)reader->producer, row->column, row->discriminator});
+            vec_push(
+                &reader->job->found.rows,
+                (struct line_row){row->address, file,
+                                  (uint32_t)(min_u64(row[1].address, part->end) - row->address),
+                                  (uint32_t)row->line, row->column, row->discriminator, 0,
+                                  row->is_statement, (uint8_t)reader->job->producer});
     }
 }
 
@@ -41,9 +42,10 @@ void lines_read(struct unit_reader *reader, const struct unit *unit) {
             continue;
         /* The linker moves a discarded function to 0 or -1, from where its rows may run on into
          * real code. */
-        if (code_part_at(request->code, first->address))
+        bool is_code = code_part_at(request->code, first->address);
+        if (is_code && debug_request_wants(request, first->address, row->address))
             add_rows(reader, unit, first, row);
-        else if (request->wants_definitions)
+        else if (!is_code && request->wants_definitions)
             add_removed_lines(reader, unit, first, row);
         first = row + 1;
     }

@@ -26,6 +26,7 @@ struct unit_job {
     struct unit *unit;
     bool is_c; /* or assembly */
     bool reads_rows;
+    enum producer producer;
     struct debug_info found;
     VEC(struct unit *) imports;
     struct reading reading;
@@ -35,16 +36,14 @@ struct unit_job {
 struct unit_reader {
     struct dwarf_reader *image;
     bool uses_library;
-    struct table strings;      /* as a file has it → interned */
-    struct table declarations; /* by their content */
-    struct address_set spans;  /* scratch */
-    struct table_rows rows;    /* scratch */
+    struct table functions;   /* the inlined ones, by their names and place */
+    struct address_set spans; /* scratch */
+    struct table_rows rows;   /* scratch */
 
     /* Of the unit being read. */
     struct unit_job *job;
     struct reading reading;
-    enum producer producer;
-    struct table origins; /* unit, offset of an abstract origin → declaration */
+    struct table origins; /* unit, offset of an abstract origin → inlined_function */
     struct table defined; /* file, line: where a definition of FATE_NO_CODE is known */
 };
 
@@ -57,6 +56,8 @@ struct unit_file {
 const struct dwarf_engine *units_engine(const struct unit_reader *reader, const struct unit *unit);
 /* Lists the units of a file whose sections are loaded, and reads the first DIE of each. */
 void units_open(struct unit_reader *reader, struct dwarf_file *file, size_t jobs);
+/* Frees .debug_info, until the file is loaded again. */
+void units_unload_dies(struct dwarf_file *file);
 void units_close(struct dwarf_file *file);
 /* Sets up the units of a split file, and returns the skeleton's own; NULL if it is not there. */
 struct unit *units_open_split(struct unit_reader *reader, struct dwarf_file *file,
@@ -80,6 +81,6 @@ void lines_read(struct unit_reader *reader, const struct unit *unit);
 void scopes_read(struct unit_reader *reader, struct unit *unit);
 
 /* Appends what the jobs found, in their order, and frees it. */
-void gather_jobs(struct debug_info *info, struct unit_job *jobs, size_t count);
+void gather_jobs(struct debug_info *info, struct unit_job *jobs, size_t count, size_t threads);
 
 #endif

@@ -64,20 +64,13 @@ static struct description describe(struct unit_reader *reader, const struct die 
     }
 }
 
-static const char *keep(struct unit_reader *reader, const char *string) {
-    struct table_entry *entry = table_at(&reader->strings, table_key(string), 0);
-    if (!entry->pointer)
-        entry->pointer = (void *)intern(string);
-    return entry->pointer;
+static const char *path_of(struct unit_file file) {
+    return file.source ? file.source->path : intern("");
 }
 
-static const char *path_of(struct unit_reader *reader, struct unit_file file) {
-    return file.source ? file.source->path : keep(reader, NULL);
-}
-
-static struct declaration declare(struct unit_reader *reader, struct description from) {
-    struct declaration found = {keep(reader, from.name), keep(reader, from.linkage_name),
-                                path_of(reader, from.file), from.line};
+static struct declaration declare(struct description from) {
+    struct declaration found = {intern(from.name), intern(from.linkage_name), path_of(from.file),
+                                from.line};
     if (*found.origin)
         return found;
     /* gcc gives local C++ functions no linkage name, and their plain names repeat. */
@@ -87,33 +80,34 @@ static struct declaration declare(struct unit_reader *reader, struct description
     return found;
 }
 
-static struct declaration declaration_of(struct unit_reader *reader, const struct die *die) {
+static struct description describe_origin(struct unit_reader *reader, const struct die *die) {
     struct die abstract;
     bool is_copy =
         read_at(reader, die_reference(die, AT_ABSTRACT_ORIGIN, &reader->reading), &abstract);
-    return declare(reader, describe(reader, is_copy ? &abstract : die));
+    return describe(reader, is_copy ? &abstract : die);
 }
 
-/* Most are inlined in many units. */
-static struct inlined_function *share(struct unit_reader *reader, struct declaration declared) {
-    struct table_entry *entry = table_at(&reader->declarations, table_key(declared.origin),
-                                         table_key(declared.file) ^ declared.line << 40);
-    struct inlined_function *known = entry->pointer;
-    if (known && known->declared.name == declared.name && known->declared.file == declared.file &&
-        known->declared.line == declared.line)
-        return known;
-    entry->pointer = memory_copy(&(struct inlined_function){declared}, sizeof *known);
-    vec_push(&reader->job->found.inlined_functions, entry->pointer);
+/* Most are inlined in many units. The linker stores a string once, so its place identifies it. */
+static struct inlined_function *share(struct unit_reader *reader, struct description from) {
+    uint64_t place = table_hash(table_key(from.file.source), from.line);
+    struct table_entry *entry =
+        table_at(&reader->functions, table_key(from.linkage_name ? from.linkage_name : from.name),
+                 place << 1 | (from.is_c || from.is_external));
+    if (!entry->pointer) {
+        entry->pointer =
+            memory_copy(&(struct inlined_function){declare(from)}, sizeof(struct inlined_function));
+        vec_push(&reader->job->found.inlined_functions, entry->pointer);
+    }
     return entry->pointer;
 }
 
 static struct inlined_function *function_of(struct unit_reader *reader, const struct die *copy) {
     struct die_place origin = die_reference(copy, AT_ABSTRACT_ORIGIN, &reader->reading);
     if (!origin.unit)
-        return share(reader, declaration_of(reader, copy));
+        return share(reader, describe(reader, copy));
     struct table_entry *entry = table_at(&reader->origins, table_key(origin.unit), origin.offset);
     if (!entry->pointer)
-        entry->pointer = share(reader, declaration_of(reader, copy));
+        entry->pointer = share(reader, describe_origin(reader, copy));
     return entry->pointer;
 }
 
@@ -152,11 +146,11 @@ static void read_definition(struct unit_reader *reader, const struct die *die) {
         (!own.file.is_own || is_only_called(reader, die) ||
          table_at(&reader->defined, table_key(own.file.source), own.line)->number++))
         return;
-    struct definition definition = {
-        declaration_of(reader, die),
-        keep(reader, die_string(die, AT_LINKAGE_NAME, &reader->reading)),
-        was_compiled ? FATE_REMOVED : FATE_NO_CODE,
-        .is_inline = die_number(die, AT_INLINE) >= DW_INL_declared_not_inlined};
+    struct definition definition = {declare(describe_origin(reader, die)),
+                                    intern(die_string(die, AT_LINKAGE_NAME, &reader->reading)),
+                                    was_compiled ? FATE_REMOVED : FATE_NO_CODE,
+                                    .is_inline =
+                                        die_number(die, AT_INLINE) >= DW_INL_declared_not_inlined};
     if (!*definition.symbol)
         definition.symbol = definition.declared.origin;
     if (*definition.declared.origin && *definition.declared.file)
@@ -173,12 +167,11 @@ static void read_subprogram(struct walk *walk, const struct die *die, struct sco
             read_definition(reader, die);
         return;
     }
-    struct declaration declared = declaration_of(reader, die);
+    struct declaration declared = declare(describe_origin(reader, die));
     vec_each (span, &reader->spans) {
         vec_push(&walk->found->subprograms, (struct subprogram){span->start, span->end, declared,
                                                                 span == reader->spans.items});
-        if (request->wants_definitions || !request->only ||
-            address_set_meets(request->only, span->start, span->end))
+        if (debug_request_wants(request, span->start, span->end))
             scope->origin = declared.origin;
     }
 }
@@ -195,7 +188,7 @@ static void read_inlined(struct walk *walk, const struct die *die, struct scope 
     struct inlined_stretch copy = {
         .depth = ++scope->inline_depth,
         .function = function_of(reader, die),
-        .call_file = path_of(reader, file_of(reader, die, AT_CALL_FILE)),
+        .call_file = path_of(file_of(reader, die, AT_CALL_FILE)),
         .call_line = (uint32_t)die_number(die, AT_CALL_LINE),
         .call_column = (uint32_t)die_number(die, AT_CALL_COLUMN),
         .entry = entry_of(die, read_stretches(walk, die), &reader->reading),
@@ -211,7 +204,7 @@ static void read_inlined(struct walk *walk, const struct die *die, struct scope 
         vec_push(&reader->spans, (struct address_span){copy.entry, copy.entry});
     vec_each (span, &reader->spans) {
         copy.address = span->start;
-        copy.size = span->end - span->start;
+        copy.size = (uint32_t)(span->end - span->start);
         vec_push(&walk->found->inlined, copy);
         copy.entry = 0;
     }

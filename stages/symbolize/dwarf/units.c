@@ -52,6 +52,12 @@ void units_open(struct unit_reader *reader, struct dwarf_file *file, size_t jobs
     reader->uses_library = used_library;
 }
 
+void units_unload_dies(struct dwarf_file *file) {
+    library_close(file);
+    debug_section_free(&file->stored[DEBUG_INFO]);
+    file->sections[DEBUG_INFO] = (struct bytes){0};
+}
+
 void units_close(struct dwarf_file *file) {
     fast_close(file);
     library_close(file);

@@ -1,7 +1,7 @@
 /* Turns each abbreviation (DWARF 5, 7.5.3) into the few steps that read a DIE of it. */
 #include "stages/symbolize/dwarf/fast/parts.h"
 
-enum { MOST_ATTRIBUTES = 255 };
+enum { MOST_ATTRIBUTES = 255, FIRST_VENDOR_FORM = 0x1f00 };
 
 enum encoding encoding_of(uint64_t form, const struct unit *unit) {
     /* clang-format off */
@@ -43,7 +43,8 @@ enum encoding encoding_of(uint64_t form, const struct unit *unit) {
     /* clang-format on */
 }
 
-static void read_attributes(struct abbreviations *table, struct abbreviation *entry,
+/* False if it is damaged. */
+static bool read_attributes(struct abbreviations *table, struct abbreviation *entry,
                             struct cursor *rest) {
     uint32_t skip = 0;
     for (unsigned count = 0;; count++) {
@@ -54,7 +55,10 @@ static void read_attributes(struct abbreviations *table, struct abbreviation *en
                             (uint8_t)encoding_of(form, table->unit),
                             form == DW_FORM_implicit_const ? cursor_signed_varint(rest) : 1};
         bool is_fixed = step.encoding <= 8;
-        table->is_declined |= step.encoding == ENCODING_UNKNOWN || count > MOST_ATTRIBUTES;
+        if (step.encoding == ENCODING_UNKNOWN || count > MOST_ATTRIBUTES) {
+            table->is_declined = form == DW_FORM_indirect || form >= FIRST_VENDOR_FORM;
+            return false;
+        }
         entry->present |= 1U << step.attribute;
         if (step.attribute == AT_SIBLING && form == DW_FORM_ref4)
             entry->sibling_at = entry->size;
@@ -66,6 +70,7 @@ static void read_attributes(struct abbreviations *table, struct abbreviation *en
     }
     if (skip)
         vec_push(&table->steps, (struct step){skip, .attribute = AT_OTHER});
+    return true;
 }
 
 void abbreviations_read(struct abbreviations *table) {
@@ -78,7 +83,8 @@ void abbreviations_read(struct abbreviations *table) {
                                      .first_step = (uint32_t)table->steps.count,
                                      .sibling_at = SIZE_VARIES};
         entry.has_children = cursor_u8(&rest);
-        read_attributes(table, &entry, &rest);
+        if (!read_attributes(table, &entry, &rest))
+            break;
         entry.step_count = (uint32_t)table->steps.count - entry.first_step;
         entry.may_hold_code = die_may_hold_code(entry.tag, entry.present);
         is_sorted &= !table->list.count || vec_last(&table->list)->code < code;

@@ -1,5 +1,6 @@
-/* The fast engine, for DWARF 2 to 5. It declines DW_FORM_indirect, forms of other vendors than GNU,
- * and the line tables of other versions or of VLIW machines. */
+/* The fast engine, for DWARF 2 to 5. It declines DW_FORM_indirect, the forms of other vendors than
+ * GNU, DW_LNE_define_file and the line tables of VLIW machines. What is plainly damaged it does not
+ * decline, since libdwarf could make no more of it. */
 #ifndef TRACEMILL_SYMBOLIZE_DWARF_FAST_FAST_H
 #define TRACEMILL_SYMBOLIZE_DWARF_FAST_FAST_H
 

@@ -18,7 +18,7 @@ static bool read_header(const struct unit *unit, struct line_header *header,
     header->unit = *unit;
     struct cursor table = cursor_contribution(&rest, &header->unit.offset_size);
     uint16_t version = cursor_u16(&table);
-    if (table.overrun)
+    if (table.overrun || version < 2 || version > 5)
         return reading_fail(reading, BAD_HEADER);
     header->unit.version = (uint8_t)version;
     cursor_take(&table, version >= 5 ? 2 : 0); /* address_size, segment_selector_size */
@@ -26,7 +26,7 @@ static bool read_header(const struct unit *unit, struct line_header *header,
         cursor_over(cursor_take(&table, cursor_number(&table, header->unit.offset_size)));
     header->minimum_instruction_length = cursor_u8(&fields);
     uint8_t maximum_operations_per_instruction = version >= 4 ? cursor_u8(&fields) : 1;
-    if (version < 2 || version > 5 || maximum_operations_per_instruction > 1)
+    if (maximum_operations_per_instruction > 1)
         return reading_decline(reading);
     header->default_is_stmt = cursor_u8(&fields);
     header->line_base = (int8_t)cursor_u8(&fields);

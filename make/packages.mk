@@ -5,7 +5,7 @@ LIBRARIES := libc6-dev:stdio.h libopencsd-dev:opencsd/c_api/opencsd_c_api.h \
 	libdwarf-dev:libdwarf/libdwarf.h libcjson-dev:cjson/cJSON.h libelf-dev:gelf.h \
 	libzstd-dev:zstd.h libarchive-dev:archive.h libxxhash-dev:xxhash.h \
 	libiberty-dev:libiberty/demangle.h llvm-dev:llvm-c/Disassembler.h zlib1g-dev:zlib.h \
-	libdeflate-dev:libdeflate.h
+	libdeflate-dev:libdeflate.h libdebuginfod-dev:elfutils/debuginfod.h
 LIBRARY_PACKAGES := $(foreach pair,$(LIBRARIES),$(firstword $(subst :, ,$(pair))))
 BUILD_PACKAGES := gcc g++ pkg-config gnuplot-nox $(LIBRARY_PACKAGES)
 DEB_PACKAGES := dpkg-dev

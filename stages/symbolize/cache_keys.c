@@ -3,6 +3,7 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
+#include "pipeline/image/find/servers.h"
 
 #include <elf.h>
 
@@ -64,6 +65,7 @@ static void add_filters(struct cache_key *key, const struct input_part *part) {
 static const char *places_of(const struct options *options, const struct image *code,
                              const struct image *debug) {
     struct cache_key key = {0};
+    cache_key_add_number(&key, servers_are_named());
     vec_each (root, &options->symfs)
         cache_key_add_string(&key, path_absolute(*root));
     cache_key_add_string(&key, path_absolute(code->location));

@@ -173,7 +173,8 @@ static enum image_detail describe_or_replay(const struct subjects *subjects,
                                             struct writer *out) {
     const struct image_record *record = &subject->record;
     struct sources sources = {subjects->options,
-                              record->is_kernel || scope_is_system_image(record->path)};
+                              record->is_kernel || scope_is_system_image(record->path),
+                              files.code->build_id};
     struct image_keys keys = keys_of(subjects, subject, files.code, files.debug);
     struct description_entry entry = {keys.cache, keys.recording, keys.places};
     cache_key_add_number(&entry.key, writer_compresses(out));

@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* An archive may unpack to this much, plus so many times its own size. */
@@ -23,8 +24,8 @@ enum { FREE_ALLOWANCE = 64 << 20, MAX_RATIO = 40, BLOCK_SIZE = 1 << 16 };
 #define LIBARCHIVE_CALLS(X) \
     X(read_new) X(read_free) X(read_support_format_tar) X(read_support_format_raw) X(read_support_filter_bzip2) \
     X(read_support_filter_gzip) X(read_support_filter_xz) X(read_support_filter_zstd) \
-    X(read_open_fd) X(read_next_header) X(read_data) X(error_string) X(entry_pathname) \
-    X(entry_size) X(entry_filetype)
+    X(read_open_fd) X(read_open_memory) X(read_next_header) X(read_data) X(error_string) \
+    X(entry_pathname) X(entry_size) X(entry_filetype)
 /* clang-format on */
 #define DECLARE_CALL(name) __typeof__(archive_##name) *(name);
 #define LOAD_CALL(name)                                                                            \
@@ -58,7 +59,7 @@ struct image_archive {
     bool started, finished;
     uint64_t allowance;
     VEC(struct member) members;
-    bool is_one_file;
+    struct bytes packed; /* a lone compressed file, in place of a tar file at `path` */
     const char *kallsyms_key;
     struct bytes kallsyms;
 };
@@ -87,21 +88,24 @@ static void start(struct image_archive *archive) {
         give_up(archive, LIBARCHIVE " is not installed");
         return;
     }
-    archive->descriptor = file_open_regular(archive->path);
-    off_t size = archive->descriptor < 0 ? -1 : lseek(archive->descriptor, 0, SEEK_END);
-    if (size < 0 || lseek(archive->descriptor, 0, SEEK_SET) != 0) {
+    struct bytes packed = archive->packed;
+    struct stat status = {.st_size = (off_t)packed.size};
+    if (!packed.size && ((archive->descriptor = file_open_regular(archive->path)) < 0 ||
+                         fstat(archive->descriptor, &status) != 0)) {
         give_up(archive, strerror(errno));
         return;
     }
-    archive->allowance = FREE_ALLOWANCE + (uint64_t)size * MAX_RATIO;
+    archive->allowance = FREE_ALLOWANCE + (uint64_t)status.st_size * MAX_RATIO;
     archive->reader = library.read_new();
-    (archive->is_one_file ? library.read_support_format_raw
-                          : library.read_support_format_tar)(archive->reader);
+    (packed.size ? library.read_support_format_raw
+                 : library.read_support_format_tar)(archive->reader);
     library.read_support_filter_bzip2(archive->reader);
     library.read_support_filter_gzip(archive->reader);
     library.read_support_filter_xz(archive->reader);
     library.read_support_filter_zstd(archive->reader);
-    if (library.read_open_fd(archive->reader, archive->descriptor, BLOCK_SIZE) != ARCHIVE_OK)
+    if ((packed.size ? library.read_open_memory(archive->reader, packed.data, packed.size)
+                     : library.read_open_fd(archive->reader, archive->descriptor, BLOCK_SIZE)) !=
+        ARCHIVE_OK)
         give_up(archive, library.error_string(archive->reader));
 }
 
@@ -129,7 +133,7 @@ static const char *copy_member(struct image_archive *archive, struct bytes *cont
     /* A lone compressed file does not state its size beforehand. */
     for (uint64_t total = 0; (size = library.read_data(archive->reader, block, BLOCK_SIZE)) > 0;
          total += (uint64_t)size)
-        if ((archive->is_one_file && total > archive->allowance) ||
+        if ((archive->packed.size && total > archive->allowance) ||
             !file_write_all(memory, block, (size_t)size))
             break;
     const char *cause = NULL;
@@ -211,17 +215,26 @@ struct bytes image_archive_kallsyms(struct image_archive *archive, const char *b
     return archive->kallsyms_key == build_id_key(build_id) ? archive->kallsyms : (struct bytes){0};
 }
 
-struct image *image_open_compressed(const char *path) {
-    struct image_archive archive = {path, .descriptor = -1, .is_one_file = true};
+struct image *image_unpack(struct bytes packed, const char *location) {
+    struct image_archive archive = {location, .descriptor = -1, .packed = packed};
     struct archive_entry *entry;
     struct bytes content = {0};
-    if (file_exists(path))
+    if (packed.size)
         start(&archive);
     bool is_read = archive.reader &&
                    library.read_next_header(archive.reader, &entry) == ARCHIVE_OK &&
                    !copy_member(&archive, &content);
     finish(&archive);
-    return is_read ? image_adopt(content, path) : NULL;
+    return is_read ? image_adopt(content, location) : NULL;
+}
+
+struct image *image_open_compressed(const char *path) {
+    struct bytes packed;
+    if (!file_map(path, &packed))
+        return NULL;
+    struct image *image = image_unpack(packed, path);
+    file_unmap(packed);
+    return image;
 }
 
 const char *image_archive_complaint(struct image_archive *archive) {

@@ -21,6 +21,8 @@ const struct image *image_archive_find(struct image_archive *archive, const char
 struct bytes image_archive_kallsyms(struct image_archive *archive, const char *build_id);
 /* Opens an ELF file that is compressed with xz, zstd or gzip, as kernel modules are; or NULL. */
 struct image *image_open_compressed(const char *path);
+/* The same for one in memory, which is not needed afterwards. */
+struct image *image_unpack(struct bytes packed, const char *location);
 /* Why reading stopped early, as a sentence; NULL if it did not. */
 const char *image_archive_complaint(struct image_archive *archive);
 

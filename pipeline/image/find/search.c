@@ -4,12 +4,18 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "pipeline/image/build_id.h"
+#include "pipeline/image/find/servers.h"
 #include "pipeline/image/kernel/kallsyms.h"
+#include "pipeline/image/kernel/module.h"
 
+#include <dirent.h>
 #include <elf.h>
 #include <zlib.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
+
+/* Of build IDs in hex: MD5 and UUID; lld's fast hash. */
+static const int short_lengths[] = {32, 16};
 
 static void add_cache(struct search_path *search_path, const char *folder) {
     if (file_is_directory(folder))
@@ -49,9 +55,9 @@ void search_path_free(struct search_path *search_path) {
     for (struct table_entry *file = NULL; (file = table_next(&search_path->files, file));)
         image_close(file->pointer);
     table_free(&search_path->files);
-    vec_each (image, &search_path->bare_code)
+    vec_each (image, &search_path->made)
         image_close(*image);
-    vec_free(&search_path->bare_code);
+    vec_free(&search_path->made);
     vec_each (archive, &search_path->archives)
         image_archive_close(*archive);
     vec_free(&search_path->archives);
@@ -134,7 +140,6 @@ static bool try_caches_as(struct search *search, const char *path, const char *i
 }
 
 static bool try_caches(struct search *search, const char *path) {
-    static const int short_lengths[] = {32, 16}; /* MD5 and UUID; lld's fast hash */
     const char *id = search->build_id;
     if (!build_id_is_valid(id))
         return false;
@@ -191,7 +196,7 @@ static bool try_loaded(struct search *search, const char *path, uint64_t address
         return try_file(search, path);
     struct image *image = image_of_code(code, address, path);
     image->borrows_content = false;
-    vec_push(&search->search_path->bare_code, image);
+    vec_push(&search->search_path->made, image);
     return consider(search, image);
 }
 
@@ -207,11 +212,69 @@ static bool try_firmware(struct search *search, const char *path) {
            try_loaded(search, path_below(origin, file), address);
 }
 
+/* perf pads a short ID with zeros, which a server does not expect. */
+static bool try_servers(struct search *search, const char *(*find)(const char *build_id)) {
+    const char *id = search->build_id, *path = find(id);
+    for (size_t i = 0; !path && i < COUNT_OF(short_lengths); i++) {
+        const char *unpadded = intern_format("%.*s", short_lengths[i], id);
+        if (unpadded != id && build_id_key(unpadded) == id)
+            path = find(unpadded);
+    }
+    return path && try_file(search, path);
+}
+
+/* Adds each file at `folder`/`before`RELEASE`after`. */
+static void add_releases(struct words *paths, const char *folder, const char *before,
+                         const char *after) {
+    struct dirent **names;
+    int count = scandir(folder, &names, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        const char *name = names[i]->d_name;
+        if (name[0] != '.' && string_starts_with(name, before)) {
+            const char *path = intern_format("%s/%s%s", folder, name, after);
+            if (file_exists(path))
+                vec_push(paths, path);
+        }
+        free(names[i]);
+    }
+    if (count >= 0)
+        free(names);
+}
+
+/* Where the debug packages of Debian, Ubuntu and Fedora put vmlinux. Without a build ID there is no
+ * choosing between several. */
+static bool try_kernel_packages(struct search *search) {
+    struct words paths = {0};
+    vec_each (root, &search->search_path->options->symfs) {
+        add_releases(&paths, path_below(*root, DEBUG_ROOT "/boot"), "vmlinux-", "");
+        add_releases(&paths, path_below(*root, DEBUG_ROOT "/lib/modules"), "", "/vmlinux");
+        add_releases(&paths, path_below(*root, DEBUG_ROOT "/usr/lib/modules"), "", "/vmlinux");
+    }
+    bool can_choose = true, is_found = false;
+    vec_each (path, &paths)
+        can_choose &= *search->build_id || path_absolute(*path) == path_absolute(*paths.items);
+    vec_each (path, &paths)
+        is_found = is_found || (can_choose && try_file(search, *path));
+    vec_free(&paths);
+    return is_found;
+}
+
+/* `stem` is the module's path up to ".ko". It may start with /lib or /usr/lib, here as there. */
+static bool try_module_packages(struct search *search, const char *stem) {
+    static const char *const folders[] = {DEBUG_ROOT, DEBUG_ROOT "/usr"};
+    const char *rest = stem + (string_starts_with(stem, "/usr/") ? strlen("/usr") : 0);
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (try_symfs(search, intern_format("%s/%s.ko", folders[i], rest)) ||
+            try_symfs(search, intern_format("%s/%s.ko.debug", folders[i], rest)))
+            return true;
+    return false;
+}
+
 static bool try_kernel(struct search *search) {
     const char *vmlinux = search->search_path->options->vmlinux;
     return (vmlinux && try_file(search, intern(vmlinux))) || try_caches(search, KERNEL_PATH) ||
            try_symfs(search, "/vmlinux") || try_symfs(search, "/boot/vmlinux") ||
-           try_archives(search);
+           try_kernel_packages(search) || try_archives(search);
 }
 
 /* A module may be at hand under any of its compressed names, or none. */
@@ -224,16 +287,20 @@ static bool try_module(struct search *search, const char *path, const char *modu
     for (size_t i = 0; i < COUNT_OF(suffixes); i++)
         if (try_everywhere(search, intern_format("%s%s", stem, suffixes[i])))
             return true;
-    return false;
+    return try_module_packages(search, stem);
 }
 
 struct finding search_for_code(struct search_path *search_path, const char *path,
                                const char *build_id) {
     struct search search = {search_path, build_id};
     const char *module = kernel_module_name(path);
-    if (string_equals(path, KERNEL_PATH) ? try_kernel(&search)
-        : module                         ? try_module(&search, path, module)
-                 : try_firmware(&search, path) || try_everywhere(&search, path))
+    bool is_kernel = string_equals(path, KERNEL_PATH);
+    bool is_at_hand = is_kernel ? try_kernel(&search)
+                      : module  ? try_module(&search, path, module)
+                                : try_firmware(&search, path) || try_everywhere(&search, path);
+    /* A distribution's vmlinux is filed as a debug file, and has the code too. */
+    if (is_at_hand || try_servers(&search, servers_find_code) ||
+        (is_kernel && try_servers(&search, servers_find_debug)))
         return (struct finding){search.found, *build_id ? IMAGE_VERIFIED : IMAGE_UNVERIFIED,
                                 image_identity(search.found)};
     return (struct finding){NULL, search.second_best ? IMAGE_WRONG : IMAGE_MISSING,
@@ -265,9 +332,29 @@ static bool try_debug_link(struct search *search, const char *path) {
     return try_symfs(search, name);
 }
 
+static const struct image *keep(struct search_path *search_path, struct image *image) {
+    if (image)
+        vec_push(&search_path->made, image);
+    return image;
+}
+
+/* MiniDebugInfo: an ELF file, compressed with xz, with the symbols that .dynsym lacks. */
+static const struct image *unpack_symbols(struct search_path *search_path,
+                                          const struct image *image) {
+    const struct section *packed = image_section(image, ".gnu_debugdata");
+    return packed ? keep(search_path, image_unpack(packed->content, image->location)) : NULL;
+}
+
 const struct image *search_for_debug(struct search_path *search_path, const char *path,
                                      const struct image *image) {
     struct search search = {search_path, image->build_id, image};
-    bool found = try_debug_link(&search, path) || try_everywhere(&search, intern(path));
-    return found ? search.found : search.second_best;
+    const char *module = kernel_module_name(path);
+    bool is_found = try_debug_link(&search, path) || try_everywhere(&search, intern(path)) ||
+                    (module && try_module(&search, path, module)) ||
+                    (string_equals(path, KERNEL_PATH) && try_kernel(&search)) ||
+                    try_servers(&search, servers_find_debug);
+    const struct image *found = is_found ? search.found : search.second_best;
+    if (found && found->type == ET_REL && image->type == ET_REL)
+        return keep(search_path, kernel_module_link_debug(found, image));
+    return found ? found : unpack_symbols(search_path, image);
 }

@@ -12,8 +12,8 @@ struct search_path {
     const char *origin;  /* the recording's path, or empty */
     struct words caches; /* folders that hold a .build-id tree */
     VEC(struct image_archive *) archives;
-    struct table files;            /* path → image */
-    VEC(struct image *) bare_code; /* of --load and of memory dumps */
+    struct table files;       /* path → image */
+    VEC(struct image *) made; /* in memory: bare code, and unpacked or linked debug files */
 };
 
 /* It owns the images that searches return, and is for one thread at a time. */

@@ -118,13 +118,7 @@ static void relocate_section(struct image *image, const struct section *entries)
     }
 }
 
-struct image *kernel_module_link(const struct image *file, const struct kallsyms *kallsyms,
-                                 const char *name) {
-    struct image *image = file->is_64_bit ? image_writable_copy(file) : NULL;
-    if (!image)
-        return NULL;
-    place_sections(image);
-    place_by_symbols(image, kallsyms, name);
+static struct image *link_placed(struct image *image) {
     vec_each (section, &image->sections)
         if (section->type == SHT_SYMTAB)
             move_symbols(image, section);
@@ -143,4 +137,32 @@ struct image *kernel_module_link(const struct image *file, const struct kallsyms
     }
     address_set_join(&image->unlinked);
     return image;
+}
+
+struct image *kernel_module_link(const struct image *file, const struct kallsyms *kallsyms,
+                                 const char *name) {
+    struct image *image = file->is_64_bit ? image_writable_copy(file) : NULL;
+    if (!image)
+        return NULL;
+    place_sections(image);
+    place_by_symbols(image, kallsyms, name);
+    return link_placed(image);
+}
+
+/* Stripping keeps the loaded sections, in their order. */
+struct image *kernel_module_link_debug(const struct image *file, const struct image *linked) {
+    struct image *image = file->is_64_bit ? image_writable_copy(file) : NULL;
+    if (!image)
+        return NULL;
+    size_t next = 0;
+    vec_each (section, &image->sections) {
+        if (!(section->flags & SHF_ALLOC))
+            continue;
+        while (next < linked->sections.count && !(linked->sections.items[next].flags & SHF_ALLOC))
+            next++;
+        bool is_same = next < linked->sections.count &&
+                       string_equals(linked->sections.items[next].name, section->name);
+        section->address = is_same ? linked->sections.items[next++].address : ELSEWHERE;
+    }
+    return link_placed(image);
 }

@@ -9,5 +9,7 @@
  * kallsyms, which may be empty, says where sections went. NULL for a 32-bit module. */
 struct image *kernel_module_link(const struct image *file, const struct kallsyms *kallsyms,
                                  const char *name);
+/* A copy of a module's separate debug file, to match the module as it was `linked`. */
+struct image *kernel_module_link_debug(const struct image *file, const struct image *linked);
 
 #endif

@@ -94,7 +94,7 @@ void description_end(struct description_entry *entry, const struct sources *sour
     writer_emit(entry->copy, source, cache_key_name(entry->key), text_bytes(&conditions));
     text_free(&conditions);
     struct error ignored;
-    if (writer_finish(entry->copy, &ignored))
+    if (writer_finish(entry->copy, &ignored) && !sources->awaits_debug_file)
         cache_commit(entry->cache, &entry->draft);
     else
         output_file_discard(&entry->draft);

@@ -3,6 +3,7 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
+#include "pipeline/image/find/servers.h"
 
 static void add_path(struct words *paths, const char *path) {
     vec_each (known, paths)
@@ -74,6 +75,17 @@ static bool has_id(const struct image *image, const char *id) {
     return (link.is_own ? link.id : image->build_id) == id;
 }
 
+static void fetch_supplement(struct companions *companions, const char *id) {
+    const char *path = servers_find_debug(id);
+    struct image *found = path ? image_open(path) : NULL;
+    if (found && has_id(found, id)) {
+        companions->supplement_image = found;
+        return;
+    }
+    image_close(found);
+    companions->request->sources->awaits_debug_file = servers_are_named();
+}
+
 const char *companions_open(struct companions *companions, const struct image *image,
                             const struct debug_request *request) {
     *companions = (struct companions){request, image};
@@ -96,6 +108,8 @@ const char *companions_open(struct companions *companions, const struct image *i
             image_close(found);
     }
     vec_free(&paths);
+    if (!companions->supplement_image)
+        fetch_supplement(companions, link.id);
     return companions->supplement_image ? NULL : link.name;
 }
 

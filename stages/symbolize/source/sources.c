@@ -5,6 +5,7 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
+#include "pipeline/image/find/servers.h"
 #include "stages/symbolize/source/roots.h"
 
 #include <pthread.h>
@@ -102,6 +103,9 @@ struct source_file *sources_name(struct sources *sources, const char *name,
             vec_push(&sources->files, known->pointer);
         }
         named->pointer = known->pointer;
+        struct source_file *file = known->pointer;
+        if (!file->built_as || strcmp(name, file->built_as) < 0)
+            file->built_as = intern(name);
     }
     struct source_file *file = named->pointer;
     if (md5 && !file->has_md5 && memcmp(md5, unset, MD5_SIZE) != 0) {
@@ -154,7 +158,7 @@ void sources_free(struct sources *sources) {
     table_free_pointers(&sources->by_path);
     vec_free(&sources->files);
     table_free(&sources->debug_files);
-    *sources = (struct sources){sources->options, sources->is_of_system};
+    *sources = (struct sources){sources->options, sources->is_of_system, sources->build_id};
 }
 
 static bool matches(const struct source_file *file, struct bytes text) {
@@ -169,11 +173,9 @@ static bool matches(const struct source_file *file, struct bytes text) {
     return lines >= file->last_line;
 }
 
-static bool try_path(const struct sources *sources, struct source_file *file, const char *path) {
-    const struct words *roots = &sources->options->source_roots;
+static bool try_text(struct source_file *file, const char *path) {
     struct bytes text;
-    if (!is_named_like_source(path) || (roots->count && !roots_hold(roots, path)) ||
-        !file_map(path, &text))
+    if (!file_map(path, &text))
         return false;
     if (text.size && text.size <= MAX_SOURCE_SIZE && !memchr(text.data, 0, text.size)) {
         file->has_text = matches(file, text);
@@ -184,12 +186,34 @@ static bool try_path(const struct sources *sources, struct source_file *file, co
     return file->has_text;
 }
 
+static bool try_path(const struct sources *sources, struct source_file *file, const char *path) {
+    const struct words *roots = &sources->options->source_roots;
+    return is_named_like_source(path) && (!roots->count || roots_hold(roots, path)) &&
+           try_text(file, path);
+}
+
 static void search_symfs(const struct sources *sources, struct source_file *file,
                          const char *path) {
     vec_each (root, &sources->options->symfs)
         if (try_path(sources, file, path_below(*root, path)))
             return;
     try_path(sources, file, path);
+}
+
+/* A server that lacks the first few does not have the build, and each question takes time. */
+static void ask_servers(const struct sources *sources) {
+    enum { MOST_FIRST_MISSES = 16 };
+    size_t asked = 0, answered = 0;
+    vec_each (each, &sources->files) {
+        struct source_file *file = *each;
+        if (!file->last_line || file->has_text || !has_source_name(file->built_as) ||
+            !sources_is_own(sources, file))
+            continue;
+        if (asked++ == MOST_FIRST_MISSES && !answered)
+            return;
+        const char *path = servers_find_source(sources->build_id, path_normalize(file->built_as));
+        answered += path && try_text(file, path);
+    }
 }
 
 void sources_find(struct sources *sources) {
@@ -202,6 +226,8 @@ void sources_find(struct sources *sources) {
         if (!file->location && unmapped != file->path)
             search_symfs(sources, file, unmapped);
     }
+    if (servers_are_named() && sources->build_id && !sources->options->source_roots.count)
+        ask_servers(sources);
 }
 
 enum outcome { TEXT_MISSING, TEXT_DIFFERS, TEXT_WRITTEN };

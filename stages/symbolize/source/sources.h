@@ -10,8 +10,9 @@
 enum { MD5_SIZE = 16 };
 
 struct source_file {
-    const char *path;   /* after --source-map and --source-root */
-    uint64_t last_line; /* the highest that a record names; 0 if none does */
+    const char *path;     /* after --source-map and --source-root */
+    const char *built_as; /* before them; the least, if it has several names */
+    uint64_t last_line;   /* the highest that a record names; 0 if none does */
     enum { OWNER_UNKNOWN, OWNER_USER, OWNER_SYSTEM } owner;
     /* Set by sources_find(). */
     bool has_text, differs;
@@ -28,15 +29,17 @@ struct path_move {
 /* `path` itself if the move does not apply. */
 const char *path_moved(struct path_move move, const char *path);
 
-/* Zero all but the first two to start. */
+/* Zero all but the first three to start. */
 struct sources {
     const struct options *options;
-    bool is_of_system; /* the image is a system library or the kernel */
+    bool is_of_system;    /* the image is a system library or the kernel */
+    const char *build_id; /* for debuginfod; may be NULL */
     struct table by_name, by_path;
     struct links links;
     struct path_move unmapping; /* undoes -ffile-prefix-map, where the image shows how */
     VEC(struct source_file *) files;
     struct table debug_files; /* path → stamp */
+    bool awaits_debug_file;   /* a server lacked one, and may have it next time */
 };
 
 /* `name` is as DWARF has it, with the unit's `build_folder` before it. `md5` may be NULL. The

@@ -36,7 +36,7 @@ def encode_records(records, layouts):
         out.extend(_varint(number) + _varint(len(body)) + body)
 
     def encode(kind, value):
-        if kind in ("NUMBER", "HEX"):
+        if kind in ("NUMBER", "HEX", "SMALL"):
             return _varint(value or 0)
         value = value.encode() if isinstance(value, str) else value or b""
         if kind == "BYTES":

@@ -67,9 +67,12 @@ static void add(struct grouping *grouping, struct place place, const void *row, 
 }
 
 /* Facts mostly come in order, so the answer is near the last one. */
+enum { NEARBY = 16 };
 #define advance(slice, passed, to)                                                                 \
     do {                                                                                           \
-        if ((passed) < (slice).count && (slice).items[passed].address <= (to))                     \
+        for (int step = 0;                                                                         \
+             step < NEARBY && (passed) < (slice).count && (slice).items[passed].address <= (to);   \
+             step++)                                                                               \
             (passed)++;                                                                            \
         if (((passed) && (slice).items[(passed)-1].address > (to)) ||                              \
             ((passed) < (slice).count && (slice).items[passed].address <= (to)))                   \

@@ -19,7 +19,8 @@ static cJSON *field_to_json(const struct field *field, const void *record, struc
     value->size = 0;
     switch (field->kind) {
     case FIELD_NUMBER:
-        text_add_decimal(value, *field_number(field, record));
+    case FIELD_SMALL:
+        text_add_decimal(value, field_get(field, record));
         return cJSON_CreateRaw(text_string(value)); /* a double would round it */
     case FIELD_HEX:
         text_add_hex(value, *field_number(field, record));

@@ -14,6 +14,7 @@ enum column_kind {
     COLUMN_STRINGS, /* 0 is the empty one; the others are numbered in the order of their first use
                      */
     COLUMN_SIZES,   /* of a field of bytes */
+    COLUMN_CODE_SIZES, /* of one that has been through call_filter() */
 };
 
 static inline enum column_kind column_kind_of(const struct field *field) {
@@ -38,6 +39,10 @@ struct column {
     size_t other;
     uint64_t *values;
 };
+
+static inline bool column_has_sizes(const struct column *column) {
+    return column->kind == COLUMN_SIZES || column->kind == COLUMN_CODE_SIZES;
+}
 
 /* A zeroed one is ready. */
 struct column_coder {

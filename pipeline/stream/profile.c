@@ -12,7 +12,7 @@ static int compare_field(const struct field *field, const void *left, const void
         return record_compare_strings(*field_string(field, left), *field_string(field, right));
     if (field->kind == FIELD_BYTES)
         return record_compare_bytes(*field_bytes(field, left), *field_bytes(field, right));
-    return compare_u64(*field_number(field, left), *field_number(field, right));
+    return compare_u64(field_get(field, left), field_get(field, right));
 }
 
 static int compare_first_keys(const struct record_layout *layout, size_t keys, const void *left,
@@ -38,6 +38,7 @@ static void free_bytes(const struct record_layout *layout, void *record) {
 static void swap_field(const struct field *field, void *left, void *right) {
     size_t size = field->kind == FIELD_BYTES    ? sizeof(struct bytes)
                   : field->kind == FIELD_STRING ? sizeof(char *)
+                  : field->kind == FIELD_SMALL  ? sizeof(uint32_t)
                                                 : sizeof(uint64_t);
     char spare[sizeof(struct bytes)];
     memcpy(spare, (char *)left + field->offset, size);
@@ -220,14 +221,27 @@ static unsigned turn_of(size_t type) {
     return type == RECORD_IMAGE_TEXT ? 0 : record_layout(type)->class != CLASS_DERIVED ? 1 : 2;
 }
 
-void profile_write(const struct profile *profile, struct writer *writer) {
+/* `spent` is the profile itself if it is to be emptied on the way, or else NULL. */
+static void write_in_turn(const struct profile *profile, struct writer *writer,
+                          struct profile *spent) {
     for (unsigned turn = 0; turn < 3; turn++) {
         for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++) {
             const struct record_array *array = &profile->arrays[type];
-            if (array->count && turn_of(type) == turn)
-                writer_put_all(writer, (enum record_type)type, array->items, array->count);
+            if (!array->count || turn_of(type) != turn)
+                continue;
+            writer_put_all(writer, (enum record_type)type, array->items, array->count);
+            if (spent)
+                profile_clear_type(spent, (enum record_type)type);
         }
     }
+}
+
+void profile_write(const struct profile *profile, struct writer *writer) {
+    write_in_turn(profile, writer, NULL);
+}
+
+void profile_drain(struct profile *profile, struct writer *writer) {
+    write_in_turn(profile, writer, profile);
 }
 
 void profile_free(struct profile *profile) {

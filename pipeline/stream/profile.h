@@ -38,6 +38,8 @@ typedef bool record_test(const void *record, void *context);
 void profile_drop(struct profile *profile, enum record_type type, record_test *test, void *context);
 void profile_clear_type(struct profile *profile, enum record_type type);
 void profile_write(const struct profile *profile, struct writer *writer);
+/* The same, but clears each type once it is written, while the next stage is filling up. */
+void profile_drain(struct profile *profile, struct writer *writer);
 void profile_free(struct profile *profile);
 
 /* `struct map_slice` and so on: a run of a profile's records. */

@@ -110,7 +110,7 @@ static bool read_fields(const struct reader *reader, const struct record_layout 
         } else if (field->kind == FIELD_BYTES) {
             *field_bytes(field, record) = cursor_take(&cursor, value);
         } else {
-            *field_number(field, record) = value;
+            field_set(field, record, value);
         }
     }
     return !cursor.overrun;

@@ -7,6 +7,7 @@
 RECORD_TYPES(DESCRIBE_FIELDS)
 
 #define COMPARE_NUMBER compare_u64
+#define COMPARE_SMALL compare_u64
 #define COMPARE_HEX compare_u64
 #define COMPARE_STRING record_compare_strings
 #define COMPARE_BYTES record_compare_bytes

@@ -7,15 +7,23 @@
 #include "pipeline/stream/schema.h"
 #include "pipeline/stream/values.h"
 
-#define C_TYPE_NUMBER uint64_t
-#define C_TYPE_HEX uint64_t
-#define C_TYPE_STRING const char *
-#define C_TYPE_BYTES struct bytes
+/* A struct has its fields in order, but the SMALL ones last, where they need no padding. */
+#define WIDE_NUMBER(name) uint64_t name;
+#define WIDE_HEX(name) uint64_t name;
+#define WIDE_STRING(name) const char *name;
+#define WIDE_BYTES(name) struct bytes name;
+#define WIDE_SMALL(name)
+#define NARROW_NUMBER(name)
+#define NARROW_HEX(name)
+#define NARROW_STRING(name)
+#define NARROW_BYTES(name)
+#define NARROW_SMALL(name) uint32_t name;
 
-#define DECLARE_FIELD(type, name, kind, rule) C_TYPE_##kind name;
+#define DECLARE_FIELD(type, name, kind, rule) WIDE_##kind(name)
+#define DECLARE_NARROW(type, name, kind, rule) NARROW_##kind(name)
 #define DECLARE_STRUCT(name, NAME, number, class)                                                  \
     struct name##_record {                                                                         \
-        FIELDS_##name(DECLARE_FIELD, name)                                                         \
+        FIELDS_##name(DECLARE_FIELD, name) FIELDS_##name(DECLARE_NARROW, name)                     \
     };
 RECORD_TYPES(DECLARE_STRUCT)
 
@@ -35,7 +43,7 @@ struct record {
     } as;
 };
 
-enum field_kind { FIELD_NUMBER, FIELD_HEX, FIELD_STRING, FIELD_BYTES };
+enum field_kind { FIELD_NUMBER, FIELD_HEX, FIELD_STRING, FIELD_BYTES, FIELD_SMALL };
 enum field_rule { RULE_KEY, RULE_SUM, RULE_MIN, RULE_MAX, RULE_STATUS };
 enum record_class { CLASS_PASSING, CLASS_FACT, CLASS_DERIVED };
 
@@ -85,8 +93,27 @@ static inline int record_compare_bytes(struct bytes left, struct bytes right) {
                                                  : memcmp(left.data, right.data, left.size);
 }
 
+/* Not for a SMALL field. */
 static inline uint64_t *field_number(const struct field *field, const void *record) {
     return (uint64_t *)((const char *)record + field->offset);
+}
+
+/* What a SMALL field holds of a number. */
+static inline uint32_t record_small(uint64_t value) {
+    return (uint32_t)min_u64(value, UINT32_MAX);
+}
+
+/* For any kind of number. */
+static inline uint64_t field_get(const struct field *field, const void *record) {
+    return field->kind == FIELD_SMALL ? *(const uint32_t *)((const char *)record + field->offset)
+                                      : *field_number(field, record);
+}
+
+static inline void field_set(const struct field *field, void *record, uint64_t value) {
+    if (field->kind == FIELD_SMALL)
+        *(uint32_t *)((char *)record + field->offset) = record_small(value);
+    else
+        *field_number(field, record) = value;
 }
 
 static inline const char **field_string(const struct field *field, const void *record) {

@@ -53,7 +53,7 @@ static uint64_t load_keys(const struct sorter *sorter, const struct field *field
                 table_find(&sorter->ranks, table_key(*field_string(field, items[i].record)), 0);
             items[i].key = rank ? rank->number : 0;
         } else {
-            items[i].key = *field_number(field, items[i].record);
+            items[i].key = field_get(field, items[i].record);
         }
         differing |= items[i].key ^ items[0].key;
     }

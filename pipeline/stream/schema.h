@@ -5,7 +5,8 @@
  * macro of shared fields may grow only if it ends every record that uses it.
  *
  * A field is F(type, name, kind, rule).
- *   kind: NUMBER, HEX (a number shown in hex), STRING, BYTES
+ *   kind: NUMBER, HEX (a number shown in hex), STRING, BYTES, or SMALL: a NUMBER that is held in
+ *         32 bits, for records that come in millions. It is never a SUM.
  *   rule: how two records merge. Those whose KEY fields are equal become one, and each other field
  *         takes their SUM, MIN or MAX, so that order and grouping never change the result. STATUS
  *         is MAX by the order of image_status_rank(). */
@@ -240,29 +241,29 @@
 #define FIELDS_row(F, T) \
     F(T, image, STRING, KEY) \
     F(T, address, HEX, KEY) \
-    F(T, size, NUMBER, KEY) \
+    F(T, size, SMALL, KEY) \
     F(T, file, STRING, KEY) \
-    F(T, line, NUMBER, KEY) \
-    F(T, is_statement, NUMBER, MAX) \
-    F(T, column, NUMBER, KEY) /* in bytes, from 1; 0 if unknown */ \
-    F(T, view, NUMBER, MAX) /* its place among the rows of that address, from 0 */ \
-    F(T, discriminator, NUMBER, MAX)
+    F(T, line, SMALL, KEY) \
+    F(T, is_statement, SMALL, MAX) \
+    F(T, column, SMALL, KEY) /* in bytes, from 1; 0 if unknown */ \
+    F(T, view, SMALL, MAX) /* its place among the rows of that address, from 0 */ \
+    F(T, discriminator, SMALL, MAX)
 
 /* One stretch of an inlined copy. Depth 1 is inlined straight into the function. `name` may be
  * empty for a function of a system header that is inlined only where nothing was recorded. */
 #define FIELDS_inlined(F, T) \
     F(T, image, STRING, KEY) \
     F(T, address, HEX, KEY) \
-    F(T, depth, NUMBER, KEY) \
-    F(T, size, NUMBER, KEY) \
+    F(T, depth, SMALL, KEY) \
+    F(T, size, SMALL, KEY) \
     F(T, origin, STRING, KEY) \
     F(T, call_file, STRING, KEY) \
-    F(T, call_line, NUMBER, KEY) \
+    F(T, call_line, SMALL, KEY) \
     F(T, name, STRING, MAX) \
     F(T, file, STRING, MAX) \
-    F(T, line, NUMBER, MAX) \
+    F(T, line, SMALL, MAX) \
     F(T, entry, HEX, MAX) /* where the copy is entered; set on one of its stretches */ \
-    F(T, call_column, NUMBER, KEY)
+    F(T, call_column, SMALL, KEY)
 
 #define FIELDS_source(F, T) \
     F(T, file, STRING, KEY) \

@@ -2,6 +2,7 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/base/table.h"
+#include "pipeline/stream/call_filter.h"
 #include "pipeline/stream/columns.h"
 #include "pipeline/stream/framing.h"
 
@@ -27,6 +28,7 @@ struct table_reader {
     struct strings lists[MOST_COLUMNS];
     size_t column_count, row;
     struct cursor bytes;
+    struct text unfiltered;
     VEC(uint64_t) values;
     VEC(struct slot) slots;
 };
@@ -91,9 +93,9 @@ static bool read_columns(struct table_reader *reader, struct cursor *cursor, siz
     vec_reserve(&reader->values, reader->column_count * stride);
     for (size_t i = 0; i < reader->column_count; i++) {
         uint64_t kind = take_varint(cursor), method = take_varint(cursor);
-        if (kind > COLUMN_SIZES || method >= METHOD_COUNT ||
+        if (kind > COLUMN_CODE_SIZES || method >= METHOD_COUNT ||
             (i < reader->layout->field_count &&
-             kind != column_kind_of(&reader->layout->fields[i])) ||
+             min_u64(kind, COLUMN_SIZES) != column_kind_of(&reader->layout->fields[i])) ||
             (kind == COLUMN_STRINGS && !read_list(reader, &lists, rows, &reader->lists[i])))
             return false;
         reader->columns[i] =
@@ -113,12 +115,29 @@ static bool values_fit(const struct table_reader *reader, size_t rows) {
         bool is_beyond = false;
         for (size_t row = 0; column->kind == COLUMN_STRINGS && row < rows; row++)
             is_beyond |= column->values[row] >= reader->lists[i].count;
-        for (size_t row = 0; column->kind == COLUMN_SIZES && row < rows; row++)
+        for (size_t row = 0; column_has_sizes(column) && row < rows; row++)
             size = span_end(size, column->values[row]);
         if (is_beyond)
             return false;
     }
     return size == reader->bytes.left;
+}
+
+static void undo_call_filter(struct table_reader *reader, size_t rows) {
+    uint32_t positions[MOST_COLUMNS] = {0};
+    reader->unfiltered.size = 0;
+    text_add_bytes(&reader->unfiltered, reader->bytes.next, reader->bytes.left);
+    reader->bytes = cursor_over(text_bytes(&reader->unfiltered));
+    uint8_t *at = (uint8_t *)reader->unfiltered.data;
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t i = 0; i < reader->column_count; i++) {
+            const struct column *column = &reader->columns[i];
+            if (column->kind == COLUMN_CODE_SIZES)
+                call_filter(at, column->values[row], &positions[i], true);
+            if (column_has_sizes(column))
+                at += column->values[row];
+        }
+    }
 }
 
 bool table_reader_open(struct table_reader *reader, const struct stream_section *section,
@@ -138,7 +157,14 @@ bool table_reader_open(struct table_reader *reader, const struct stream_section 
         !read_slots(reader, &cursor) || !read_columns(reader, &cursor, *rows))
         return false;
     reader->bytes = cursor;
-    return values_fit(reader, *rows);
+    if (!values_fit(reader, *rows))
+        return false;
+    bool has_code = false;
+    for (size_t i = 0; i < reader->column_count; i++)
+        has_code |= reader->columns[i].kind == COLUMN_CODE_SIZES;
+    if (has_code && cursor.left)
+        undo_call_filter(reader, *rows);
+    return true;
 }
 
 /* Fields that an older writer lacked read as zero; those that a newer one added are ignored. */
@@ -153,10 +179,10 @@ void table_reader_next(struct table_reader *reader, void *fields) {
         else if (layout[i].kind == FIELD_BYTES)
             *field_bytes(&layout[i], fields) = cursor_take(&reader->bytes, value);
         else
-            *field_number(&layout[i], fields) = value;
+            field_set(&layout[i], fields, value);
     }
     for (size_t i = shared; i < reader->column_count; i++)
-        if (reader->columns[i].kind == COLUMN_SIZES)
+        if (column_has_sizes(&reader->columns[i]))
             cursor_take(&reader->bytes, reader->columns[i].values[row]);
     for (size_t i = shared; i < known; i++) {
         if (layout[i].kind == FIELD_STRING)
@@ -164,7 +190,7 @@ void table_reader_next(struct table_reader *reader, void *fields) {
         else if (layout[i].kind == FIELD_BYTES)
             *field_bytes(&layout[i], fields) = (struct bytes){0};
         else
-            *field_number(&layout[i], fields) = 0;
+            field_set(&layout[i], fields, 0);
     }
 }
 
@@ -178,6 +204,7 @@ void table_reader_free(struct table_reader *reader) {
         vec_free(&reader->lists[i]);
     section_opener_free(&reader->opener);
     column_coder_free(&reader->coder);
+    text_free(&reader->unfiltered);
     vec_free(&reader->values);
     vec_free(&reader->slots);
     free(reader);

@@ -2,6 +2,7 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/base/table.h"
+#include "pipeline/stream/call_filter.h"
 #include "pipeline/stream/columns.h"
 #include "pipeline/stream/framing.h"
 #include "pipeline/stream/section.h"
@@ -30,16 +31,23 @@ struct draft {
     size_t rows;
     uint64_t *values; /* by column */
     struct string_list lists[MOST_COLUMNS];
-    struct text bytes; /* of all its fields of bytes, by row */
+    struct text bytes;        /* of all its fields of bytes, by row */
+    const struct field *code; /* the one of those that holds machine code, or NULL */
+    uint32_t code_position;
+};
+
+struct string_section {
+    struct section_name name;
+    const char *image;
 };
 
 struct table_writer {
     section_sink *sink;
     void *context;
     struct draft *drafts[RECORD_TYPE_LIMIT];
-    VEC(struct section_name) string_sections;
-    /* By string and image, or by string alone for any image. A place is 1 + the number of the
-     * section, and in its low half the string's number there. */
+    VEC(struct string_section) string_sections;
+    /* A string's first place, and by string and image those that other images gave it. A place is
+     * 1 + the number of the section, and in its low half the string's number there. */
     struct table places;
     struct text new_strings, lists, codes, content;
     uint64_t new_string_count;
@@ -52,20 +60,20 @@ struct table_writer *table_writer_new(bool compresses, section_sink *sink, void 
     return memory_copy(&writer, sizeof writer);
 }
 
-static void send_new_strings(struct table_writer *writer, enum record_type type) {
+static void send_new_strings(struct table_writer *writer, const struct draft *draft) {
     if (!writer->new_string_count)
         return;
-    struct stream_section section = section_pack(&writer->packer, type, SECTION_STRINGS,
+    struct stream_section section = section_pack(&writer->packer, draft->type, SECTION_STRINGS,
                                                  text_bytes(&writer->new_strings), NULL, 0);
     writer->sink(writer->context, section.body);
-    vec_push(&writer->string_sections, section.name);
+    vec_push(&writer->string_sections, (struct string_section){section.name, draft->image});
     writer->new_strings.size = writer->new_string_count = 0;
 }
 
-static uint64_t add_new_string(struct table_writer *writer, enum record_type type,
+static uint64_t add_new_string(struct table_writer *writer, const struct draft *draft,
                                const char *string) {
     if (writer->new_strings.size >= FULL_SIZE)
-        send_new_strings(writer, type);
+        send_new_strings(writer, draft);
     text_add_bytes(&writer->new_strings, string, strlen(string) + 1);
     return (uint64_t)(writer->string_sections.count + 1) << 32 | writer->new_string_count++;
 }
@@ -74,14 +82,14 @@ static uint64_t add_new_string(struct table_writer *writer, enum record_type typ
 static uint64_t place_of(struct table_writer *writer, const struct draft *draft, struct table *own,
                          const char *string) {
     bool shares = draft->is_by_image || draft->layout->class == CLASS_DERIVED;
-    struct table_entry *entry =
-        table_at(shares ? &writer->places : own, table_key(string), table_key(draft->image));
-    if (entry->number)
-        return entry->number;
-    uint64_t place = entry->number = add_new_string(writer, draft->type, string);
-    if (draft->is_by_image)
-        table_at(&writer->places, table_key(string), 0)->number = place;
-    return place;
+    struct table_entry *entry = table_at(shares ? &writer->places : own, table_key(string), 0);
+    size_t section = (entry->number >> 32) - 1;
+    if (draft->is_by_image && section < writer->string_sections.count &&
+        writer->string_sections.items[section].image != draft->image)
+        entry = table_at(&writer->places, table_key(string), table_key(draft->image));
+    if (!entry->number)
+        entry->number = add_new_string(writer, draft, string);
+    return entry->number;
 }
 
 /* Sends the strings that no section has yet. Starts the content with the names of the sections that
@@ -107,10 +115,10 @@ static void place_strings(struct table_writer *writer, const struct draft *draft
             slot->number = (slot->number >> 32 << 32) + (place & UINT32_MAX) + 1;
         }
     }
-    send_new_strings(writer, draft->type);
+    send_new_strings(writer, draft);
     add_varint(&writer->content, used.count);
     vec_each (number, &used)
-        section_name_add(&writer->content, writer->string_sections.items[*number]);
+        section_name_add(&writer->content, writer->string_sections.items[*number].name);
     vec_free(&used);
     table_free(&own);
     table_free(&slots);
@@ -122,7 +130,7 @@ static void clear(struct draft *draft) {
         table_free(&draft->lists[i].numbers);
         draft->lists[i] = (struct string_list){0};
     }
-    draft->rows = draft->bytes.size = 0;
+    draft->rows = draft->bytes.size = draft->code_position = 0;
 }
 
 static void send_table(struct table_writer *writer, struct draft *draft) {
@@ -132,7 +140,8 @@ static void send_table(struct table_writer *writer, struct draft *draft) {
     for (size_t i = 0; i < count; i++) {
         const struct field *field = &draft->layout->fields[i];
         columns[i] =
-            (struct column){column_kind_of(field), .values = draft->values + i * COLUMN_STRIDE};
+            (struct column){field == draft->code ? COLUMN_CODE_SIZES : column_kind_of(field),
+                            .values = draft->values + i * COLUMN_STRIDE};
         is_key |= (uint64_t)(field->rule == RULE_KEY) << i;
     }
     columns_choose(&writer->coder, columns, count, draft->rows, is_key);
@@ -169,6 +178,10 @@ static struct draft *draft_new(enum record_type type) {
     assert(draft->layout->field_count <= MOST_COLUMNS);
     draft->is_by_image =
         record_is_of_build(type) && string_equals(draft->layout->fields->name, "image");
+    for (size_t i = 0; i < draft->layout->field_count; i++)
+        if (draft->layout->fields[i].kind == FIELD_BYTES &&
+            string_equals(draft->layout->fields[i].name, "code"))
+            draft->code = &draft->layout->fields[i];
     draft->values =
         memory_resize(NULL, draft->layout->field_count * COLUMN_STRIDE, sizeof *draft->values);
     return draft;
@@ -207,9 +220,12 @@ void table_writer_add(struct table_writer *writer, enum record_type type, const 
         } else if (field->kind == FIELD_BYTES) {
             const struct bytes *bytes = field_bytes(field, fields);
             text_add_bytes(&draft->bytes, bytes->data, bytes->size);
+            if (field == draft->code && bytes->size)
+                call_filter((uint8_t *)draft->bytes.data + draft->bytes.size - bytes->size,
+                            bytes->size, &draft->code_position, false);
             *value = bytes->size;
         } else {
-            *value = *field_number(field, fields);
+            *value = field_get(field, fields);
         }
     }
 }

@@ -15,7 +15,7 @@
 enum { FLUSH_SIZE = 64 * 1024 };
 
 /* No record's numbers take more room than this. */
-enum { MOST_NUMBER_BYTES = sizeof(struct record) / sizeof(uint64_t) * VARINT_MAX_SIZE };
+enum { MOST_NUMBER_BYTES = sizeof(struct record) / sizeof(uint32_t) * VARINT_MAX_SIZE };
 
 struct writer {
     int descriptor, failure;
@@ -138,7 +138,7 @@ static void put(struct writer *writer, enum record_type type, const void *fields
             text_add_bytes(body, bytes->data, bytes->size);
             at = (uint8_t *)text_reserve(body, MOST_NUMBER_BYTES);
         } else {
-            at = store_varint(at, *field_number(field, fields));
+            at = store_varint(at, field_get(field, fields));
         }
     }
     body->size = (size_t)((char *)at - body->data);

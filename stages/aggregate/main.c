@@ -53,7 +53,7 @@ static bool aggregate(const struct options *options, struct writer *out, struct 
         }
         profile_merge(&profile);
         writer_emit(out, part, STAGE_AGGREGATE, "");
-        profile_write(&profile, out);
+        profile_drain(&profile, out);
     }
     profile_free(&profile);
     return ok;

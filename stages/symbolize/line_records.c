@@ -38,10 +38,12 @@ static void write_rows_at(const char *identity, struct line_row *rows, size_t co
         if (row + 1 < rows + count && compare_row_keys(row, row + 1) == 0)
             row[1].is_statement |= row->is_statement;
         else if (row->size || row->is_statement)
-            writer_put_interned(out, RECORD_ROW,
-                                &(struct row_record){identity, row->address, row->size,
-                                                     row->file->path, row->line, row->is_statement,
-                                                     row->column, row->order, row->discriminator});
+            writer_put_interned(
+                out, RECORD_ROW,
+                &(struct row_record){identity, row->address, .size = record_small(row->size),
+                                     .file = row->file->path, .line = row->line,
+                                     .is_statement = row->is_statement, .column = row->column,
+                                     .view = row->order, .discriminator = row->discriminator});
     }
 }
 
@@ -93,11 +95,13 @@ void line_records_write(const struct line_records *lines, struct writer *out) {
     vec_each (copy, &lines->debug->inlined) {
         const struct declaration *declared = &copy->function->declared;
         if (is_wanted(lines, copy->address))
-            writer_put_interned(
-                out, RECORD_INLINED,
-                &(struct inlined_record){lines->identity, copy->address, copy->depth, copy->size,
-                                         declared->origin, copy->call_file, copy->call_line,
-                                         copy->function->shown_name, declared->file, declared->line,
-                                         copy->entry, copy->call_column});
+            writer_put_interned(out, RECORD_INLINED,
+                                &(struct inlined_record){
+                                    lines->identity, copy->address, .depth = copy->depth,
+                                    .size = record_small(copy->size), .origin = declared->origin,
+                                    .call_file = copy->call_file, .call_line = copy->call_line,
+                                    .name = copy->function->shown_name, .file = declared->file,
+                                    .line = record_small(declared->line), .entry = copy->entry,
+                                    .call_column = copy->call_column});
     }
 }

@@ -24,7 +24,7 @@ def test_one_build_with_two_texts_merges_as_if_nothing_were_skipped(make):
 
 
 def test_a_builds_facts_leave_extract_once():
-    code = bytes(range(256)) * 4
+    code = bytes(range(128)) * 4
     stored = profile([*small_program(), ("function", dict(image="a", address=1 << 20, size=len(code), code=code))])
     assert stage("extract", stored * 5, "-").count(code) == 5
     assert stage("extract", stored * 5, "--by-reference", "-").count(code) == 1

@@ -92,9 +92,25 @@ static void each_method_gives_the_values_that_the_manual_says(void **state) {
                            0, 0, &profile));
     const char *a = intern("a"), *b = intern("b");
     const struct row_record rows[] = {
-        {b, 16, 4, a, 10, 1, 7, 0}, {b, 20, 8, b, 20, 0, 9, 21}, {b, 29, 4, a, 9, 0, 7, 9}};
+        {b, 16, a, .size = 4, .line = 10, .is_statement = 1, .column = 7},
+        {b, 20, b, .size = 8, .line = 20, .column = 9, .view = 21},
+        {b, 29, a, .size = 4, .line = 9, .column = 7, .view = 9}};
     assert_int_equal(profile_all(&profile, row).count, COUNT_OF(rows));
     assert_memory_equal(profile_all(&profile, row).items, rows, sizeof rows);
+    profile_free(&profile);
+}
+
+static void calls_get_their_distances_back(void **state) {
+    (void)state;
+    struct profile profile = {0};
+    assert_true(read_table(RECORD_SOURCE, BYTES("\2\2"),
+                           BYTES("\5\2\0\0\0\0\1\1\0\2\1\1\3\0\0\2\5\x08"
+                                 "\1\0\0\x94!"            /* bl +4, and an odd byte */
+                                 "\1\0\0\x14\1\0\0\x94"), /* b +4; bl to the same word */
+                           0, 0, &profile));
+    const struct source_record *texts = profile_all(&profile, source).items;
+    assert_memory_equal(texts[0].text.data, "\1\0\0\x94!", 5);
+    assert_memory_equal(texts[1].text.data, "\1\0\0\x14\xff\xff\xff\x97", 8);
     profile_free(&profile);
 }
 
@@ -147,8 +163,8 @@ static void add_random(struct profile *profile, enum record_type type, size_t ro
         uint64_t left = 0;
         for (size_t i = 0; i < layout->field_count; i++) {
             const struct field *field = &layout->fields[i];
-            bool is_number = field->kind == FIELD_NUMBER || field->kind == FIELD_HEX;
-            uint64_t above = is_number ? *field_number(field, &record.as) : row / 50;
+            bool is_number = field->kind != FIELD_STRING && field->kind != FIELD_BYTES;
+            uint64_t above = is_number ? field_get(field, &record.as) : row / 50;
             const uint64_t choices[] = {below(&seed, 9),
                                         above + below(&seed, 3),
                                         left * 977 % 1009,
@@ -157,9 +173,10 @@ static void add_random(struct profile *profile, enum record_type type, size_t ro
                                         0};
             left = choices[(styles / (i + 1) + i) % COUNT_OF(choices)];
             if (is_number)
-                *field_number(field, &record.as) = left;
+                field_set(field, &record.as, left);
             else if (field->kind == FIELD_BYTES)
-                *field_bytes(field, &record.as) = bytes_slice(BYTES("some\0bytes"), left % 11, 9);
+                *field_bytes(field, &record.as) =
+                    bytes_slice(BYTES("so\0\x94\x97\x95tes\x96"), left % 11, 9);
             else /* A new image starts a new table, so let it last. */
                 *field_string(field, &record.as) =
                     intern_format("%.0u", (unsigned)(i ? left % 5000 : row * 2 / rows));
@@ -184,7 +201,7 @@ static void assert_same(const struct profile *left, const struct profile *right)
                     assert_memory_equal(field_bytes(f, a)->data, field_bytes(f, b)->data,
                                         field_bytes(f, a)->size);
                 } else {
-                    assert_int_equal(*field_number(f, a), *field_number(f, b));
+                    assert_int_equal(field_get(f, a), field_get(f, b));
                 }
             }
         }
@@ -232,8 +249,8 @@ static void a_merge_reads_an_images_facts_once_and_its_counts_each_time(void **s
     for (int run = 0; run < 2; run++) {
         struct profile written = {0};
         if (run)
-            profile_add(&written, row, "a", 8, 4, "shared.h", 1);
-        profile_add(&written, row, "b", 8, 4, "shared.h", 1);
+            profile_add(&written, row, "a", 8, .file = "shared.h");
+        profile_add(&written, row, "b", 8, .file = "shared.h");
         profile_add(&written, image_text, "b", "shared.h");
         profile_add(&written, range, "b", 8, 1, 4, 5);
         profile_add(&written, line, "shared.h", 1);
@@ -259,6 +276,7 @@ static void no_fact_of_a_build_adds_up(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_method_gives_the_values_that_the_manual_says),
+        cmocka_unit_test(calls_get_their_distances_back),
         cmocka_unit_test(a_table_is_whole_and_within_bounds_or_an_error),
         cmocka_unit_test(every_type_comes_back_as_it_was_written),
         cmocka_unit_test(a_merge_reads_an_images_facts_once_and_its_counts_each_time),

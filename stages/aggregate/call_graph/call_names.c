@@ -40,7 +40,7 @@ static void add_inlined(struct call_names *names, const struct function_record *
                 names,
                 (struct call_function_record){
                     .kind = FRAME_INLINED, copy->name, copy->image, 0, copy->file, copy->line},
-                table_key(intern_format("%s %s %" PRIu64, copy->name, copy->file, copy->line)));
+                table_key(intern_format("%s %s %" PRIu32, copy->name, copy->file, copy->line)));
     }
 }
 

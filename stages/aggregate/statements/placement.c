@@ -63,7 +63,7 @@ static void place_copies(struct placement *placement, const struct inlined_recor
                              : 0;
         struct table_entry *entry =
             table_at(&numbers, table_hash(table_key(stretch->origin), outer),
-                     stretch->call_line << 32 | stretch->call_column);
+                     (uint64_t)stretch->call_line << 32 | stretch->call_column);
         if (!entry->number) {
             entry->number = placement->copies.count;
             vec_push(&placement->copies,

@@ -45,6 +45,13 @@ void unlinked_describe(const struct objects *objects, struct image_record record
     sources_find(&sources);
     sources_write(&sources, record.path, out);
     definitions_write(record.image, &debug, &sources, out);
+    if (debug.missing_file)
+        problem_emit(out, CAUSE_UNREAD_OBJECT,
+                     intern_format("Some of this file's functions are in no total: %s is missing, "
+                                   "damaged or of another build.",
+                                   debug.missing_file),
+                     "Leave the .dwo files where the compiler wrote them.",
+                     .image_path = record.path);
     if (objects->faulty_count || damage)
         problem_emit(
             out, CAUSE_UNREAD_OBJECT,

@@ -29,6 +29,7 @@ CXX = {
                "int main(int argc, char **) { sink = padded(Box{argc, half(argc)}) + other(argc); }\n",
     "lib/other.cc": '#include "../shapes.h"\nint other(int n)\n{\n    for (int i = 0; i < n; i++)\n'
                     "        sink = padded(Box{i, n});\n    return n;\n}\n"}
+IN_FOLDERS = {f"../lib/{Path(name).name}": text for name, text in DEMO.items()}
 NO_SPLIT_INLINING = [*CLANG, "-fno-split-dwarf-inlining"]
 
 
@@ -39,7 +40,7 @@ def needs(tool):
 
 
 def described(program, *options):
-    return stage("symbolize", stream(SYMBOLIZED, []), "--cover", program, *options)
+    return stage("symbolize", stream(SYMBOLIZED, []), "--no-cache", "--cover", program, *options)
 
 
 def chains_of(profile):
@@ -177,14 +178,22 @@ def test_where_split_units_are_found(tmp_path):
     assert chains_of(profile).keys() == expected.keys()
 
 
+def test_an_object_needs_its_split_unit(tmp_path):
+    _, parts = build_split(tmp_path, GXX)
+    profile = Profile(described(tmp_path / "src/lib/other.o"))
+    assert profile.all("definition", name="other(int)") and not profile.problems()
+    parts[0].unlink()
+    assert "other.dwo" in Profile(described(tmp_path / "src/lib/other.o")).one("problem")["message"]
+
+
 def facts_of(profile):
     return {kind: profile.all(kind) for kind in ("function", "row", "inlined", "definition")}
 
 
 @pytest.mark.parametrize("compiler, sources, options", [
-    (GCC, DEMO, []), (GXX, CXX, []), (GXX, CXX, ["--dwarf-5"])], ids=["C", "C++", "debug_sup"])
+    (GCC, DEMO, []), (GXX, CXX, []), (GCC, IN_FOLDERS, []), (GXX, CXX, ["--dwarf-5"])], ids=["C", "C++", "relative folders", "debug_sup"])
 def test_the_shared_file_of_dwz_is_read_or_missed(tmp_path, compiler, sources, options):
-    program = build(tmp_path, sources, ["-O2", "-g"], compiler)
+    program = build(tmp_path, sources, ["-O2", "-g", *["-flto"] * (sources is IN_FOLDERS)], compiler)
     before = Profile(described(program))
     check_chains(before, program)
     twin, shared, root = shutil.copy(program, tmp_path / "twin"), tmp_path / "shared.debug", tmp_path / "root"

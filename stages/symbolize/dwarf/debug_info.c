@@ -182,6 +182,7 @@ static void open_files(struct work *work, const struct image *image, struct debu
         units_open(reader, file->supplement, work->threads);
     }
     units_open(reader, file, work->threads);
+    units_inherit(reader, file);
     vec_each (unit, &file->units)
         if (*unit->dwo_name) {
             companions_open_package(companions, work->threads, &reader->reading);

@@ -56,6 +56,8 @@ struct unit_file {
 const struct dwarf_engine *units_engine(const struct unit_reader *reader, const struct unit *unit);
 /* Lists the units of a file whose sections are loaded, and reads the first DIE of each. */
 void units_open(struct unit_reader *reader, struct dwarf_file *file, size_t jobs);
+/* Gives each partial unit the language and the folder of the first unit that imports it. */
+void units_inherit(struct unit_reader *reader, struct dwarf_file *file);
 /* Frees .debug_info, until the file is loaded again. */
 void units_unload_dies(struct dwarf_file *file);
 void units_close(struct dwarf_file *file);
@@ -66,7 +68,7 @@ struct unit *units_open_split(struct unit_reader *reader, struct dwarf_file *fil
 void units_read_spans(struct unit_reader *reader, const struct die *die);
 /* The same for a whole unit. */
 void units_read_own_spans(struct unit_reader *reader, struct unit *unit);
-/* `otherwise` is for a unit that does not say, as those of dwz do not. */
+/* `otherwise` is for a unit that does not say, as a skeleton does not. */
 bool units_is_c(const struct unit *unit, bool otherwise);
 
 /* Call once, when the units are open. */

@@ -52,6 +52,44 @@ void units_open(struct unit_reader *reader, struct dwarf_file *file, size_t jobs
     reader->uses_library = used_library;
 }
 
+struct inheritance {
+    struct unit_reader *reader;
+    VEC(struct unit *) heirs; /* whose own imports are still to be followed */
+    struct table seen;
+};
+
+static bool bequeath(void *context, const struct die *die, unsigned depth) {
+    (void)depth;
+    struct inheritance *inheritance = context;
+    struct unit *heir = die->tag == DW_TAG_imported_unit
+                            ? die_reference(die, AT_IMPORT, &inheritance->reader->reading).unit
+                            : NULL;
+    if (!heir || heir->type != DW_UT_partial ||
+        table_at(&inheritance->seen, table_key(heir), 0)->number++)
+        return false;
+    heir->language = heir->language ? heir->language : die->unit->language;
+    heir->build_folder = *heir->build_folder ? heir->build_folder : die->unit->build_folder;
+    vec_push(&inheritance->heirs, heir);
+    return false;
+}
+
+void units_inherit(struct unit_reader *reader, struct dwarf_file *file) {
+    struct inheritance inheritance = {reader};
+    bool has_heirs = file->supplement;
+    vec_each (unit, &file->units)
+        has_heirs |= unit->type == DW_UT_partial;
+    vec_each (unit, &file->units) {
+        if (has_heirs && unit->type != DW_UT_partial && !unit->is_of_lto)
+            vec_push(&inheritance.heirs, unit);
+        while (inheritance.heirs.count) {
+            struct unit *next = inheritance.heirs.items[--inheritance.heirs.count];
+            units_engine(reader, next)->walk(next, bequeath, &inheritance, &reader->reading);
+        }
+    }
+    vec_free(&inheritance.heirs);
+    table_free(&inheritance.seen);
+}
+
 void units_unload_dies(struct dwarf_file *file) {
     library_close(file);
     debug_section_free(&file->stored[DEBUG_INFO]);

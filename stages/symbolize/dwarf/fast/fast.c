@@ -20,7 +20,8 @@ void fast_open(struct dwarf_file *file, size_t jobs) {
     VEC(struct abbreviations *) tables = {0};
     vec_each (unit, &file->units) {
         /* These settle the sizes of forms. */
-        uint64_t sizes = unit->address_size << 16 | unit->offset_size << 8 | (unit->version == 2);
+        uint64_t sizes =
+            (uint64_t)(unit->address_size << 16 | unit->offset_size << 8 | (unit->version == 2));
         struct table_entry *entry = table_at(&file->abbreviations, unit->abbrev_offset, sizes);
         if (!entry->pointer) {
             entry->pointer = memory_copy(&(struct abbreviations){unit, UINT64_MAX},

@@ -18,16 +18,20 @@ static bool read_header(const struct unit *unit, struct line_header *header,
     header->unit = *unit;
     struct cursor table = cursor_contribution(&rest, &header->unit.offset_size);
     uint16_t version = cursor_u16(&table);
-    if (table.overrun || version < 2 || version > 5)
-        return reading_fail(reading, BAD_HEADER);
+    if (table.overrun || version < 2 || version > 5) {
+        reading_fail(reading, BAD_HEADER);
+        return false;
+    }
     header->unit.version = (uint8_t)version;
     cursor_take(&table, version >= 5 ? 2 : 0); /* address_size, segment_selector_size */
     struct cursor fields =
         cursor_over(cursor_take(&table, cursor_number(&table, header->unit.offset_size)));
     header->minimum_instruction_length = cursor_u8(&fields);
     uint8_t maximum_operations_per_instruction = version >= 4 ? cursor_u8(&fields) : 1;
-    if (maximum_operations_per_instruction > 1)
-        return reading_decline(reading);
+    if (maximum_operations_per_instruction > 1) {
+        reading_decline(reading);
+        return false;
+    }
     header->default_is_stmt = cursor_u8(&fields);
     header->line_base = (int8_t)cursor_u8(&fields);
     header->line_range = cursor_u8(&fields);
@@ -35,7 +39,9 @@ static bool read_header(const struct unit *unit, struct line_header *header,
     header->standard_opcode_lengths = cursor_take(&fields, header->opcode_base - 1ULL);
     header->names = fields;
     header->program = table;
-    return (!fields.overrun && header->line_range) || reading_fail(reading, BAD_HEADER);
+    if (fields.overrun || !header->line_range)
+        reading_fail(reading, BAD_HEADER);
+    return !fields.overrun && header->line_range;
 }
 
 static void put_in_folder(struct file_entry *file, const struct file_entries *folders,
@@ -128,6 +134,11 @@ static inline bool run_extended(struct cursor operands, struct table_row *row,
     return opcode == DW_LNE_end_sequence;
 }
 
+static inline void skip_operands(struct cursor *program, struct bytes lengths, unsigned opcode) {
+    for (unsigned i = 0; opcode - 1 < lengths.size && i < lengths.data[opcode - 1]; i++)
+        take_uleb(program);
+}
+
 void fast_read_rows(const struct unit *unit, struct table_rows *rows, struct reading *reading) {
     struct line_header header;
     if (!read_header(unit, &header, reading))
@@ -179,8 +190,7 @@ void fast_read_rows(const struct unit *unit, struct table_rows *rows, struct rea
             row.address += cursor_u16(&program);
             break;
         default:
-            for (unsigned i = 0; i < header.standard_opcode_lengths.data[opcode - 1]; i++)
-                take_uleb(&program);
+            skip_operands(&program, header.standard_opcode_lengths, opcode);
         }
     }
     if (program.overrun || (rows->count && !vec_last(rows)->ends_sequence))

@@ -49,7 +49,9 @@
     input.addEventListener("input", () => {
       const words = input.value.toLowerCase().split(/\s+/);
       for (const row of rows) {
-        const text = [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase();
+        const wholeNames = [...row.querySelectorAll("abbr")].map((name) => name.title);
+        const cells = [...row.cells].map((cell) => cell.textContent);
+        const text = [...cells, ...wholeNames].join(" ").toLowerCase();
         row.hidden = !words.every((word) => text.includes(word));
       }
       count.textContent = `${rows.filter((row) => !row.hidden).length} of ${rows.length} rows`;

@@ -172,13 +172,14 @@ class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
         self.tags, self.ids, self.links, self.rows, self.classes = set(), set(), [], {}, {}
-        self.text, self._cells = "", None
+        self.text, self.titles, self._cells = "", set(), None
         self.feed(path.read_text(encoding="utf-8"))
 
     def handle_starttag(self, tag, attrs):
         values = dict(attrs)
         self.tags |= {tag, *values}
         self.ids.add(values.get("id"))
+        self.titles.add(values.get("title"))
         self.links += [values[name] for name in ("href", "src") if name in values]
         if tag == "tr":
             self._cells = self.rows[values.get("id")] = []

@@ -99,6 +99,22 @@ def long_code(corpus):
         function(f"f{n}", 0x1000 + 4 * n, words(RET)) + ran(0x1000 + 4 * n, 1, 1))])
 
 
+def over_budget(corpus):
+    """More images, files and long names than the pages list, and more pages than the budget has."""
+    name = "f<" + "long, " * 9000 + "int>"
+    records = image() + traced() + [("source", dict(file=FILE, text=("x" * 900 + "\n") * 5000))]
+    for n in range(8):
+        records += function(f"{name}{n}", 0x1000 + 4 * n, words(RET), file=FILE, line=n + 1)
+        records += row(0x1000 + 4 * n, n + 1) + ran(0x1000 + 4 * n, 1, 1)
+    corpus.report(records, "--max-size", 10)
+    records += row(0x1000, 1, "/project/b.c") + ran(0x1020, 1, 1) + row(0x1024, 1, "/project/idle.c")
+    records += function("system", 0x1020, words(RET), file="/usr/include/a.h", line=1)
+    records += row(0x1020, 1, "/usr/include/a.h")
+    records += function("idle", 0x1024, words(RET), file="/project/idle.c", line=1)
+    records += [record for n in range(1001) for record in image(f"/project/{n}", str(n))]
+    corpus.report(records, "--max-files", 1)
+
+
 def merged_runs(corpus):
     def one_run(n):
         return stream(SYMBOLIZED, [
@@ -237,7 +253,7 @@ def plain_metrics(corpus):
 def write_corpus(folder, templates):
     """Returns all that was written from `templates`."""
     corpus = Corpus(folder, templates)
-    for write in (the_sample, troubles, long_code, merged_runs, stacks, spe, comparisons, history,
-                  gates, patches, verdicts, plain_metrics):
+    for write in (the_sample, troubles, long_code, over_budget, merged_runs, stacks, spe, comparisons,
+                  history, gates, patches, verdicts, plain_metrics):
         write(corpus)
     return "".join(corpus.output) + (folder / "gnuplot.scripts").read_text()

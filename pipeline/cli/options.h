@@ -39,6 +39,7 @@ struct options {
     struct shard shard;
     bool no_checks, strict, calls;
     const char *templates;
+    uint64_t most_megabytes, most_files; /* of a report; 0 for the default */
 
     const char *event, *image, *diff;
     bool no_inline;

@@ -315,7 +315,8 @@
     F(T, entries, NUMBER, SUM) \
     F(T, executed, NUMBER, SUM) \
     F(T, out_of_line_copies, NUMBER, SUM) \
-    F(T, unsure, NUMBER, MAX) /* enum unsure_reason; then it is in no total */
+    F(T, unsure, NUMBER, MAX) /* enum unsure_reason; then it is in no total */ \
+    F(T, last_line, NUMBER, MAX) /* 0 if the source has not told */
 
 #define FIELDS_line(F, T) \
     F(T, file, STRING, KEY) \

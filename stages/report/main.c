@@ -2,8 +2,8 @@
 #include "pipeline/base/output_file.h"
 #include "pipeline/cli/stage.h"
 #include "stages/report/exports/exports.h"
-#include "stages/report/html/report.h"
 #include "stages/report/model/facts.h"
+#include "stages/report/write.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,6 +1,10 @@
+#include "stages/report/write.h"
+
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
-#include "stages/report/html/pages.h"
+#include "pipeline/base/parallel.h"
+#include "stages/report/html/budget.h"
+#include "stages/report/html/links.h"
 #include "stages/report/html/tables.h"
 #include "stages/report/model/facts.h"
 #include "stages/report/nightly/nightly.h"
@@ -52,6 +56,9 @@ static bool judge(struct report *report, struct patch_coverage *patch, struct ni
                   enum exit_code *exit_code) {
     const struct options *options = report->options;
     topics_call(weigh, report);
+    vec_each (glob, &options->functions)
+        if (!catalog_ask_for(&report->catalog, *glob) && !options->quiet)
+            fprintf(stderr, "tracemill: warning: --function '%s' matches no function\n", *glob);
     catalog_settle(&report->catalog);
     if (options->diff &&
         !patch_coverage_read(patch, options->diff, &report->catalog, report->error))
@@ -84,20 +91,15 @@ static bool describe(struct report *report, enum exit_code exit_code) {
     return true;
 }
 
-static bool write_profile(struct report *report) {
-    const char *name = "profile.tmr";
-    int descriptor = folder_create(report->folder, name, report->error);
-    if (descriptor < 0)
-        return false;
-    struct writer *writer = writer_new(descriptor, name);
+static bool write_profile(const struct profile *profile, int descriptor, struct error *error) {
+    struct writer *writer = writer_new(descriptor, PROFILE_NAME);
     writer_emit(writer, part, STAGE_AGGREGATE);
-    profile_write(report->profile, writer);
-    bool ok = writer_finish(writer, report->error);
-    return close(descriptor) == 0 ? ok : folder_cannot_write(report->folder, name, report->error);
+    profile_write(profile, writer);
+    return writer_finish(writer, error);
 }
 
 static bool write_json(struct report *report) {
-    char *json = cJSON_Print(report->summary);
+    char *json = cJSON_PrintUnformatted(report->summary);
     if (!json)
         return fail(report->error, "summary.json: out of memory; narrow the report with --include");
     size_t size = strlen(json);
@@ -118,18 +120,52 @@ static bool write_topics(struct report *report) {
 }
 
 /* The index and the summaries come last: they need the plots, and they lead to all the rest. */
-static bool write_files(struct report *report, struct text *summary_text) {
-    if (!plots_start(&report->plots, &report->templates, report->error) || !write_profile(report) ||
-        !pages_write(report) || !write_topics(report) ||
+static bool write_readable_files(struct report *report, struct text *summary_text) {
+    if (!write_topics(report) || !budget_spend(report) ||
         !plots_finish(&report->plots, report->folder, view_object(report->view, "plots"),
                       report->error))
         return false;
 
     view_text(report->summary, "plots_missing", report->plots.failure);
-    return report_write_page(report, "index.html", "index.html", view_object(NULL, NULL)) &&
-           report_render(report, "summary.txt", report->view, summary_text) &&
+    if (!report_write_page(report, "index.html", "index.html", view_object(NULL, NULL)) ||
+        !links_write_pages(report))
+        return false;
+    links_mend_summary(report);
+    return report_render(report, "summary.txt", report->view, summary_text) &&
            folder_write(report->folder, "summary.txt", text_bytes(summary_text), report->error) &&
            write_json(report);
+}
+
+struct writing {
+    struct report *report;
+    struct text *summary_text;
+    int profile;
+    struct error profile_error;
+    bool is_done[2];
+};
+
+static void write_half(void *context, size_t index, size_t worker) {
+    (void)worker;
+    struct writing *writing = context;
+    writing->is_done[index] =
+        index ? write_profile(writing->report->profile, writing->profile, &writing->profile_error)
+              : write_readable_files(writing->report, writing->summary_text);
+}
+
+/* Packing the profile takes about as long as all the rest, so the two run side by side. */
+static bool write_files(struct report *report, struct text *summary_text) {
+    if (!plots_start(&report->plots, &report->templates, report->error))
+        return false;
+    struct writing writing = {report, summary_text,
+                              folder_create(report->folder, PROFILE_NAME, report->error)};
+    if (writing.profile < 0)
+        return false;
+    parallel_for(report->options->jobs, COUNT_OF(writing.is_done), write_half, &writing);
+    bool is_closed = close(writing.profile) == 0;
+    if (!writing.is_done[1])
+        return fail(report->error, "%s", writing.profile_error.message);
+    return writing.is_done[0] &&
+           (is_closed || folder_cannot_write(report->folder, PROFILE_NAME, report->error));
 }
 
 static void print_summary(const struct report *report, const char *path, struct text *text) {
@@ -172,6 +208,9 @@ enum exit_code report_write(const struct profile *profile, const struct options 
     patch_coverage_free(&patch);
     end_topics(&report);
     vec_free(&report.findings);
+    vec_free(&report.urgent_links);
+    vec_free(&report.wanted_links);
+    drafts_free(&report.drafts);
     catalog_free(&report.catalog);
     return ok ? exit_code : EXIT_FAILED;
 }

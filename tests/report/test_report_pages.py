@@ -132,7 +132,7 @@ def test_pages_are_in_proportion_to_what_ran(tmp_path):
         records += ran(4 * number, 1, number) if 0 < number <= 500 else []
     assert len(summary_of(records, tmp_path)["functions"]) == 5001
     names = {path.name.split("-")[0] for path in tmp_path.glob("functions/*")}
-    assert names == {"huge"} | {f"f{number}" for number in range(302, 501)}
+    assert names == {"huge"} | {f"f{number}" for number in range(1, 501)}
     huge = only_page(tmp_path, "functions/huge*")
     assert "9,999" in huge.rows["0x180000"] and len(huge.rows) < 20
     assert_links_work(tmp_path)

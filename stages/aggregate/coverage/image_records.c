@@ -54,6 +54,8 @@ static void write_file(struct image_tally *tally, struct file_tally *file) {
     vec_each (item, &file->functions) {
         struct source_function_record function = item->function->record;
         function.line = own_text_shown_line(&file->text, function.line);
+        if (item->function->end)
+            function.last_line = own_text_shown_line(&file->text, item->function->end - 1);
         if (item->function->record.line && !function.line)
             continue;
         profile_put(out, RECORD_SOURCE_FUNCTION, &function);

@@ -13,17 +13,22 @@ static int compare_descending(const void *left, const void *right) {
     return compare_leading_u64(right, left);
 }
 
-/* No callee is wider than its caller, so what is at least this wide is still a tree. */
-static uint64_t least_value(const struct flame *flame) {
+/* No callee is wider than its caller, so what is at least this wide is still a tree. Of the nodes
+ * that are just this wide, only the first `ties` are drawn. */
+static uint64_t least_value(const struct flame *flame, size_t *ties) {
     size_t most = flame->most_nodes ? flame->most_nodes : DEFAULT_MOST_NODES;
     VEC(uint64_t) values = {0};
     vec_each (node, &flame->nodes)
         if (node->depth < MOST_LEVELS)
             vec_push(&values, node->value);
     uint64_t least = 1;
+    *ties = SIZE_MAX;
     if (values.count > most) {
         vec_sort(&values, compare_descending);
-        least = span_end(values.items[most], values.items[most] < values.items[0]);
+        least = values.items[most - 1];
+        for (*ties = 0; *ties < most && values.items[most - 1 - *ties] == least;)
+            ++*ties;
+        *ties = least ? *ties : SIZE_MAX;
     }
     vec_free(&values);
     return max_u64(least, 1);
@@ -61,7 +66,8 @@ static void add_box(const struct flame_node *node, uint64_t start, uint64_t tota
 }
 
 cJSON *flame_describe(const struct flame *flame, cJSON *parent, const char *key) {
-    uint64_t total = 0, least = least_value(flame);
+    size_t ties;
+    uint64_t total = 0, least = least_value(flame, &ties);
     vec_each (node, &flame->nodes)
         total += node->depth ? 0 : node->value;
     if (!total)
@@ -74,10 +80,11 @@ cJSON *flame_describe(const struct flame *flame, cJSON *parent, const char *key)
     cJSON *graph = view_object(parent, key), *boxes = view_array(graph, "boxes");
     uint64_t starts[MOST_LEVELS + 1] = {0}, levels = 0, left_out = 0;
     vec_each (node, &flame->nodes) {
-        if (node->depth >= MOST_LEVELS || node->value < least) {
+        if (node->depth >= MOST_LEVELS || node->value < least || (node->value == least && !ties)) {
             left_out += node->value > 0;
             continue;
         }
+        ties -= node->value == least;
         uint64_t start = starts[node->depth + 1] = starts[node->depth];
         starts[node->depth] += node->value;
         levels = max_u64(levels, node->depth + 1);

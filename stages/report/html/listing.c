@@ -1,19 +1,15 @@
 #include "stages/report/html/listing.h"
 
-#include "pipeline/base/intern.h"
 #include "pipeline/image/a64.h"
 #include "stages/report/disassembly/disassembler.h"
 #include "stages/report/html/site.h"
 #include "stages/report/model/excerpt.h"
-
-#include <inttypes.h>
 
 enum { WORD = A64_WIDTH };
 
 struct listing {
     struct report *report;
     const struct function_subject *function;
-    struct table *code_links;
     cJSON *rows;
     const struct row_record *source; /* of the latest instruction */
     bool has_lines;
@@ -50,9 +46,6 @@ static void add_source(struct listing *listing, uint64_t address, cJSON *row) {
     view_text(source, "link", site_link_to_line(report, at->file, at->line));
     site_add_text(catalog_file(&report->catalog, at->file), at->line, source, "text");
     add_inlined(listing, address, source);
-    struct table_entry *link = table_at(listing->code_links, table_key(at->file), at->line);
-    if (!link->pointer)
-        link->pointer = (void *)intern_format("%s#0x%" PRIx64, function->is.page, address);
 }
 
 static void add_target(const struct listing *listing, uint64_t target, cJSON *row) {
@@ -100,11 +93,9 @@ static void add_omission(struct listing *listing, uint64_t from, uint64_t to) {
     listing->source = NULL;
 }
 
-void listing_describe(struct report *report, struct function_subject *function, cJSON *page,
-                      struct table *code_links) {
+void listing_describe(struct report *report, struct function_subject *function, cJSON *page) {
     const struct function_record *record = function->record;
-    struct listing listing = {report, function, code_links,
-                              .rows = view_array(page, "instructions")};
+    struct listing listing = {report, function, .rows = view_array(page, "instructions")};
     uint64_t address = record->address;
     vec_each (window, &function->windows) {
         add_omission(&listing, address, window->address);

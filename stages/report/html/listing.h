@@ -4,9 +4,7 @@
 
 #include "stages/report/html/report.h"
 
-/* Adds the function's "instructions" to its page. Notes in `code_links`, by file and line, where
- * each source line's code is shown. */
-void listing_describe(struct report *report, struct function_subject *function, cJSON *page,
-                      struct table *code_links);
+/* Adds the function's "instructions" to its page. */
+void listing_describe(struct report *report, struct function_subject *function, cJSON *page);
 
 #endif

@@ -1,21 +1,16 @@
 #include "stages/report/html/pages.h"
 
 #include "pipeline/base/file.h"
-#include "pipeline/base/intern.h"
 #include "stages/report/html/listing.h"
 #include "stages/report/html/site.h"
+#include "stages/report/model/excerpt.h"
 #include "stages/report/model/facts.h"
+#include "stages/report/render/short_name.h"
 
 #include <inttypes.h>
 
-enum { MOST_IMAGE_FUNCTIONS = 3000 };
-
-/* What the function pages show, for the file pages to link to. */
-struct links {
-    struct table to_code;     /* by file and line */
-    struct table to_function; /* by file and origin */
-    struct table codeless;    /* the same: what became of a function with no copy of its own */
-};
+/* The rest are in summary.json. Names are counted in bytes, since one can take thousands. */
+enum { MOST_IMAGE_FUNCTIONS = 3000, MOST_IMAGE_FILES = 3000, MOST_NAME_BYTES = 300000 };
 
 static cJSON *start_page(const struct subject *subject, const char *title) {
     cJSON *page = view_object(NULL, NULL);
@@ -24,146 +19,242 @@ static cJSON *start_page(const struct subject *subject, const char *title) {
     return page;
 }
 
-static bool write_function(struct report *report, struct function_subject *function,
-                           struct links *links) {
+static bool write_function(struct report *report, struct function_subject *function) {
     const struct function_record *record = function->record;
-    struct table_entry *entry =
-        table_at(&links->to_function, table_key(record->file), table_key(record->origin));
-    if (!entry->pointer)
-        entry->pointer = function;
     cJSON *page = start_page(&function->is, function->is.name);
+    struct text room = {0};
+    view_flag(page, "is_shortened", short_name(function->is.name, &room) != function->is.name);
+    text_free(&room);
     view_text(page, "image_page", function->image->is.page);
     view_text(page, "file_page", site_link_to_line(report, record->file, record->line));
     if (function->whole && function->whole->copies.count > 1)
         view_alias(page, "whole", function->whole->is.row);
     topics_call(function_page, report, function, page);
-    listing_describe(report, function, page, &links->to_code);
+    listing_describe(report, function, page);
     return report_write_page(report, "function.html", function->is.page, page);
 }
 
 static void add_line(struct report *report, struct file_subject *file, uint64_t line, cJSON *lines,
-                     const struct links *links) {
-    cJSON *row = view_object(lines, NULL);
-    view_number(row, "line", line);
+                     const struct pages *pages) {
+    cJSON *row = view_object(NULL, NULL);
+    const cJSON *number = view_number(row, "line", line);
     site_add_text(file, line, row, "text");
-    const struct table_entry *code = table_find(&links->to_code, table_key(file->is.name), line);
-    if (code)
-        view_verbatim(row, "code", code->pointer);
     topics_call(line_row, report, file, line, row);
-}
-
-static void note_codeless(const struct profile *profile, struct table *codeless) {
-    profile_each (gone, profile, definition)
-        if (gone->fate != FATE_NO_CODE)
-            table_at(codeless, table_key(gone->file), table_key(gone->origin))->pointer =
-                gone->fate == FATE_FOLDED ? "folded" : "removed by the linker";
-    profile_each (copy, profile, inlined)
-        table_at(codeless, table_key(copy->file), table_key(copy->origin))->pointer = NULL;
-}
-
-/* One that is noted without a fate was inlined. */
-static void add_fate(const struct source_function_record *function, const struct table *codeless,
-                     cJSON *row) {
-    const struct table_entry *noted =
-        table_find(codeless, table_key(function->file), table_key(function->origin));
-    if (noted ? !noted->pointer : function->ran)
-        view_flag(row, "is_inlined", true);
-    else
-        view_verbatim(row, "fate", noted ? noted->pointer : "no code");
-}
-
-static void add_source_functions(struct report *report, const char *path, cJSON *page,
-                                 const struct links *links) {
-    cJSON *rows = view_array(page, "source_functions");
-    struct source_function_slice functions =
-        profile_match(report->profile, source_function, 1, path);
-    slice_each (function, functions) {
-        cJSON *row = view_object(rows, NULL);
-        view_text(row, "name", function->name);
-        view_number(row, "line", function->line);
-        view_text(row, "source", site_link_to_line(report, path, function->line));
-        view_flag(row, "ran", function->ran);
-        if (function->unsure)
-            view_verbatim(row, "unsure", verdict_reason_meaning(function->unsure));
-        if (!function->out_of_line_copies)
-            add_fate(function, &links->codeless, row);
-        view_number(row, "entries", function->entries);
-        view_number(row, "executed", function->executed);
-        const struct table_entry *copy =
-            table_find(&links->to_function, table_key(path), table_key(function->origin));
-        if (copy)
-            view_verbatim(row, "page", ((struct subject *)copy->pointer)->page);
+    if (!file->text.size && !number->next) {
+        view_release(row);
+        return;
+    }
+    cJSON_AddItemToArray(lines, row);
+    const struct table_entry *code = table_find(&pages->to_code, table_key(file->is.name), line);
+    if (code) {
+        const struct listed_code *listed = &pages->code.items[code->number - 1];
+        view_format(row, "code", "%s#0x%" PRIx64, listed->function->is.page, listed->address);
     }
 }
 
+enum gone { GONE_NO_CODE, GONE_FOLDED, GONE_REMOVED, GONE_INLINED };
+
+static void note_gone(struct pages *pages, const char *file, const char *origin, enum gone gone) {
+    struct table_entry *entry = table_find(&pages->codeless, table_key(file), table_key(origin));
+    if (entry)
+        entry->number = gone;
+}
+
+/* Only of the functions that a file's page will ask about, since inlined copies run to millions. */
+static void note_codeless(struct pages *pages) {
+    const struct profile *profile = pages->report->profile;
+    profile_each (function, profile, source_function)
+        if (!function->out_of_line_copies &&
+            catalog_file(&pages->report->catalog, function->file)->is.page)
+            table_at(&pages->codeless, table_key(function->file), table_key(function->origin))
+                ->number = function->ran ? GONE_INLINED : GONE_NO_CODE;
+    profile_each (gone, profile, definition)
+        if (gone->fate != FATE_NO_CODE)
+            note_gone(pages, gone->file, gone->origin,
+                      gone->fate == FATE_FOLDED ? GONE_FOLDED : GONE_REMOVED);
+    profile_each (copy, profile, inlined)
+        note_gone(pages, copy->file, copy->origin, GONE_INLINED);
+}
+
+static void add_fate(const struct source_function_record *function, const struct table *codeless,
+                     cJSON *row) {
+    static const char *const fates[] = {[GONE_NO_CODE] = "no code",
+                                        [GONE_FOLDED] = "folded",
+                                        [GONE_REMOVED] = "removed by the linker"};
+    uint64_t gone =
+        table_find(codeless, table_key(function->file), table_key(function->origin))->number;
+    if (gone == GONE_INLINED)
+        view_flag(row, "is_inlined", true);
+    else
+        view_verbatim(row, "fate", fates[gone]);
+}
+
+static void add_source_function(struct report *report,
+                                const struct source_function_record *function, cJSON *row,
+                                const struct pages *pages) {
+    view_text(row, "name", function->name);
+    view_number(row, "line", function->line);
+    view_text(row, "source", site_link_to_line(report, function->file, function->line));
+    view_flag(row, "ran", function->ran);
+    if (function->unsure)
+        view_verbatim(row, "unsure", verdict_reason_meaning(function->unsure));
+    if (!function->out_of_line_copies)
+        add_fate(function, &pages->codeless, row);
+    view_number(row, "entries", function->entries);
+    view_number(row, "executed", function->executed);
+    const struct table_entry *copy =
+        table_find(&pages->to_function, table_key(function->file), table_key(function->origin));
+    if (copy)
+        view_verbatim(row, "page", ((struct subject *)copy->pointer)->page);
+}
+
+/* A header of templates has thousands. Those that ran come first, then. */
+static void add_source_functions(struct report *report, const char *path, cJSON *page,
+                                 const struct pages *pages) {
+    cJSON *rows = view_array(page, "source_functions");
+    struct source_function_slice functions =
+        profile_match(report->profile, source_function, 1, path);
+    size_t used[2] = {0}, left_out = 0, of_run = 0;
+    slice_each (function, functions)
+        of_run += function->ran ? strlen(function->name) : 0;
+    used[false] = of_run;
+    slice_each (function, functions) {
+        size_t *bytes = &used[function->ran != 0];
+        if (*bytes > MOST_NAME_BYTES) {
+            left_out++;
+            continue;
+        }
+        *bytes += strlen(function->name);
+        add_source_function(report, function, view_object(rows, NULL), pages);
+    }
+    view_number(page, "source_functions_left_out", left_out);
+}
+
 static bool write_file(struct report *report, struct file_subject *file,
-                       const struct links *links) {
+                       const struct pages *pages) {
     cJSON *page = start_page(&file->is, path_basename(file->is.name)),
           *lines = view_array(page, "lines");
-    add_source_functions(report, file->is.name, page, links);
+    add_source_functions(report, file->is.name, page, pages);
     topics_call(file_page, report, file, page);
     size_t count = catalog_line_count(file);
     for (size_t line = 1; line <= count; line++)
-        add_line(report, file, line, lines, links);
+        add_line(report, file, line, lines, pages);
     /* Lines whose text is not at hand still have their figures. */
     struct line_slice records = file->lines;
     slice_each (record, records)
         if (record->line > count)
-            add_line(report, file, record->line, lines, links);
+            add_line(report, file, record->line, lines, pages);
     view_flag(page, "is_too_short",
               count && records.count && records.items[records.count - 1].line > count);
+    /* Without text, a line that has no figures has no row. */
+    drafts_announce(&report->drafts, file->is.page)->may_lack_anchors = !file->text.size;
     return report_write_page(report, "file.html", file->is.page, page);
 }
 
-static bool is_in_image(const struct function_subject *function,
-                        const struct image_subject *image) {
-    vec_each (copy, &function->copies)
-        if (((struct function_subject *)*copy)->image == image)
-            return true;
-    return function->image == image;
-}
-
-static bool write_image(struct report *report, const struct image_subject *image) {
+static bool write_image(struct report *report, const struct image_subject *image,
+                        const struct pages *pages) {
     cJSON *page = start_page(&image->is, path_basename(image->is.name));
     view_verbatim(page, "status_meaning", facts_status_meaning(image->record));
     cJSON *functions = view_object(page, "function_table"),
           *function_rows = view_array(functions, "rows");
-    cJSON *file_rows = view_array(view_object(page, "file_table"), "rows");
+    cJSON *files = view_object(page, "file_table"), *file_rows = view_array(files, "rows");
+    const struct ranking *all = &pages->functions_of_image[image - report->catalog.images.items];
     struct table files_listed = {0};
-    size_t count = 0;
-    vec_each (item, &report->catalog.ranked_functions) {
+    size_t listed = 0, name_bytes = 0, file_count = 0;
+    vec_each (item, all) {
         const struct function_subject *function = (struct function_subject *)*item;
-        if (!is_in_image(function, image))
-            continue;
-        if (count++ < MOST_IMAGE_FUNCTIONS)
+        if (listed < MOST_IMAGE_FUNCTIONS && name_bytes <= MOST_NAME_BYTES) {
             view_alias(function_rows, NULL, function->is.row);
+            name_bytes += strlen(function->is.name);
+            listed++;
+        }
         const struct file_subject *file = catalog_file(&report->catalog, function->record->file);
-        if (file->is.row && !table_at(&files_listed, table_key(file), 0)->number++)
+        if (file->is.row && !table_at(&files_listed, table_key(file), 0)->number++ &&
+            file_count++ < MOST_IMAGE_FILES)
             view_alias(file_rows, NULL, file->is.row);
     }
     table_free(&files_listed);
-    view_number(functions, "left_out", count - min_u64(count, MOST_IMAGE_FUNCTIONS));
+    view_number(functions, "left_out", all->count - listed);
+    view_number(files, "left_out", file_count - min_u64(file_count, MOST_IMAGE_FILES));
     topics_call(image_page, report, image, page);
     return report_write_page(report, "image.html", image->is.page, page);
 }
 
-bool pages_write(struct report *report) {
+bool pages_draft(struct pages *pages, struct subject *subject) {
+    struct report *report = pages->report;
+    return subject->level == LEVEL_FUNCTION
+               ? write_function(report, (struct function_subject *)subject)
+           : subject->level == LEVEL_FILE
+               ? write_file(report, (struct file_subject *)subject, pages)
+               : write_image(report, (struct image_subject *)subject, pages);
+}
+
+static void note_in_image(struct pages *pages, const struct image_subject *image,
+                          struct subject *function) {
+    struct ranking *all = &pages->functions_of_image[image - pages->report->catalog.images.items];
+    if (!all->count || *vec_last(all) != function)
+        vec_push(all, function);
+}
+
+/* A line links to the heaviest function whose page lists code of it. */
+static void note_code(struct pages *pages, struct function_subject *function) {
+    struct table_entry *entry = table_at(&pages->to_function, table_key(function->record->file),
+                                         table_key(function->record->origin));
+    if (!entry->pointer)
+        entry->pointer = function;
+    const struct row_slice *rows = &function->image->rows;
+    vec_each (window, &function->windows)
+        for (size_t i = max_u64(vec_rank(rows, address, window->address), 1) - 1;
+             i < rows->count && rows->items[i].address < window->end; i++) {
+            const struct row_record *row = &rows->items[i];
+            uint64_t address = max_u64(row->address, window->address);
+            if (address - row->address >= row->size || !excerpt_shows(function, address))
+                continue;
+            entry = table_at(&pages->to_code, table_key(row->file), row->line);
+            if (!entry->number) {
+                vec_push(&pages->code, (struct listed_code){function, address});
+                entry->number = pages->code.count;
+            }
+        }
+}
+
+static void announce(struct report *report, struct subject *subject) {
+    if (subject->page)
+        drafts_announce(&report->drafts, subject->page)->subject = subject;
+}
+
+bool pages_start(struct pages *pages, struct report *report) {
     const struct catalog *catalog = &report->catalog;
-    struct links links = {0};
-    bool ok = report_write_page(report, "style.css", "assets/style.css", view_object(NULL, NULL)) &&
-              report_write_page(report, "tables.js", "assets/tables.js", view_object(NULL, NULL));
+    *pages = (struct pages){report, .functions_of_image = memory_zeroed(catalog->images.count + 1,
+                                                                        sizeof(struct ranking))};
     vec_each (item, &catalog->function_rows) {
         struct function_subject *function = (struct function_subject *)*item;
-        if (function->is.page && !function->copies.count)
-            ok = ok && write_function(report, function, &links);
+        if (function->is.page && !function->copies.count) {
+            announce(report, *item);
+            note_code(pages, function);
+        }
     }
-    note_codeless(report->profile, &links.codeless);
-    vec_each (item, &catalog->ranked_files)
-        ok = ok && (!(*item)->page || write_file(report, (struct file_subject *)*item, &links));
-    vec_each (item, &catalog->ranked_images)
-        ok = ok && (!(*item)->page || write_image(report, (struct image_subject *)*item));
-    table_free(&links.to_code);
-    table_free(&links.to_function);
-    table_free(&links.codeless);
-    return ok;
+    vec_each (item, &catalog->ranked_functions) {
+        const struct function_subject *function = (struct function_subject *)*item;
+        note_in_image(pages, function->image, *item);
+        vec_each (copy, &function->copies)
+            note_in_image(pages, ((struct function_subject *)*copy)->image, *item);
+    }
+    vec_each (file, &catalog->ranked_files)
+        announce(report, *file);
+    vec_each (image, &catalog->ranked_images)
+        announce(report, *image);
+    note_codeless(pages);
+    return report_write_page(report, "style.css", "assets/style.css", view_object(NULL, NULL)) &&
+           report_write_page(report, "tables.js", "assets/tables.js", view_object(NULL, NULL));
+}
+
+void pages_free(struct pages *pages) {
+    for (size_t i = 0; i < pages->report->catalog.images.count; i++)
+        vec_free(&pages->functions_of_image[i]);
+    free(pages->functions_of_image);
+    vec_free(&pages->code);
+    table_free(&pages->to_code);
+    table_free(&pages->to_function);
+    table_free(&pages->codeless);
 }

@@ -8,11 +8,19 @@ bool report_render(struct report *report, const char *template_name, const cJSON
 
 bool report_write_page(struct report *report, const char *template_name, const char *path,
                        cJSON *page) {
-    static struct text text; /* kept, since fresh memory for each page is slow */
-    text.size = 0;
+    /* These are kept, since fresh memory for each page is slow. */
+    static struct text text;
+    static struct list_items items;
+    text.size = items.count = 0;
     view_verbatim(page, "root", strchr(path, '/') ? "../" : "");
-    bool ok = report_render(report, template_name, page, &text) &&
-              folder_write(report->folder, path, text_bytes(&text), report->error);
+    view_verbatim(page, "pager", PAGER_MARK);
+    const cJSON *roots[] = {page, report->view, report->summary, NULL};
+    bool ok = template_render_lists(&report->templates, template_name, roots, &text, &items,
+                                    report->error);
     view_release(page);
-    return ok;
+    if (!ok || !string_ends_with(path, ".html"))
+        return ok && folder_write(report->folder, path, text_bytes(&text), report->error);
+    text_string(&text);
+    drafts_fill(&report->drafts, drafts_announce(&report->drafts, path), text_bytes(&text), &items);
+    return true;
 }

@@ -3,9 +3,12 @@
 #define TRACEMILL_REPORT_HTML_REPORT_H
 
 #include "pipeline/cli/options.h"
+#include "stages/report/html/drafts.h"
 #include "stages/report/model/catalog.h"
 #include "stages/report/render/plots.h"
 #include "stages/report/render/view.h"
+
+#define PROFILE_NAME "profile.tmr"
 
 struct finding {
     double urgency; /* from 0 to 1; the most urgent comes first */
@@ -21,6 +24,7 @@ struct report {
     cJSON *view;    /* what only templates see */
     VEC(struct finding) findings;
     struct plots plots;
+    struct words urgent_links, wanted_links; /* see site_insist() and site_want() */
     /* These are set once the topics have weighed. */
     const struct nightly *nightly; /* NULL unless the run is compared, gated or kept in a history */
     const struct patch_coverage *patch; /* NULL without --diff */
@@ -28,6 +32,7 @@ struct report {
     VEC(struct active_topic) topics;
     void *state; /* that of the topic whose hook is running */
     struct templates templates;
+    struct drafts drafts;
     struct folder *folder;
     struct error *error; /* for whatever returns false */
 };
@@ -73,12 +78,8 @@ struct active_topic {
 
 bool report_render(struct report *report, const char *template_name, const cJSON *page,
                    struct text *out);
-/* Writes the folder and prints the text summary. Returns `exit_code`, unless a topic changes it or
- * the writing fails. */
-enum exit_code report_write(const struct profile *profile, const struct options *options,
-                            enum exit_code exit_code, struct error *error);
-
-/* Renders a template to `path` in the folder, then frees `page` and all nodes made since. */
+/* Renders a template to `path` in the folder, then frees `page` and all nodes made since. HTML
+ * waits in the drafts. */
 bool report_write_page(struct report *report, const char *template_name, const char *path,
                        cJSON *page);
 

@@ -9,6 +9,18 @@
 
 enum { LONGEST_LINE = 1000 };
 
+const char *site_insist(struct report *report, const char *link) {
+    if (link)
+        vec_push(&report->urgent_links, link);
+    return link;
+}
+
+const char *site_want(struct report *report, const char *link) {
+    if (link)
+        vec_push(&report->wanted_links, link);
+    return link;
+}
+
 const char *site_link_to_line(struct report *report, const char *file, uint64_t line) {
     struct file_subject *subject = *file ? catalog_file(&report->catalog, file) : NULL;
     if (!subject || !subject->is.page)
@@ -26,9 +38,9 @@ const char *site_link_to_function(struct report *report, const struct function_s
 
 const char *site_link_to_target(struct report *report, const struct target *target) {
     if (target->subject && target->subject->page)
-        return target->subject->page;
+        return site_want(report, target->subject->page);
     return target->level == LEVEL_FUNCTION && *target->file
-               ? site_link_to_line(report, target->file, target->line)
+               ? site_want(report, site_link_to_line(report, target->file, target->line))
                : NULL;
 }
 
@@ -91,7 +103,7 @@ void site_describe(struct report *report, const char *identity, uint64_t address
     if (!function)
         return;
     view_text(row, "function", function->record->name);
-    view_text(row, "link", site_link(function, address));
+    view_text(row, "link", site_want(report, site_link(function, address)));
     site_add_source(report, image, address, row);
 }
 

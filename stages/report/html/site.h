@@ -8,11 +8,17 @@
 /* The rows of a table of sites that a page shows. */
 enum { SITES_SHOWN = 200 };
 
+/* The links below lead to pages that the budget may yet leave out; links.h says what follows. These
+ * two ask for the page of a link, which may be NULL, and return it. The first goes before all
+ * others, and the second takes turns with the hot code. */
+const char *site_insist(struct report *report, const char *link);
+const char *site_want(struct report *report, const char *link);
+
 /* The link to a source line, or NULL if its file has no page. */
 const char *site_link_to_line(struct report *report, const char *file, uint64_t line);
 /* The function's own page, or else the best that shows something of it. Never NULL. */
 const char *site_link_to_function(struct report *report, const struct function_subject *function);
-/* The page that shows one of this run's targets, or NULL. */
+/* The page that shows one of this run's targets, or NULL. It is wanted. */
 const char *site_link_to_target(struct report *report, const struct target *target);
 /* Adds level, name, image and file. */
 void site_describe_target(const struct target *target, cJSON *item);

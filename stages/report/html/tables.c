@@ -4,7 +4,7 @@
 #include "stages/report/model/facts.h"
 
 /* The rest are on the images' pages and in summary.json. */
-enum { INDEX_FUNCTIONS = 300, INDEX_FILES = 1000 };
+enum { INDEX_FUNCTIONS = 300, INDEX_FILES = 1000, INDEX_IMAGES = 1000 };
 
 static void describe_image(const struct image_subject *image, cJSON *row) {
     static const char *const details[] = {
@@ -77,6 +77,7 @@ void tables_describe(struct report *report, cJSON *parent) {
     }
     vec_each (item, &catalog->ranked_functions)
         add_function(report, (struct function_subject *)*item, functions);
+    excerpt(report->view, "image_table", &catalog->ranked_images, INDEX_IMAGES);
     excerpt(report->view, "file_table", &catalog->ranked_files, INDEX_FILES);
     excerpt(report->view, "function_table", &catalog->ranked_functions, INDEX_FUNCTIONS);
 }

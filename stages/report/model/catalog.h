@@ -14,7 +14,7 @@ struct subject {
     const struct coverage_record *coverage; /* all zeros where there is no such record */
     enum coverage_level level;
     double weight;     /* its share of what was recorded; 0 if nothing was seen in it */
-    const char *page;  /* relative to the report folder; NULL if it has none */
+    const char *page;  /* relative to the report folder; NULL if it can have none */
     struct cJSON *row; /* its entry in summary.json; NULL if it is not listed */
 };
 
@@ -37,6 +37,7 @@ struct function_subject {
     VEC(struct mark) marks;
     VEC(uint64_t) points;           /* the addresses that tables link to */
     VEC(struct mark) windows;       /* what its page lists, in order and apart */
+    bool is_asked_for;              /* by --function */
     struct function_subject *whole; /* that it is a copy or a piece of; or NULL */
     /* Only of a whole, whose record, image and page are those of the first. */
     struct ranking copies;
@@ -84,7 +85,9 @@ void catalog_init(struct catalog *catalog, const struct profile *profile);
 void catalog_mark(struct image_subject *image, struct mark mark);
 /* Asks for a page that lists this instruction, however little it weighs. */
 void catalog_point_at(const struct image_subject *image, uint64_t address);
-/* Ranks the subjects and chooses their pages, once all weights are known. */
+/* Asks for a page with all of each function that matches. False if none does. */
+bool catalog_ask_for(struct catalog *catalog, const char *glob);
+/* Ranks the subjects and names their pages, once all weights are known. */
 void catalog_settle(struct catalog *catalog);
 void catalog_free(struct catalog *catalog);
 
@@ -99,6 +102,8 @@ struct image_subject *catalog_image(const struct catalog *catalog, const char *i
 struct function_subject *catalog_function_at(const struct image_subject *image, uint64_t address);
 /* Adds the file if it is new, which is of use only before catalog_settle(). */
 struct file_subject *catalog_file(struct catalog *catalog, const char *path);
+/* Whether the text of its file is at hand. */
+bool catalog_has_source(struct catalog *catalog, const struct function_subject *function);
 /* The row of the line table that holds `address`, or NULL. */
 const struct row_record *catalog_row_at(const struct image_subject *image, uint64_t address);
 

@@ -2,8 +2,12 @@
 #include "pipeline/base/text.h"
 #include "stages/report/model/catalog.h"
 
-/* Where the next function of its file starts. */
+/* After its last line or, if that is not known, where the next function of its file starts. */
 static uint64_t end_of(const struct profile *profile, const struct function_record *function) {
+    const struct source_function_record *own =
+        profile_find(profile, source_function, 2, function->file, function->origin);
+    if (own && own->last_line)
+        return span_end(own->last_line, 1);
     uint64_t end = UINT64_MAX;
     struct source_function_slice others =
         profile_match(profile, source_function, 1, function->file);

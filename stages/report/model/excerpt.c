@@ -31,10 +31,10 @@ static void add_points(struct function_subject *function) {
                                                  span_end(*point, POINT_BYTES)});
 }
 
-void excerpt_choose(struct function_subject *function, uint64_t most) {
+void excerpt_choose(struct function_subject *function, uint64_t most_whole, uint64_t most) {
     const struct function_record *record = function->record;
     uint64_t end = span_end(record->address, record->code.size);
-    if (record->code.size <= most * A64_WIDTH) {
+    if (record->code.size <= most_whole * A64_WIDTH) {
         vec_push(&function->windows, (struct mark){record->address, end});
         return;
     }

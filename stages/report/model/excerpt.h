@@ -4,9 +4,9 @@
 
 #include "stages/report/model/catalog.h"
 
-/* Sets the function's windows: all of it if it has at most `most` instructions, or else that many
- * of those that matter most, and the surroundings of each of its points. */
-void excerpt_choose(struct function_subject *function, uint64_t most);
+/* Sets the function's windows: all of it if it has at most `most_whole` instructions, or else
+ * `most` of those that matter most, and the surroundings of each of its points. */
+void excerpt_choose(struct function_subject *function, uint64_t most_whole, uint64_t most);
 bool excerpt_shows(const struct function_subject *function, uint64_t address);
 
 #endif

@@ -1,21 +1,22 @@
-/* Ranks the catalog's subjects, and chooses which get pages. */
+/* Ranks the catalog's subjects, and names the pages that they may get. */
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
 #include "pipeline/image/a64.h"
 #include "stages/report/model/excerpt.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <xxhash.h>
 
 /* These keep the work in proportion to what a reader can use. Bare code is code without source. */
 enum {
-    MOST_BARE_PAGES = 200,
-    MOST_BARE_INSTRUCTIONS = 10000,
     LONGEST_BARE_LISTING = 500,
     LONGEST_LISTING = 6000,
-    BRIEF_LISTING = 32, /* of a function that has a page only for its points */
-    MOST_IDLE_FILE_PAGES = 300,
+    MOST_BARE_INSTRUCTIONS = 20000, /* past these, bare code is cold */
+    BRIEF_LISTING = 64,             /* a longer cold one shows only the parts that were seen */
+    LONGEST_COLD_LISTING = 250,
     LONGEST_SLUG = 40,
 };
 
@@ -56,15 +57,19 @@ static int compare_functions(const void *left, const void *right) {
                                (uintptr_t)(*(struct function_subject *const *)right)->record);
 }
 
-static bool has_source(struct catalog *catalog, const struct function_subject *function) {
+bool catalog_has_source(struct catalog *catalog, const struct function_subject *function) {
     return *function->record->file && catalog_file(catalog, function->record->file)->text.size;
+}
+
+static bool is_of_interest(const struct function_subject *function) {
+    return function->is.weight > 0 || function->points.count || function->is_asked_for;
 }
 
 static bool is_listed(const struct function_subject *function) {
     vec_each (copy, &function->copies)
         if (is_listed((struct function_subject *)*copy))
             return true;
-    return function->is.weight > 0 || function->points.count ||
+    return is_of_interest(function) ||
            (function->is.coverage->in_scope && function->record->role != ROLE_STUB);
 }
 
@@ -82,27 +87,40 @@ static void settle_whole(struct catalog *catalog, struct function_subject *whole
     vec_push(&catalog->function_rows, &whole->is);
 }
 
-static void choose_function_pages(struct catalog *catalog) {
-    size_t bare_pages = 0, bare_instructions = 0;
+static void name_function_pages(struct catalog *catalog) {
+    size_t bare_instructions = 0;
     vec_each (item, &catalog->function_rows) {
         struct function_subject *function = (struct function_subject *)*item;
         const struct function_record *record = function->record;
-        if (!record->code.size || (function->is.weight == 0 && !function->points.count))
+        if (!record->code.size || !is_of_interest(function))
             continue;
-        if (has_source(catalog, function)) {
-            excerpt_choose(function, LONGEST_LISTING);
-        } else if (bare_pages < MOST_BARE_PAGES && bare_instructions < MOST_BARE_INSTRUCTIONS) {
-            bare_pages++;
+        if (function->is_asked_for) {
+            excerpt_choose(function, record->code.size, 0);
+        } else if (catalog_has_source(catalog, function)) {
+            excerpt_choose(function, LONGEST_LISTING, LONGEST_LISTING);
+        } else if (bare_instructions < MOST_BARE_INSTRUCTIONS) {
             bare_instructions += min_u64(record->code.size / A64_WIDTH, LONGEST_BARE_LISTING);
-            excerpt_choose(function, LONGEST_BARE_LISTING);
-        } else if (function->points.count) {
-            excerpt_choose(function, BRIEF_LISTING);
+            excerpt_choose(function, LONGEST_BARE_LISTING, LONGEST_BARE_LISTING);
         } else {
-            continue;
+            excerpt_choose(function, BRIEF_LISTING, LONGEST_COLD_LISTING);
         }
         function->is.page = page_name("functions", function->is.name,
                                       intern_format("%s %" PRIx64, record->image, record->address));
     }
+}
+
+static bool matches(const char *glob, const struct function_subject *function) {
+    return string_equals(glob, function->is.name) || fnmatch(glob, function->is.name, 0) == 0 ||
+           (function->whole && matches(glob, function->whole));
+}
+
+bool catalog_ask_for(struct catalog *catalog, const char *glob) {
+    bool has_matched = false;
+    vec_each (image, &catalog->images)
+        for (struct function_subject *function = image->functions; function->record; function++)
+            if (matches(glob, function))
+                has_matched = function->is_asked_for = true;
+    return has_matched;
 }
 
 static void settle_functions(struct catalog *catalog) {
@@ -115,7 +133,7 @@ static void settle_functions(struct catalog *catalog) {
                 vec_push(&catalog->ranked_functions, &function->is);
         }
     vec_sort(&catalog->function_rows, compare_functions);
-    choose_function_pages(catalog);
+    name_function_pages(catalog);
     vec_each (joined, &catalog->joined)
         if (is_listed(&(*joined)->function))
             settle_whole(catalog, &(*joined)->function);
@@ -129,11 +147,9 @@ static void settle_files(struct catalog *catalog) {
             vec_push(&catalog->ranked_files, file);
     }
     vec_sort(&catalog->ranked_files, compare_subjects);
-    size_t idle_pages = 0;
     vec_each (item, &catalog->ranked_files) {
         struct subject *file = *item;
-        bool has_content = file->coverage->in_scope || ((struct file_subject *)file)->text.size;
-        if (has_content && (file->weight > 0 || idle_pages++ < MOST_IDLE_FILE_PAGES))
+        if (file->coverage->in_scope || ((struct file_subject *)file)->text.size)
             file->page = page_name("files", path_basename(file->name), file->name);
     }
 }

@@ -132,6 +132,20 @@ bool folder_write(struct folder *folder, const char *name, struct bytes content,
            (fill(descriptor, content) || folder_cannot_write(folder, name, error));
 }
 
+size_t folder_file_count(const struct folder *folder) {
+    return folder->written.names.count;
+}
+
+uint64_t folder_size_without(const struct folder *folder, const char *name) {
+    uint64_t size = 0;
+    struct stat status;
+    for (size_t i = 0; i < folder->written.names.count; i++)
+        if (!string_equals(folder->written.names.items[i], name) &&
+            fstatat(folder->drafts, intern_format("%zu", i), &status, 0) == 0)
+            size += (uint64_t)status.st_size;
+    return size;
+}
+
 /* The S_IFMT bits of a name, without following a link; 0 if it is absent. */
 static mode_t kind_of(const struct folder *folder, const char *name) {
     struct stat status;

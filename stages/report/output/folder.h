@@ -20,6 +20,10 @@ int folder_create(struct folder *folder, const char *name, struct error *error);
 /* Fills the error from errno, and is false. */
 bool folder_cannot_write(const struct folder *folder, const char *name, struct error *error);
 
+/* Of the files written so far. */
+size_t folder_file_count(const struct folder *folder);
+uint64_t folder_size_without(const struct folder *folder, const char *name);
+
 /* Moves the files into place in the order written, and removes stale ones. */
 bool folder_publish(struct folder *folder, struct error *error);
 /* Drops whatever was not published, then obeys a signal to stop, if one came. Accepts NULL. */

@@ -2,6 +2,7 @@
 
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "stages/report/render/short_name.h"
 #include "stages/report/render/view.h"
 
 #include <errno.h>
@@ -31,8 +32,9 @@ static const char *skip_characters(const char *at, size_t count) {
 
 void plots_label(struct plots *plots, cJSON *parent, const char *key, const char *text,
                  size_t most) {
-    struct text clean = {0};
-    text_add_printable(&clean, text);
+    struct text clean = {0}, room = {0};
+    text_add_printable(&clean, short_name(text, &room));
+    text_free(&room);
     const char *label = text_string(&clean);
     size_t length = 0;
     for (const char *at = label; *at; at = skip_characters(at, 1))

@@ -41,6 +41,8 @@ static bool parse_filter(struct step *step, const char *word) {
         [FILTER_PERCENT] = "percent",
         [FILTER_HUNDREDTHS] = "hundredths",
         [FILTER_BASENAME] = "basename",
+        [FILTER_SHORT] = "short",
+        [FILTER_NAME] = "name",
         [FILTER_PLURAL] = "s",
     };
     for (size_t filter = FILTER_GROUPED; filter < COUNT_OF(names); filter++) {

@@ -3,6 +3,7 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
+#include "stages/report/render/short_name.h"
 #include "stages/report/render/syntax.h"
 #include "stages/report/render/view.h"
 
@@ -11,14 +12,24 @@
 #define MARKUP_SIGNS "&<>\"'"
 #define MARKDOWN_SIGNS "\\`*_[]|~$@"
 
+/* In bytes of output. In a longer item, the loops inside it count instead. */
+enum { SHORTEST_LIST = 20000, LONGEST_ITEM = 100000 };
+
 typedef void escaper(struct text *out, const char *string);
+
+struct found {
+    const cJSON *node;
+    bool is_known;
+};
 
 struct rendering {
     const struct step *steps;
     const cJSON *const *roots;
     escaper *escape;
     struct text *out;
+    struct list_items *items;
     struct text value;
+    struct found *found; /* for each step that starts at the roots */
 };
 
 /* The item of a # section, and those of the sections around it. */
@@ -94,19 +105,28 @@ static const cJSON *cell_of(const struct rendering *rendering, struct scope *sco
     return scope->cell;
 }
 
+static const cJSON *look_up_in_roots(const struct rendering *rendering, const struct step *step) {
+    struct found *found = &rendering->found[step - rendering->steps];
+    if (found->is_known)
+        return found->node;
+    const cJSON *node = NULL;
+    for (const cJSON *const *root = rendering->roots; *root && !node; root++)
+        node = view_member(*root, step->keys[0]);
+    for (size_t key = 1; key < step->key_count; key++)
+        node = view_member(node, step->keys[key]);
+    *found = (struct found){node, true};
+    return node;
+}
+
 static const cJSON *look_up(const struct rendering *rendering, const struct step *step,
                             struct scope *scope) {
     const cJSON *node = scope->item;
-    size_t key = 0;
     if (step->origin == ORIGIN_CELL) {
         node = cell_of(rendering, scope);
     } else if (step->key_count && (step->origin == ORIGIN_ROOT || !node)) {
-        node = NULL;
-        for (const cJSON *const *root = rendering->roots; *root && !node; root++)
-            node = view_member(*root, step->keys[0]);
-        key++;
+        return look_up_in_roots(rendering, step);
     }
-    for (; key < step->key_count; key++)
+    for (size_t key = 0; key < step->key_count; key++)
         node = view_member(node, step->keys[key]);
     return node;
 }
@@ -152,6 +172,9 @@ static const char *filtered(struct text *value, enum filter filter, const cJSON 
         return string;
     case FILTER_BASENAME:
         return path_basename(string);
+    case FILTER_SHORT:
+    case FILTER_NAME:
+        return short_name(string, value);
     case FILTER_PLURAL:
         return string_equals(string, "1") ? "" : "s";
     case FILTER_GROUPED:
@@ -175,8 +198,17 @@ static void pad(struct text *out, const char *string, long width) {
 
 static void add_value(struct rendering *rendering, const struct step *step, const cJSON *node) {
     const char *string = filtered(&rendering->value, step->filter, node);
+    bool has_title = step->filter == FILTER_NAME && node && node->valuestring &&
+                     string != node->valuestring && rendering->escape == markup_add_text;
     pad(rendering->out, string, step->number);
+    if (has_title) {
+        text_add(rendering->out, "<abbr title=\"");
+        markup_add_text(rendering->out, node->valuestring);
+        text_add(rendering->out, "\">");
+    }
     rendering->escape(rendering->out, string);
+    if (has_title)
+        text_add(rendering->out, "</abbr>");
     pad(rendering->out, string, -step->number);
 }
 
@@ -189,10 +221,20 @@ static void run_each(struct rendering *rendering, size_t index, const cJSON *nod
         run(rendering, index + 1, step->end, &(struct scope){node, outer});
         return;
     }
+    struct list_items *items = rendering->items;
+    size_t list_start = rendering->out->size, before_list = items->count;
     long done = 0;
     for (const cJSON *item = node->child; item && (!step->number || done++ < step->number);
-         item = item->next)
+         item = item->next) {
+        size_t start = rendering->out->size, before = items->count;
         run(rendering, index + 1, step->end, &(struct scope){item, outer});
+        if (rendering->out->size - start <= LONGEST_ITEM || items->count == before) {
+            items->count = before;
+            vec_push(items, (struct list_item){start, rendering->out->size});
+        }
+    }
+    if (rendering->out->size - list_start < SHORTEST_LIST)
+        items->count = before_list;
 }
 
 static void run(struct rendering *rendering, size_t first, size_t end, struct scope *scope) {
@@ -240,6 +282,14 @@ static const struct steps *steps_of(struct templates *templates, const char *nam
 
 bool template_render(struct templates *templates, const char *name, const cJSON *const *roots,
                      struct text *out, struct error *error) {
+    struct list_items items = {0};
+    bool ok = template_render_lists(templates, name, roots, out, &items, error);
+    vec_free(&items);
+    return ok;
+}
+
+bool template_render_lists(struct templates *templates, const char *name, const cJSON *const *roots,
+                           struct text *out, struct list_items *items, struct error *error) {
     const struct steps *steps = steps_of(templates, name, error);
     if (!steps)
         return false;
@@ -247,9 +297,12 @@ bool template_render(struct templates *templates, const char *name, const cJSON 
                       : string_ends_with(name, ".txt") ? text_add
                       : string_ends_with(name, ".md")  ? markdown_add_text
                                                        : markup_add_text;
-    struct rendering rendering = {steps->items, roots, escape, out};
+    struct rendering rendering = {
+        steps->items, roots, escape,
+        out,          items, .found = memory_zeroed(steps->count, sizeof(struct found))};
     run(&rendering, 0, steps->count, &(struct scope){0});
     text_free(&rendering.value);
+    free(rendering.found);
     return true;
 }
 

@@ -143,9 +143,27 @@ cJSON *view_alias(cJSON *parent, const char *key, const cJSON *node) {
     return alias;
 }
 
+/* Keys are short, so a call to strcmp() would cost more than this. */
+static bool is_key(const char *name, const char *key) {
+    for (; *name == *key; name++, key++)
+        if (!*key)
+            return true;
+    return false;
+}
+
 cJSON *view_member(const cJSON *parent, const char *key) {
     for (cJSON *member = parent ? parent->child : NULL; member; member = member->next)
-        if (member->string && *member->string == *key && string_equals(member->string, key))
+        if (member->string && is_key(member->string, key))
             return member;
     return NULL;
+}
+
+uint64_t view_printed_size(const cJSON *node) {
+    uint64_t size = node->string ? strlen(node->string) + strlen("\"\":,") : 1;
+    size += cJSON_IsRaw(node)   ? strlen(node->valuestring)
+            : node->valuestring ? strlen(node->valuestring) + strlen("\"\"")
+                                : strlen("false");
+    for (const cJSON *child = node->child; child; child = child->next)
+        size += view_printed_size(child);
+    return size;
 }

@@ -35,6 +35,9 @@ cJSON *view_alias(cJSON *parent, const char *key, const cJSON *node);
 /* NULL if `parent` is NULL or has no such member. */
 cJSON *view_member(const cJSON *parent, const char *key);
 
+/* About how many bytes of JSON the node makes, without white space. */
+uint64_t view_printed_size(const cJSON *node);
+
 /* Frees `node` and every node made after it. */
 void view_release(cJSON *node);
 

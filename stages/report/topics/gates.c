@@ -16,7 +16,8 @@ static void describe_outcome(struct report *report, const struct gate_outcome *o
     view_text(item, "message", outcome->message);
     view_number(item, "checked", outcome->checked);
     if (outcome->cases.count && outcome->cases.items->target)
-        view_text(item, "link", site_link_to_target(report, outcome->cases.items->target));
+        view_text(item, "link",
+                  site_insist(report, site_link_to_target(report, outcome->cases.items->target)));
     if (outcome->cases.count < 2)
         return;
     cJSON *cases = view_array(item, "cases");
@@ -25,7 +26,9 @@ static void describe_outcome(struct report *report, const struct gate_outcome *o
         cJSON *shown = view_object(cases, NULL);
         view_verbatim(shown, "result", results[found->result]);
         view_text(shown, "message", found->message);
-        view_text(shown, "link", found->target ? site_link_to_target(report, found->target) : NULL);
+        view_text(shown, "link",
+                  found->target ? site_insist(report, site_link_to_target(report, found->target))
+                                : NULL);
     }
     view_number(item, "cases_left_out",
                 outcome->cases.count - min_u64(outcome->cases.count, MOST_CASES));

@@ -1,9 +1,11 @@
 #include "stages/report/compare/patch/matching.h"
 
-#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 
 #include <ctype.h>
+
+/* More files than this, with only a part of a path in common, are not told apart by their text. */
+enum { MOST_COMPARED = 200 };
 
 struct tail {
     size_t steps;
@@ -65,9 +67,11 @@ static int compare_matches(const struct file_match *left, const struct file_matc
     return compare_u64(depth_of(right->file->is.name), depth_of(left->file->is.name));
 }
 
+/* The files whose paths have one tail. */
 struct namesakes {
     struct file_subject **items;
     size_t count, capacity;
+    struct file_subject *whole; /* whose path is no more than that; may be NULL */
 };
 
 static struct file_match match_file(const struct namesakes *namesakes,
@@ -116,29 +120,54 @@ static void settle_claims(struct file_match *matches, size_t count) {
     table_free_pointers(&best);
 }
 
-static uint64_t name_key(const char *path) {
-    return table_key(intern(path_basename(path)));
+/* Without its first step; NULL after the last. */
+static const char *shorter_tail(const char *tail) {
+    const char *slash = strchr(tail, '/');
+    return slash ? slash + 1 : NULL;
+}
+
+static void add_tails(struct table *by_tail, struct file_subject *file) {
+    for (const char *tail = file->is.name; tail; tail = shorter_tail(tail)) {
+        struct table_entry *entry = table_at(by_tail, table_key(intern(tail)), 0);
+        if (!entry->pointer)
+            entry->pointer = memory_zeroed(1, sizeof(struct namesakes));
+        struct namesakes *namesakes = entry->pointer;
+        vec_push(namesakes, file);
+        namesakes->whole = tail == file->is.name ? file : namesakes->whole;
+    }
+}
+
+/* A longer tail always wins, so the shorter ones are tried only if it gives no match. */
+static struct file_match match_by_tail(const struct table *by_tail,
+                                       const struct changed_file *change) {
+    struct file_match match = {0};
+    for (const char *tail = change->path; tail && !match.file && !match.is_ambiguous;
+         tail = shorter_tail(tail)) {
+        const struct table_entry *entry = table_find(by_tail, table_key(intern(tail)), 0);
+        struct namesakes *namesakes = entry ? entry->pointer : NULL;
+        if (!namesakes)
+            continue;
+        if (tail == change->path || namesakes->count <= MOST_COMPARED)
+            match = match_file(namesakes, change);
+        else if (namesakes->whole)
+            match = match_file(&(struct namesakes){&namesakes->whole, 1}, change);
+        else
+            match = (struct file_match){.is_ambiguous = true};
+    }
+    return match;
 }
 
 struct file_match *matching_find(struct catalog *catalog, const struct unified_diff *diff) {
-    struct table by_name = {0};
+    struct table by_tail = {0};
     struct coverage_slice files = profile_match(catalog->profile, coverage, 1, LEVEL_FILE);
-    slice_each (file, files) {
-        struct table_entry *entry = table_at(&by_name, name_key(file->file), 0);
-        if (!entry->pointer)
-            entry->pointer = memory_zeroed(1, sizeof(struct namesakes));
-        vec_push((struct namesakes *)entry->pointer, catalog_file(catalog, file->file));
-    }
+    slice_each (file, files)
+        add_tails(&by_tail, catalog_file(catalog, file->file));
     struct file_match *matches = memory_zeroed(diff->files.count + 1, sizeof *matches);
-    for (size_t i = 0; i < diff->files.count; i++) {
-        const struct table_entry *entry =
-            table_find(&by_name, name_key(diff->files.items[i].path), 0);
-        if (entry)
-            matches[i] = match_file(entry->pointer, &diff->files.items[i]);
-    }
+    for (size_t i = 0; i < diff->files.count; i++)
+        matches[i] = match_by_tail(&by_tail, &diff->files.items[i]);
     settle_claims(matches, diff->files.count);
-    for (struct table_entry *entry = NULL; (entry = table_next(&by_name, entry));)
+    for (struct table_entry *entry = NULL; (entry = table_next(&by_tail, entry));)
         vec_free((struct namesakes *)entry->pointer);
-    table_free_pointers(&by_name);
+    table_free_pointers(&by_tail);
     return matches;
 }

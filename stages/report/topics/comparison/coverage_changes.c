@@ -64,7 +64,7 @@ static void add_function(struct report *report, const struct change *change, str
 }
 
 static void add_line(struct report *report, const struct line_change *change, struct side *side) {
-    const char *link = site_link_to_line(report, change->file, change->line);
+    const char *link = site_want(report, site_link_to_line(report, change->file, change->line));
     cJSON *item = view_object(side->lines, NULL);
     view_text(item, "file", change->file);
     view_number(item, "line", change->line);

@@ -68,7 +68,8 @@ static void list_lines(struct report *report, enum line_state state, const char 
             cJSON *row = view_object(rows, NULL);
             view_text(row, "path", file->change->path);
             view_number(row, "line", (*line)->line);
-            view_text(row, "link", site_link_to_line(report, (*line)->file, (*line)->line));
+            view_text(row, "link",
+                      site_want(report, site_link_to_line(report, (*line)->file, (*line)->line)));
             view_text(row, "reason", verdict_reason_meaning((*line)->unsure));
             site_add_text(file->match.file, (*line)->line, row, "text");
         }
@@ -81,7 +82,7 @@ static void add_counts(cJSON *parent, const char *key, struct verdict_counts cou
         view_number(ratio, "unsure", counts.unsure);
 }
 
-static void describe_file(const struct patch_file *file, cJSON *row) {
+static void describe_file(struct report *report, const struct patch_file *file, cJSON *row) {
     const struct file_match *match = &file->match;
     view_text(row, "path", file->change->path);
     view_text(row, "source", match->file ? match->file->is.name : NULL);
@@ -98,7 +99,7 @@ static void describe_file(const struct patch_file *file, cJSON *row) {
             view_flag(row, "is_uncovered", true);
         return;
     }
-    view_text(row, "page", match->file->is.page);
+    view_text(row, "page", site_want(report, match->file->is.page));
     add_counts(row, "lines", file->lines);
     add_counts(row, "branches", file->branches);
     cJSON *missed = view_array(row, "missed"), *unsure = view_array(row, "unsure");
@@ -116,7 +117,7 @@ void patch_describe(struct report *report) {
     add_counts(figures, "branches", report->patch->branches);
     cJSON *files = view_array(figures, "files"), *left_out = view_array(figures, "left_out");
     vec_each (file, &report->patch->files)
-        describe_file(file, view_object(file->counts ? files : left_out, NULL));
+        describe_file(report, file, view_object(file->counts ? files : left_out, NULL));
     find_doubts(report);
     list_lines(report, LINE_MISSED, "diff_missed", "diff_more_missed");
     list_lines(report, LINE_UNSURE, "diff_unsure", "diff_more_unsure");

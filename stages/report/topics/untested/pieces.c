@@ -47,24 +47,62 @@ static struct line_slice take_lines_below(struct line_slice *rest, uint64_t end)
     return taken;
 }
 
-/* Of functions that share a line, the last stands for all: it ran if any did. */
+/* A function that the walk down a file is inside. */
+struct holder {
+    const struct source_function_record *function; /* NULL for the file itself */
+    uint64_t end;
+    size_t pieces_before;
+};
+
+static bool never_ran(const struct source_function_record *function) {
+    return function && !function->ran && verdict_counts_function(function);
+}
+
+/* Takes the next function off the list. Of those that share a line, the last stands for all: it ran
+ * if any did. One whose last line is not known ends where the next starts. */
+static struct holder take_holder(const struct source_functions *functions, size_t *next) {
+    struct holder holder = {functions->items[*next]};
+    uint64_t line = holder.function->line, last = 0;
+    for (; *next < functions->count && functions->items[*next]->line == line; ++*next) {
+        holder.function = functions->items[*next];
+        last = max_u64(last, holder.function->last_line);
+    }
+    holder.end = last                       ? span_end(last, 1)
+                 : *next < functions->count ? functions->items[*next]->line
+                                            : UINT64_MAX;
+    return holder;
+}
+
+/* A line belongs to the innermost function around it, or to an outer one that never ran. */
 static void add_file_pieces(const struct profile *profile, const char *file,
                             struct pieces *pieces) {
     struct source_functions functions = verdict_functions(profile, file);
     struct line_slice rest = profile_match(profile, line, 1, file);
-    const struct source_function_record *function = NULL;
-    for (size_t next = 0; next <= functions.count; next++) {
-        uint64_t end = next < functions.count ? functions.items[next]->line : UINT64_MAX;
-        size_t before = pieces->count;
-        struct piece model = {.file = file, .function = function, .order = before};
-        add_run_of_lines(take_lines_below(&rest, end), model, pieces);
-        if (function && function->line < end && pieces->count == before && !function->ran &&
-            verdict_counts_function(function)) {
-            model.first = function->line;
+    VEC(struct holder) open = {0};
+    vec_push(&open, (struct holder){NULL, UINT64_MAX});
+    for (size_t next = 0; open.count;) {
+        struct holder inner = *vec_last(&open);
+        bool is_nested = next < functions.count && functions.items[next]->line < inner.end;
+        if (is_nested && never_ran(inner.function) && !functions.items[next]->ran) {
+            next++;
+            continue;
+        }
+        struct piece model = {.file = file, .function = inner.function, .order = pieces->count};
+        add_run_of_lines(
+            take_lines_below(&rest, is_nested ? functions.items[next]->line : inner.end), model,
+            pieces);
+        if (is_nested) {
+            vec_push(&open, take_holder(&functions, &next));
+            vec_last(&open)->pieces_before = pieces->count;
+            continue;
+        }
+        if (never_ran(inner.function) && pieces->count == inner.pieces_before) {
+            model.first = inner.function->line;
             vec_push(pieces, model);
         }
-        function = next < functions.count ? functions.items[next] : NULL;
+        open.count--;
     }
+    vec_free(&open);
     vec_free(&functions);
 }
 
@@ -100,7 +138,7 @@ static void describe_piece(struct report *report, const struct piece *piece, cJS
     if (piece->last > piece->first)
         view_number(row, "last_line", piece->last);
     view_number(row, "lines", piece->lines);
-    view_text(row, "link", site_link_to_line(report, piece->file, piece->first));
+    view_text(row, "link", site_want(report, site_link_to_line(report, piece->file, piece->first)));
 }
 
 void pieces_describe(struct report *report, cJSON *untested) {

@@ -18,8 +18,10 @@
 enum { MAX_RATIO = 1000, LEAST_CACHED_SIZE = 128 << 10 };
 
 static struct cache *section_cache;
+static bool may_add_to_cache;
 
-void debug_sections_use_cache(struct cache *cache) {
+void debug_sections_use_cache(struct cache *cache, bool may_add) {
+    may_add_to_cache = may_add;
     section_cache = cache;
 }
 
@@ -134,7 +136,7 @@ static uint8_t *unpack_or_map(struct debug_section *section) {
         cache_unmap(content);
     section->is_cached = false;
     uint8_t *unpacked = unpack(section);
-    if (unpacked)
+    if (unpacked && may_add_to_cache)
         cache_put(section_cache, key, &(struct bytes){unpacked, section->size}, 1);
     return unpacked;
 }

@@ -20,8 +20,8 @@ struct debug_section {
     const struct section *relocations;
 };
 
-/* From now on, this process keeps large decompressed sections there; NULL for nowhere. */
-void debug_sections_use_cache(struct cache *cache);
+/* From now on, this process looks for large decompressed sections there; NULL for nowhere. */
+void debug_sections_use_cache(struct cache *cache, bool may_add);
 
 /* `name` starts with ".debug_". Nothing needs freeing until the section is loaded. */
 struct debug_section debug_section_find(const struct image *image, const char *name);

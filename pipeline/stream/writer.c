@@ -171,10 +171,18 @@ void writer_pass_section(struct writer *writer, const struct stream_section *sec
     put_section(writer, section->body);
 }
 
-void writer_copy_to(struct writer *writer, struct writer *copy) {
+void writer_start_afresh(struct writer *writer) {
     send_drafts(writer);
     table_writer_forget_strings(writer->tables);
+}
+
+void writer_copy_to(struct writer *writer, struct writer *copy) {
+    writer_start_afresh(writer);
     writer->copy = copy;
+}
+
+void writer_fail(struct writer *writer, int cause) {
+    writer->failure = cause;
 }
 
 bool writer_compresses(const struct writer *writer) {

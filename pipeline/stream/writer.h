@@ -23,9 +23,12 @@ void writer_put_all(struct writer *writer, enum record_type type, const void *re
                     size_t count);
 /* Copies a section unopened. Pass on all of a part's, for a table uses the strings of others. */
 void writer_pass_section(struct writer *writer, const struct stream_section *section);
-/* From here on, `copy` is given all that is written, unless it is NULL. What is written between two
- * calls stands alone: its sections may be passed on without the others. */
+/* Sends the tables that wait. Later sections do not need the earlier ones, nor depend on them. */
+void writer_start_afresh(struct writer *writer);
+/* The same; and from here on `copy` is given all that is written, unless it is NULL. */
 void writer_copy_to(struct writer *writer, struct writer *copy);
+/* Has writer_finish() report that errno, for a stream that cannot be made whole. */
+void writer_fail(struct writer *writer, int cause);
 bool writer_compresses(const struct writer *writer);
 
 /* Each ends the stream and frees the writer. After an abort, the reader fails without a word. */

@@ -87,13 +87,13 @@ struct image_keys keys_of(const struct subjects *subjects, const struct subject 
     cache_key_add_string(&key, subject->identity);
     cache_key_add_string(&key, record->path);
     cache_key_add_number(&key, record->ran_as_32_bit);
+    cache_key_add_number(&key, record->is_kernel);
     add_content(&key, code);
     cache_key_add_number(&key, debug == code);
     if (debug && debug != code)
         add_content(&key, debug);
     struct cache_key build = key;
 
-    cache_key_add_number(&key, record->is_kernel);
     cache_key_add_number(&key, record->is_requested);
     cache_key_add_number(&key, subjects->is_for_listing);
     add_addresses(&key, &subject->touched);

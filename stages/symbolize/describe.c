@@ -3,12 +3,14 @@
 #include "pipeline/analysis/problems.h"
 #include "pipeline/analysis/scope.h"
 #include "pipeline/base/intern.h"
+#include "pipeline/image/debug_section.h"
 #include "stages/symbolize/cache/description.h"
 #include "stages/symbolize/cache_keys.h"
 #include "stages/symbolize/definitions.h"
 #include "stages/symbolize/folding.h"
 #include "stages/symbolize/functions.h"
 #include "stages/symbolize/line_records.h"
+#include "stages/symbolize/refit.h"
 #include "stages/symbolize/traced.h"
 #include "stages/symbolize/unlinked.h"
 #include "stages/symbolize/variables.h"
@@ -95,98 +97,155 @@ static enum extent extent_of(const struct subjects *subjects, const struct subje
     return subjects->is_for_listing ? EXTENT_ALL_NAMES : has_coverage ? EXTENT_ALL : EXTENT_TOUCHED;
 }
 
-static enum image_detail describe_code(const struct subjects *subjects,
-                                       const struct subject *subject, struct image_files files,
-                                       struct sources *sources, struct writer *out) {
-    const struct options *options = subjects->options;
-    enum extent extent = extent_of(subjects, subject);
-    struct symbols symbols = {0};
+/* The work on one image. */
+struct description {
+    const struct subject *subject;
+    struct image_files files;
+    enum extent extent;
+    bool reads_every_unit;
+    enum instruction_set unnamed_set;
+    struct sources sources;
+    struct description_entry entry;
+    struct symbols symbols;
     struct code code;
+    struct address_set filter_edges, touched_functions;
+};
+
+static bool is_a64(const struct description *work) {
+    return work->files.code->machine == EM_AARCH64 && work->unnamed_set == SET_A64;
+}
+
+/* Writes the records that need no DWARF, and are in no table. */
+static struct tiling start_tiling(struct description *work, struct writer *out) {
+    const struct subject *subject = work->subject;
+    struct image_files files = work->files;
+    add_code_symbols(files.code, &work->symbols);
+    if (files.debug && files.debug != files.code)
+        add_code_symbols(files.debug, &work->symbols);
+    code_read(&work->code, files.code, &work->symbols, is_a64(work));
+    traced_write(subject, files.code, &work->code, &work->symbols, &work->filter_edges, out);
+    variables_write(subject, files.code, files.debug, out);
+    return (struct tiling){.identity = subject->identity,
+                           .code = &work->code,
+                           .touched = &subject->touched,
+                           .filter_edges = &work->filter_edges,
+                           .image = files.code,
+                           .unnamed_set = work->unnamed_set,
+                           .extent = work->extent,
+                           .touched_functions = &work->touched_functions,
+                           .bare_functions = &work->entry.bare_functions};
+}
+
+static enum image_detail detail_of(const struct anchors *anchors, const struct debug_info *debug,
+                                   enum extent extent) {
+    if (debug->rows.count)
+        return (debug->skipped_units && extent == EXTENT_ALL) || debug->damage ? DETAIL_SOME_LINES
+                                                                               : DETAIL_LINES;
+    vec_each (anchor, anchors)
+        if (anchor->role != ROLE_STUB)
+            return DETAIL_SYMBOLS;
+    return DETAIL_ADDRESSES;
+}
+
+/* refit.c relies on the order: the functions first and the inlined copies last, each on their own.
+ */
+static void describe_code(struct description *work, struct writer *out) {
+    const struct subject *subject = work->subject;
+    struct image_files files = work->files;
+    struct sources *sources = &work->sources;
+    const struct options *options = sources->options;
+    bool wants_all = work->extent == EXTENT_ALL;
     struct debug_info debug = {0};
     struct anchors anchors = {0};
     struct demangler demangler = {0};
-    struct address_set filter_edges = {0}, touched_functions = {0};
+    struct tiling tiling = start_tiling(work, out);
 
-    add_code_symbols(files.code, &symbols);
-    if (files.debug && files.debug != files.code)
-        add_code_symbols(files.debug, &symbols);
-    enum instruction_set unnamed_set =
-        files.code->machine == EM_ARM || files.code->is_raw
-            ? (enum instruction_set)min_u64(subject->record.ran_as_32_bit, SET_T32)
-            : SET_A64;
-    code_read(&code, files.code, &symbols,
-              files.code->machine == EM_AARCH64 && unnamed_set == SET_A64);
     if (files.debug && image_has_dwarf(files.debug))
         debug_info_read(&debug, files.debug,
-                        &(struct debug_request){&code, sources,
-                                                extent == EXTENT_ALL &&
-                                                        wants_every_unit(options, &subject->record)
-                                                    ? NULL
-                                                    : &subject->touched,
-                                                &options->includes, extent == EXTENT_ALL,
-                                                files.code->location, subject->record.path});
-    anchors_find(&anchors, files.code, &code, &symbols, &debug);
-    if (extent == EXTENT_ALL) {
-        folding_find(&anchors, &symbols, &debug);
+                        &(struct debug_request){&work->code, sources,
+                                                work->reads_every_unit ? NULL : &subject->touched,
+                                                &options->includes, wants_all, files.code->location,
+                                                subject->record.path});
+    anchors_find(&anchors, files.code, &work->code, &work->symbols, &debug);
+    if (wants_all) {
+        folding_find(&anchors, &work->symbols, &debug);
         definitions_settle(&debug, sources);
     }
-
-    if (extent != EXTENT_TOUCHED) {
+    if (work->extent != EXTENT_TOUCHED) {
         vec_each (anchor, &anchors)
             demangler_want(&demangler, anchor->declared.name);
         demangler_run(&demangler, options->jobs);
     }
 
-    traced_write(subject, files.code, &code, &symbols, &filter_edges, out);
-    functions_write(&(struct tiling){subject->identity, &code, &anchors, &debug, &subject->touched,
-                                     &filter_edges, files.code, unnamed_set, extent,
-                                     &touched_functions, &demangler},
-                    out);
-    address_set_join(&touched_functions);
-    line_records_write(&(struct line_records){subject->identity, &debug, sources, &demangler,
-                                              &touched_functions, extent == EXTENT_ALL},
-                       out);
-    variables_write(subject, files.code, files.debug, out);
+    tiling.anchors = &anchors;
+    tiling.debug = &debug;
+    tiling.demangler = &demangler;
+    functions_write(&tiling, out);
+    address_set_join(&work->touched_functions);
+    struct line_records lines = {subject->identity,        &debug,   sources, &demangler,
+                                 &work->touched_functions, wants_all};
+    line_records_write_rows(&lines, out);
     sources_find(sources);
     definitions_write(subject->identity, &debug, sources, out);
-    write_notes(&subject->record, &code, &debug, out);
+    write_notes(&subject->record, &work->code, &debug, out);
+    writer_start_afresh(out);
+    line_records_write_inlined(&lines, out);
 
-    enum image_detail detail = DETAIL_ADDRESSES;
-    vec_each (anchor, &anchors)
-        if (anchor->role != ROLE_STUB)
-            detail = DETAIL_SYMBOLS;
-    if (debug.rows.count)
-        detail = (debug.skipped_units && extent == EXTENT_ALL) || debug.damage ? DETAIL_SOME_LINES
-                                                                               : DETAIL_LINES;
-    vec_free(&filter_edges);
-    vec_free(&touched_functions);
+    work->entry.detail = detail_of(&anchors, &debug, work->extent);
     vec_free(&anchors);
     demangler_free(&demangler);
     debug_info_free(&debug);
-    code_free(&code);
-    vec_free(&symbols);
-    return detail;
 }
 
-static enum image_detail describe_or_replay(const struct subjects *subjects,
-                                            const struct subject *subject, struct image_files files,
-                                            struct writer *out) {
-    const struct image_record *record = &subject->record;
-    struct sources sources = {subjects->options,
-                              record->is_kernel || scope_is_system_image(record->path),
-                              files.code->build_id};
-    struct image_keys keys = keys_of(subjects, subject, files.code, files.debug);
-    struct description_entry entry = {keys.cache, keys.recording, keys.places};
-    cache_key_add_number(&entry.key, writer_compresses(out));
-    enum image_detail detail;
-    if (!description_replay(&entry, &sources, &detail, out)) {
-        description_begin(&entry, out);
-        detail = describe_code(subjects, subject, files, &sources, out);
-        description_end(&entry, &sources, detail, out);
+static void describe_or_replay(struct description *work, struct writer *out) {
+    struct description_entry *entry = &work->entry;
+    enum entry_fit fit = description_open(entry, &work->sources);
+    if (fit == ENTRY_FITS) {
+        description_replay(entry, out);
+    } else if (fit == ENTRY_OF_OTHER_RECORDING) {
+        struct tiling tiling = start_tiling(work, out);
+        refit_write(entry, &tiling, &work->sources, out);
+        writer_start_afresh(out);
+    } else {
+        description_begin(entry, out);
+        describe_code(work, out);
+        /* With no functions, nothing would part the recording's records from the build's. */
+        description_end(entry, &work->sources,
+                        work->code.parts.count && !work->sources.awaits_debug_file, out);
     }
-    sources_write(&sources, record->path, out);
-    sources_free(&sources);
-    return detail;
+}
+
+static enum image_detail describe_files(const struct subjects *subjects,
+                                        const struct subject *subject, struct image_files files,
+                                        struct writer *out) {
+    const struct image_record *record = &subject->record;
+    struct description work = {subject, files, extent_of(subjects, subject)};
+    work.reads_every_unit =
+        work.extent == EXTENT_ALL && wants_every_unit(subjects->options, record);
+    work.unnamed_set = files.code->machine == EM_ARM || files.code->is_raw
+                           ? (enum instruction_set)min_u64(record->ran_as_32_bit, SET_T32)
+                           : SET_A64;
+    work.sources = (struct sources){subjects->options,
+                                    record->is_kernel || scope_is_system_image(record->path),
+                                    files.code->build_id};
+    struct image_keys keys = keys_of(subjects, subject, files.code, files.debug);
+    /* The entry of a whole build serves any recording, which then needs no sections. */
+    bool is_whole = keys.cache && work.reads_every_unit && is_a64(&work);
+    work.entry = (struct description_entry){keys.cache, is_whole ? keys.build : keys.recording,
+                                            keys.recording, keys.places};
+    cache_key_add_number(&work.entry.key, writer_compresses(out));
+
+    debug_sections_use_cache(subjects->cache, !is_whole);
+    describe_or_replay(&work, out);
+    debug_sections_use_cache(NULL, false);
+    sources_write(&work.sources, record->path, out);
+    sources_free(&work.sources);
+    text_free(&work.entry.bare_functions);
+    vec_free(&work.filter_edges);
+    vec_free(&work.touched_functions);
+    code_free(&work.code);
+    vec_free(&work.symbols);
+    return work.entry.detail;
 }
 
 void describe_image(const struct subjects *subjects, const struct subject *subject,
@@ -207,7 +266,7 @@ void describe_image(const struct subjects *subjects, const struct subject *subje
         return;
     }
     if (subject->parts.count)
-        record.detail = describe_or_replay(subjects, subject, files, out);
+        record.detail = describe_files(subjects, subject, files, out);
     if (subject->parts.count || subject->owned)
         writer_put(out, RECORD_IMAGE, &record);
 }

@@ -3,6 +3,7 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "pipeline/image/a64_encoding.h"
+#include "pipeline/stream/framing.h"
 #include "stages/symbolize/elf/jump_tables.h"
 #include "stages/symbolize/elf/patches.h"
 
@@ -53,9 +54,25 @@ static const struct line_row *row_outside_headers(const struct debug_info *debug
     return first;
 }
 
+struct function_codes {
+    struct function_code *items;
+    size_t count, capacity;
+};
+
+static bool needs_code_without_lines(const struct tiling *tiling, uint64_t start, uint64_t end) {
+    return address_set_meets(tiling->touched, start, end) ||
+           address_set_meets(tiling->filter_edges, start + 1, end);
+}
+
+static void note_bare_function(struct text *list, uint64_t start, const struct text *filler) {
+    add_varint(list, start);
+    add_varint(list, filler->size);
+    text_add_bytes(list, filler->data, filler->size);
+}
+
 static void write_function(const struct tiling *tiling, const struct code_part *part,
                            const struct anchor *anchor, uint64_t end, struct text *filler,
-                           struct writer *out) {
+                           struct function_codes *with_lines, struct writer *out) {
     const struct declaration *declared = &anchor->declared;
     uint64_t start = anchor->address;
     struct function_record function = {
@@ -88,16 +105,37 @@ static void write_function(const struct tiling *tiling, const struct code_part *
     filler->size = 0;
     if (tiling->code->is_a64)
         count_words(&function, part, anchor->end, filler);
-    if (tiling->code->is_a64
-            ? row || is_touched || address_set_meets(tiling->filter_edges, start + 1, end)
-            : is_touched && anchor->instruction_set != SET_A64) {
+    if (tiling->code->is_a64 ? row || needs_code_without_lines(tiling, start, end)
+                             : is_touched && anchor->instruction_set != SET_A64) {
         function.code = (struct bytes){part->bytes + (start - part->start), function.size};
         function.filler = text_bytes(filler);
     }
     writer_put_interned(out, RECORD_FUNCTION, &function);
-    if (row && tiling->code->is_a64 && tiling->extent == EXTENT_ALL)
-        jump_tables_write(tiling->identity,
-                          &(struct function_code){tiling->image, part, start, end}, out);
+    if (!tiling->code->is_a64 || tiling->extent != EXTENT_ALL)
+        return;
+    if (row)
+        vec_push(with_lines, (struct function_code){tiling->image, part, start, end});
+    else
+        note_bare_function(tiling->bare_functions, start, filler);
+}
+
+void functions_write_again(const struct tiling *tiling, struct function_record function,
+                           struct cursor *bare_functions, struct writer *out) {
+    uint64_t start = function.address, end = start + function.size;
+    if (address_set_meets(tiling->touched, start, end))
+        address_set_add(tiling->touched_functions, start, end);
+    struct cursor next = *bare_functions;
+    if (next.left && take_varint(&next) == start) {
+        struct bytes filler = cursor_take(&next, take_varint(&next));
+        const struct code_part *part = code_part_at(tiling->code, start);
+        *bare_functions = next;
+        function.code = function.filler = (struct bytes){0};
+        if (part && end <= part->end && needs_code_without_lines(tiling, start, end)) {
+            function.code = (struct bytes){part->bytes + (start - part->start), function.size};
+            function.filler = filler;
+        }
+    }
+    writer_put_interned(out, RECORD_FUNCTION, &function);
 }
 
 /* Where unnamed code starts before `limit`, after the function at `start`. Padding goes with the
@@ -122,6 +160,7 @@ void functions_write(const struct tiling *tiling, struct writer *out) {
     const struct anchors *anchors = tiling->anchors;
     const char *none = intern("");
     struct text filler = {0};
+    struct function_codes with_lines = {0};
     size_t next = 0;
     vec_each (part, &tiling->code->parts) {
         uint64_t stated_end = 0; /* the furthest that a function so far says it reaches */
@@ -136,8 +175,12 @@ void functions_write(const struct tiling *tiling, struct writer *out) {
                 next++;
             uint64_t limit = next < anchors->count ? anchors->items[next].address : UINT64_MAX;
             end = find_end(tiling->code, part, at, stated_end, min_u64(limit, part->end));
-            write_function(tiling, part, &anchor, end, &filler, out);
+            write_function(tiling, part, &anchor, end, &filler, &with_lines, out);
         }
     }
     text_free(&filler);
+    writer_start_afresh(out);
+    vec_each (function, &with_lines)
+        jump_tables_write(tiling->identity, function, out);
+    vec_free(&with_lines);
 }

@@ -2,6 +2,7 @@
 #ifndef TRACEMILL_SYMBOLIZE_FUNCTIONS_H
 #define TRACEMILL_SYMBOLIZE_FUNCTIONS_H
 
+#include "pipeline/base/text.h"
 #include "stages/symbolize/anchors.h"
 #include "stages/symbolize/elf/demangler.h"
 
@@ -21,8 +22,14 @@ struct tiling {
     enum extent extent;
     struct address_set *touched_functions; /* filled in */
     const struct demangler *demangler;
+    struct text *bare_functions; /* filled in: the filler of each one that has no lines */
 };
 
+/* The tables of functions stand alone. */
 void functions_write(const struct tiling *tiling, struct writer *out);
+/* For each record in turn that it wrote of A64 code with EXTENT_ALL and no skipped units, but for
+ * other touched addresses. `bare_functions` is what it left there. */
+void functions_write_again(const struct tiling *tiling, struct function_record function,
+                           struct cursor *bare_functions, struct writer *out);
 
 #endif

@@ -51,7 +51,7 @@ static bool is_wanted(const struct line_records *lines, uint64_t address) {
     return lines->wants_untouched || address_set_has(lines->touched_functions, address);
 }
 
-static void write_rows(const struct line_records *lines, struct writer *out) {
+void line_records_write_rows(const struct line_records *lines, struct writer *out) {
     struct line_row *rows = lines->debug->rows.items;
     for (size_t first = 0, end = 0; first < lines->debug->rows.count; first = end) {
         while (end < lines->debug->rows.count && rows[end].address == rows[first].address)
@@ -89,8 +89,7 @@ static void name_functions(const struct line_records *lines) {
     table_free(&touched);
 }
 
-void line_records_write(const struct line_records *lines, struct writer *out) {
-    write_rows(lines, out);
+void line_records_write_inlined(const struct line_records *lines, struct writer *out) {
     name_functions(lines);
     vec_each (copy, &lines->debug->inlined) {
         const struct declaration *declared = &copy->function->declared;

@@ -14,6 +14,7 @@ struct line_records {
     bool wants_untouched;
 };
 
-void line_records_write(const struct line_records *lines, struct writer *out);
+void line_records_write_rows(const struct line_records *lines, struct writer *out);
+void line_records_write_inlined(const struct line_records *lines, struct writer *out);
 
 #endif

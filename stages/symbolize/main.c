@@ -1,6 +1,5 @@
 /* tracemill-symbolize: adds functions, lines, inline chains, code bytes and source text. */
 #include "pipeline/cli/stage.h"
-#include "pipeline/image/debug_section.h"
 #include "pipeline/image/names.h"
 #include "stages/symbolize/describe.h"
 #include "stages/symbolize/traced.h"
@@ -70,13 +69,11 @@ static bool pass_section(void *context, const struct stream_section *section) {
 static bool symbolize(const struct options *options, struct writer *out, struct error *error) {
     uint64_t most_bytes = min_u64(options->cache_size, UINT32_MAX) * 1000000;
     struct cache *cache = options->no_cache ? NULL : cache_open(options->cache_dir, most_bytes);
-    debug_sections_use_cache(cache);
     struct symbolizer symbolizer = {{options, cache}, out};
     bool ok = stage_read(options, (struct stream_reading){take_record, &symbolizer, pass_section},
                          error) &&
               describe_all(&symbolizer, error);
     subjects_free(&symbolizer.subjects);
-    debug_sections_use_cache(NULL);
     cache_close(cache);
     return ok;
 }

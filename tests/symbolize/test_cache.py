@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from programs import DEMO, Demo, Profile, binutils, build, decoded, stage
+from programs import DEMO, GXX, Demo, Profile, binutils, build, decoded, stage
 from support import BIN, folder_bytes, report, run
 
 
@@ -64,6 +64,32 @@ def test_other_recordings_and_options(demo, tmp_path):
     assert len(set(outputs)) == len(outputs)
 
 
+TEMPLATES = {"main.cc": """\
+#include <algorithm>
+#include <cstdio>
+#include <vector>
+[[gnu::noinline]] static int sorted(int n) { std::vector<int> v(n, n); std::sort(v.begin(), v.end()); return v[0]; }
+[[gnu::noinline]] int pick(int n) { switch (n) { case 0: return puts("a"); case 1: return putchar(n); case 2: return sorted(n); } return n; }
+int main(int, char **argv) { return *argv[1] == 's' ? !sorted(3) : !pick(*argv[1] - '0'); }
+"""}
+
+
+def test_one_entry_serves_every_trace_of_a_build(tmp_path):
+    """The runs differ in the templates that they touch, and in the library code that has no lines."""
+    program = build(tmp_path, TEMPLATES, flags=["-O2", "-g", "-static"], compiler=GXX)
+    runs = [Demo(program, argument, name=f"run{argument}") for argument in "s0"]
+    for each in runs:
+        each.decoded = decoded(each.data, ["--symfs", each.symfs])
+    for number, (first, second) in enumerate([runs, runs[::-1]]):
+        cache = tmp_path / f"cache{number}"
+        profiles = [Profile(agrees(first, cache))]
+        filled = entries(cache)
+        profiles.append(Profile(agrees(second, cache)))
+        assert entries(cache) == filled
+    for kind, field in ("inlined", "name"), ("function", "code"):
+        assert len({sum(bool(record[field]) for record in profile.own(kind)) for profile in profiles}) == 2
+
+
 def test_text_is_never_stale_nor_kept(tmp_path):
     demo, cache, source = make_demo(tmp_path), tmp_path / "cache", tmp_path / "src/demo.c"
     outputs = [agrees(demo, cache)]
@@ -94,9 +120,11 @@ def test_debug_files_come_and_go(tmp_path):
 
 @pytest.fixture(scope="module")
 def compressed(tmp_path_factory):
-    """Its names fill a compressed section that is large enough to be kept."""
+    """Its names fill a compressed section that is large enough to be kept for a listing."""
     names = "enum {" + ",".join(f"n{number}_{'x' * 200}" for number in range(1000)) + "} many;\n"
-    return make_demo(tmp_path_factory.mktemp("large"), "-gz", sources={**DEMO, "many.c": names})
+    demo = Demo(build(tmp_path_factory.mktemp("large"), {**DEMO, "many.c": names}, flags=["-O2", "-g", "-static", "-gz"]))
+    demo.decoded = stage("decode", stage("extract", b"", demo.data), "--symfs", demo.symfs, "--ordered")
+    return demo
 
 
 def flip(content):

@@ -10,6 +10,11 @@ void demangler_want(struct demangler *demangler, const char *symbol) {
     vec_push(&demangler->waiting, symbol);
 }
 
+void demangler_tell(struct demangler *demangler, const char *symbol, const char *name) {
+    if (name_is_mangled(symbol))
+        table_at(&demangler->names, table_key(symbol), 0)->pointer = (void *)name;
+}
+
 static void demangle_one(void *context, size_t index, size_t worker) {
     (void)worker;
     const struct demangler *demangler = context;

@@ -12,6 +12,8 @@ struct demangler {
 
 /* Symbols and names are interned. */
 void demangler_want(struct demangler *demangler, const char *symbol);
+/* For a name that is known already. */
+void demangler_tell(struct demangler *demangler, const char *symbol, const char *name);
 void demangler_run(struct demangler *demangler, size_t jobs);
 /* As name_demangle(), and quick for a symbol that was wanted. */
 const char *demangler_name(const struct demangler *demangler, const char *symbol);

@@ -25,9 +25,9 @@ struct options {
     struct words source_roots;
     bool no_source;
 
+    bool no_cache;
     const char *cache_dir;
     uint64_t cache_size; /* in MB */
-    bool no_cache;
 
     struct id_ranges pids, tids, cpus;
     struct id_ranges times; /* nanoseconds */
@@ -37,12 +37,11 @@ struct options {
     enum engine engine;
     bool uses_libdwarf;
     struct shard shard;
-    bool no_checks, strict, calls;
+    bool no_checks, strict, calls, no_inline;
     const char *templates;
     uint64_t most_megabytes, most_files; /* of a report; 0 for the default */
 
     const char *event, *image, *diff;
-    bool no_inline;
     struct words functions;
     uint64_t limit; /* 0 for none */
 

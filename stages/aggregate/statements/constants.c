@@ -11,7 +11,7 @@ static bool leads_to_select(struct node_ref at) {
 /* Any instruction of a condition may be arithmetic that stands in for its branch. */
 static bool can_choose(struct node_ref at) {
     const struct node_evidence *evidence = evidence_of(at);
-    return evidence->ran & SIGN_BRANCH || evidence->has_select ||
+    return evidence->ran & SIGN_BRANCH || evidence->has_select || evidence->precedes_select ||
            (node_of(at)->kind == NODE_TEST &&
             (evidence->ran_itself & SIGN_PURE || leads_to_select(at)));
 }

@@ -22,7 +22,8 @@ struct node_evidence {
     uint8_t anywhere, in_entered_copy, ran; /* enum sign */
     uint8_t ran_itself;                     /* the same, apart from what is inlined at it */
 
-    bool has_select; /* an instruction that stands in for a branch */
+    bool has_select;      /* an instruction that stands in for a branch */
+    bool precedes_select; /* its marker does, which may be its own under another's line */
     bool has_untraced_code, is_folded, is_from_llvm;
     bool has_stopped;           /* in a call that never returned */
     bool calls_idle_code;       /* by name, a function that cannot have run */

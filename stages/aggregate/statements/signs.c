@@ -83,6 +83,16 @@ static uint32_t copy_of_marker(const struct placement *placement, const struct p
     return word->copy;
 }
 
+static bool precedes_select(const struct placement *placement, const struct placed_word *word) {
+    enum { NEAR = 4 };
+    for (const struct placed_word *next = word;
+         next < word + NEAR && next <= vec_last(&placement->words) && !a64_may_branch(next->word);
+         next++)
+        if (next->count && a64_selects(next->word))
+            return true;
+    return false;
+}
+
 /* The markers of one address may stand on either side of a label there. Those before it belong
  * only to the way that falls in. */
 static void note_markers(const struct placement *placement, const struct placed_word *word) {
@@ -93,6 +103,7 @@ static void note_markers(const struct placement *placement, const struct placed_
         struct node_evidence *evidence = evidence_of(marker->at);
         note(placement, word, marker->at, copy_of_marker(placement, word, marker->at),
              is_join && !fallen ? SIGN_JOIN : marker->sign);
+        evidence->precedes_select |= precedes_select(placement, word);
         if (marker->sign == SIGN_ENTRY ||
             (i && marker[-1].sign != SIGN_ENTRY && evidence_of(marker[-1].at) == evidence))
             continue;

@@ -8,7 +8,7 @@ from spe_inputs import BIAS, HIT, L1D_MISS, PID, Demo
 from support import BIN, export, report, run, tracemill
 
 HEAP = 0xFFFF_0000_0000 - (1 << 40)
-TOUCH, PAGE = 52, 51
+TOUCH = 52
 
 
 @pytest.fixture(scope="module")
@@ -111,9 +111,9 @@ def test_a_line_that_misses_now_and_then_outlasts_the_cap(demo, tmp_path, crowd)
     records = decoded(recording.write(tmp_path / "perf.data"), demo)
     floors = {row["type"]: row["heat"] for row in records["spe_floor"]}
     assert TOUCH in floors
-    for table, kind, size in (TOUCH, "spe_touch", 64), (PAGE, "spe_page", 4096):
-        bound = sum(row["misses"] for row in records["spe_heat"]
-                    if row["type"] == table and row["heat"] < floors.get(table, 0))
+    spe = report(tmp_path / "report", tmp_path / "perf.data", *demo.find)["spe"]
+    for name, kind, size in ("cache_lines", "spe_touch", 64), ("pages", "spe_page", 4096):
+        bound = spe.get(f"{name}_most_misses_dropped", 0)
         kept, whole = Counter(), Counter()
         for row in records[kind]:
             kept[int(row["start"], 16) // size] += row["l1d_miss"]

@@ -1,8 +1,9 @@
 /* Which data the misses fell on: variables, maps, pages and cache lines. */
+#include "pipeline/analysis/spe_limits.h"
 #include "stages/report/html/columns.h"
 #include "stages/report/topics/spe/parts.h"
 
-enum { MOST_VARIABLES = 100, MOST_MAPPINGS = 100, MOST_PAGES = 100, MOST_USERS = 2 };
+enum { MOST_VARIABLES = 100, MOST_MAPPINGS = 100, PAGES_SHOWN = 100, MOST_USERS = 2 };
 
 const struct variable_record *variable_at(const struct profile *profile, const char *image,
                                           uint64_t address) {
@@ -125,7 +126,7 @@ static void describe_pages(struct report *report, cJSON *rows) {
         }
     }
     vec_sort(&pages, compare_pages);
-    pages.count = min_u64(pages.count, MOST_PAGES);
+    pages.count = min_u64(pages.count, PAGES_SHOWN);
     vec_each (page, &pages) {
         cJSON *row = view_object(rows, NULL);
         view_address(row, "address", page->start);
@@ -154,6 +155,11 @@ static bool describe(struct report *report) {
     view_flag(spe, "pages_capped", profile_find(profile, spe_floor, 1, RECORD_SPE_PAGE));
     sharing_describe(report, spe);
     view_flag(spe, "cache_lines_capped", profile_find(profile, spe_floor, 1, RECORD_SPE_TOUCH));
+    uint64_t most;
+    if (spe_most_misses_dropped(profile, RECORD_SPE_TOUCH, &most) && most)
+        view_number(spe, "cache_lines_most_misses_dropped", most);
+    if (spe_most_misses_dropped(profile, RECORD_SPE_PAGE, &most) && most)
+        view_number(spe, "pages_most_misses_dropped", most);
     timelines_plot_addresses(report);
     return true;
 }

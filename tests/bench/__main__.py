@@ -4,10 +4,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import agreement, listing, samples, scale, trace
+from . import agreement, listing, real, samples, scale, trace
 from .bench import RECORDINGS, Bench
 
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
+    real.python_trace, real.python_spe, real.ceph, real.merge,
     trace.trace_64, trace.trace_256, trace.trace_1024, trace.trace_varied, trace.one_fragment,
     samples.spe_256, samples.spe_1024, samples.stacks, samples.vmlinux,
     listing.kernel_listing, listing.juno_listing,

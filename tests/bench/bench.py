@@ -22,8 +22,9 @@ class Bench:
     def program(self, name: str) -> Path:
         return self.build / "bin" / name
 
-    def report(self, *arguments: str | Path) -> Command:
-        return [self.program("tracemill"), "report", *arguments, "-o", self.scratch / "report"]
+    def report(self, *arguments: str | Path, is_cached: bool = False) -> Command:
+        cache = f"--cache-dir={self.scratch / 'cache'}" if is_cached else "--no-cache"
+        return [self.program("tracemill"), "report", *arguments, cache, "-o", self.scratch / "report"]
 
     def summary(self) -> Any:
         return json.loads((self.scratch / "report" / "summary.json").read_text())

@@ -5,7 +5,7 @@ import subprocess
 
 from . import enlarge
 from .bench import RECORDINGS, Bench, show
-from .timing import median, peak_memory
+from .timing import median, peaks_of_memory
 from .trace import JUNO
 
 KERNEL = RECORDINGS / "kernel"
@@ -40,8 +40,8 @@ def juno_listing(bench: Bench) -> None:
     ours = median(listing(str(JUNO / "perf.data")))
     peer = median(["perf", "script", "-f", "-i", JUNO / "perf.data", "--symfs", JUNO / "symfs",
                    "--itrace=i1i", "-F", "ip"], runs=3)
-    small = peak_memory(listing(str(JUNO / "perf.data")))
-    large = peak_memory(listing(str(enlarge.repeat_trace(JUNO / "perf.data", 16, bench.data))))
+    small = sum(peaks_of_memory(listing(str(JUNO / "perf.data"))))
+    large = sum(peaks_of_memory(listing(str(enlarge.repeat_trace(JUNO / "perf.data", 16, bench.data)))))
     show("The listing of juno-cc1",
          f"Tracemill {ours:.3f} s in {small:.0f} MB ({large:.0f} MB for 16 times as much), "
          f"perf script -F ip {peer:.2f} s", peer / ours, 2)

@@ -1,7 +1,7 @@
 """How time and memory grow with the input."""
 from . import enlarge, made
 from .bench import RECORDINGS, Bench, check, show
-from .timing import median, peak_memory
+from .timing import median, peaks_of_memory
 
 LARGE = 4 << 30
 MOST_MEGABYTES = 300
@@ -12,11 +12,11 @@ def _grow(bench: Bench, name: str, symfs: str) -> None:
     times = -(-LARGE // source.stat().st_size // 10)
     command = bench.report(bench.data, "--symfs", RECORDINGS / symfs)
     enlarge.repeat_trace(source, times, bench.data)
-    small, small_memory = median(command, runs=3), peak_memory(command)
+    small, small_memory = median(command, runs=3), sum(peaks_of_memory(command))
     enlarge.repeat_trace(source, 10 * times, bench.data)
-    large, memory = median(command, runs=3), peak_memory(command)
-    piped = peak_memory(["sh", "-c", 'data=$1; shift; cat "$data" | "$@"', "sh", bench.data,
-                         *bench.report("-", "--symfs", RECORDINGS / symfs)])
+    large, memory = median(command, runs=3), sum(peaks_of_memory(command))
+    piped = sum(peaks_of_memory(["sh", "-c", 'data=$1; shift; cat "$data" | "$@"', "sh", bench.data,
+                                 *bench.report("-", "--symfs", RECORDINGS / symfs)]))
     show(f"4 GB of {name}: time against a tenth of it", f"{large:.2f} s against {small:.2f} s",
          large / small, 11, at_most=True)
     show(f"4 GB of {name}: memory of all stages",

@@ -44,8 +44,8 @@ def _own_megabytes(pid: int) -> float:
     return sum(int(line.split()[1]) for line in lines if line.startswith("RssAnon")) / 1024
 
 
-def peak_memory(command: Command) -> float:
-    """The sum of each process's own peak in MB, sampled every 2 ms. Mapped files do not count."""
+def peaks_of_memory(command: Command) -> list[float]:
+    """Each process's own peak in MB, sampled every 2 ms. Mapped files do not count."""
     peaks: dict[int, float] = {}
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL,
                           stderr=subprocess.DEVNULL) as process:
@@ -58,4 +58,4 @@ def peak_memory(command: Command) -> float:
             time.sleep(0.002)
     if process.returncode:
         raise SystemExit(f"{' '.join(map(str, command))} failed")
-    return sum(peaks.values())
+    return list(peaks.values())

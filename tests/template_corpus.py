@@ -244,6 +244,10 @@ def verdicts(corpus):
     corpus.output.append(report_stage(judged(large), "--export", "cobertura", *corpus.options).stdout)
 
 
+def without_text(corpus):
+    corpus.report(profile(small_program()), "--no-source")
+
+
 def plain_metrics(corpus):
     out = corpus.folder / "variant"
     run([VARIANT, "-o", out, *corpus.options], stdin=profile(small_program()), env=corpus.env)
@@ -254,6 +258,6 @@ def write_corpus(folder, templates):
     """Returns all that was written from `templates`."""
     corpus = Corpus(folder, templates)
     for write in (the_sample, troubles, long_code, over_budget, merged_runs, stacks, spe, comparisons,
-                  history, gates, patches, verdicts, plain_metrics):
+                  history, gates, patches, verdicts, without_text, plain_metrics):
         write(corpus)
     return "".join(corpus.output) + (folder / "gnuplot.scripts").read_text()

@@ -51,6 +51,16 @@ def test_several_roots(demo, tmp_path):
     assert files_read(profile) == {str(tmp_path / "demo.c"), str(built / "lib/spare.c")}
 
 
+@pytest.mark.parametrize("count, folders", [(2, ["app", "lib/0", "lib/1"]), (9, ["app", "lib"])])
+def test_the_report_names_the_folders(tmp_path, count, folders):
+    sources = {f"lib/{n}/part.c": f"int part{n}(void) {{ return {n}; }}\n" for n in range(count)}
+    sources |= {"app/main.c": "int main(void) { return 0; }\n", "app/more/more.c": "void more(void) {}\n"}
+    demo = Demo(build(tmp_path, sources, flags=["-O2", "-g", "-static"]))
+    summary = report(tmp_path / "out", demo.data, "--symfs", demo.symfs)
+    assert summary["source_text"] == {"files": count + 2, "folders": [f"{tmp_path}/src/{name}" for name in folders]}
+    assert f"<code>{tmp_path}/src/app</code>" in (tmp_path / "out/index.html").read_text()
+
+
 def holds_text(folder):
     """The name is in the source alone: the line table has no variables."""
     dumped = tracemill("dump", folder / "profile.tmr").stdout
@@ -64,7 +74,8 @@ def test_no_source_keeps_the_figures(demo, tmp_path):
     assert holds_text(tmp_path / "whole") == (True, True)
     assert holds_text(tmp_path / "bare") == holds_text(tmp_path / "again") == (False, False)
     assert whole["coverage"] == bare["coverage"] == again["coverage"]
-    assert whole["problems"] == bare["problems"]
+    assert whole["problems"] == bare["problems"] and whole["findings"] == bare["findings"]
+    assert "source_text" not in bare and b"not found" not in b"".join(folder_bytes(tmp_path / "bare").values())
     later = report(tmp_path / "later", tmp_path / "bare/profile.tmr")
     assert later["coverage"]["instructions"] == whole["coverage"]["instructions"] and later["coverage"]["lines"]["hit"]
     assert "rounds" in tracemill("disasm", *find).stdout

@@ -205,7 +205,7 @@ static void find_missing_detail(struct report *report) {
     }
     vec_each (item, &report->catalog.ranked_files) {
         const struct file_subject *file = (struct file_subject *)*item;
-        if (!file->is.coverage->in_scope || file->text.size)
+        if (!file->is.coverage->in_scope || file->text.size || report->options->no_source)
             continue;
         vec_push(&report->findings,
                  (struct finding){

@@ -3,7 +3,7 @@
 /* In the order of their parts of each page. */
 /* clang-format off */
 #define TOPICS(T) \
-    T(trust) T(recording) T(runs) T(execution) T(coverage) T(untested) \
+    T(trust) T(recording) T(source_text) T(runs) T(execution) T(coverage) T(untested) \
     T(misses) T(data_side) T(call_graph) T(metrics) T(exceptions) T(patches) T(code_map) \
     T(comparison) T(trends) T(gates)
 /* clang-format on */

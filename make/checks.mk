@@ -44,11 +44,11 @@ test: all
 
 # Memory faults and undefined behaviour in every test, and races in those that decode in threads.
 SANITIZE := -O1 -g1 -fno-omit-frame-pointer -fno-sanitize-recover=all
-THREAD_TESTS := tests/aggregate/test_shards.py \
+THREAD_TESTS := tests/aggregate/test_shards.py tests/symbolize/test_dwarf_formats.py \
 	$(patsubst %,tests/decode/test_%.py,ledger kernel kernel_synthesized history)
 # Only a stage that starts threads can race. The others would be ten times slower for nothing.
 THREADED = $(foreach stage,$(STAGES),\
-	$(if $(shell grep -rl pthread_create pipeline stages/$(stage)),bin/tracemill-$(stage)))
+	$(if $(shell grep -rl 'pthread_create\|parallel_for' stages/$(stage)),bin/tracemill-$(stage)))
 sanitize: all
 	@$(SUBMAKE) BUILD=$(BUILD)/address CFLAGS='$(SANITIZE) -fsanitize=address,undefined' test-programs
 	TRACEMILL_SANITIZED=1 ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1 \

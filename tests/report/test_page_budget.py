@@ -110,7 +110,7 @@ def test_a_long_page_is_split_and_loses_no_line(long_source, tmp_path):
 
 
 def test_of_a_page_that_does_not_fit_the_part_that_a_finding_names_is_kept(long_source, tmp_path):
-    summary = summary_of(long_source, tmp_path, "--max-size", 6)
+    summary = summary_of(long_source, tmp_path, "--max-size", 5)
     text = "".join(path.read_text() for path in tmp_path.glob("files/*"))
     assert ' id="L9000"' in text and ' id="L5000"' not in text and "did not fit" in text
     assert_sound(tmp_path, summary)
@@ -146,6 +146,15 @@ def test_a_long_name_is_shortened_with_the_whole_at_hand(tmp_path, whole, short)
     index = Page(tmp_path / "index.html")
     assert short in index.text and whole not in index.text and whole in index.titles
     assert whole in Page(tmp_path / summary["functions"][0]["page"]).text
+
+
+def test_namesakes_in_a_patch_are_told_apart_by_their_folders(tmp_path):
+    (tmp_path / "patch").write_text("".join(added(f"{n}/mod.rs", 1, 1) for n in [*range(250), "new"]))
+    data = judged([record for n in range(250) for record in source(f"/project/{n}/mod.rs", {1: n % 2})])
+    patch = summary_of(data, tmp_path / "report", "--diff", tmp_path / "patch")["patch"]
+    assert {file["path"]: file["lines"]["hit"] for file in patch["files"]} == {
+        f"{n}/mod.rs": n % 2 for n in range(250)}
+    assert [file["path"] for file in patch["left_out"]] == ["new/mod.rs"]
 
 
 def test_a_piece_after_a_lambda_belongs_to_the_function_around_it(tmp_path):

@@ -54,13 +54,14 @@ static struct starts find_starts(const struct listed_source *source) {
 
 /* Its own, or else the nearest that can take it in. 0 if there is none. */
 static uint64_t start_for(const struct starts *starts, const struct listed_function *function) {
-    uint64_t own = function->line ? function->line : function->is->line, found = 0;
-    vec_each (start, starts) {
-        if (found && start->line > own)
-            break;
-        found = start->ran || !function->is->ran ? start->line : found;
-    }
-    return found;
+    size_t rank = vec_rank(starts, line, function->line ? function->line : function->is->line);
+    for (size_t i = rank; i--;)
+        if (starts->items[i].ran || !function->is->ran)
+            return starts->items[i].line;
+    for (size_t i = rank; i < starts->count; i++)
+        if (starts->items[i].ran || !function->is->ran)
+            return starts->items[i].line;
+    return 0;
 }
 
 /* lcov ends a name at a comma. */

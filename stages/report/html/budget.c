@@ -3,16 +3,18 @@
 #include "stages/report/html/links.h"
 #include "stages/report/html/pages.h"
 #include "stages/report/html/site.h"
+#include "stages/report/model/facts.h"
 
 enum {
     MEGABYTE = 1000000,
     DEFAULT_MEGABYTES = 50,
     DEFAULT_FILES = 2000,
-    LATER_FILES = 4,          /* the index, two summaries and the manifest */
-    LATER_BYTES = 2500000,    /* the index and the plots */
-    PAGER_BYTES = 100,        /* for each part that a pager names */
+    LATER_FILES = 4,       /* the index, two summaries and the manifest */
+    LATER_BYTES = 1500000, /* the plots, and links that grow */
+    PAGER_BYTES = 100,     /* for each part that a pager names */
+    LONG_PAGE_FRACTION = 4,
     LEAST_FRACTION = 5,       /* the pages get a fifth, however much the rest takes */
-    BARE_FRACTION = 8,        /* for code without source, where not all that ran can have a page */
+    BARE_FRACTION = 8,        /* for code without source: see limit_queues() */
     BLANK_FILES_FRACTION = 50 /* for files with neither text nor counts */
 };
 
@@ -62,7 +64,8 @@ static void pay_for_anchors(struct budget *budget, const struct draft *draft,
     }
 }
 
-/* Of a page that is split, the first part comes first, then those that something points at. */
+/* Of a page that is split, the first part comes first, then those that something points at.
+ * The later ones wait, so that one page cannot take all. */
 static bool buy(struct budget *budget, struct subject *subject, bool *has_fitted) {
     struct report *report = budget->report;
     struct draft *draft = draft_at(report, subject->page);
@@ -79,9 +82,18 @@ static bool buy(struct budget *budget, struct subject *subject, bool *has_fitted
         return true;
     pay_for_anchors(budget, draft, &report->urgent_links);
     pay_for_anchors(budget, draft, &report->wanted_links);
+    uint64_t size = 0, most = budget->left.bytes / LONG_PAGE_FRACTION;
     vec_each (part, &draft->parts)
-        pay(budget, draft, part);
+        if ((size += part->text.size) <= most)
+            pay(budget, draft, part);
     return true;
+}
+
+static void buy_other_parts(struct budget *budget) {
+    vec_each (draft, &budget->report->drafts.rendered)
+        if (draft_is_kept(*draft))
+            vec_each (part, &(*draft)->parts)
+                pay(budget, *draft, part);
 }
 
 static double share_left(const struct budget *budget) {
@@ -167,13 +179,16 @@ static void fill_queues(struct report *report, struct queue queues[QUEUES]) {
     }
 }
 
-static void limit_queues(struct cost whole, struct queue queues[QUEUES]) {
+/* Where only samples tell, or not all that ran can have a page, cold code without source is not
+ * worth the time that it takes. */
+static void limit_queues(const struct budget *budget, struct queue queues[QUEUES]) {
+    struct cost whole = budget->whole;
     size_t seen = 0;
     for (size_t i = 0; i < QUEUES; i++) {
         queues[i].bytes = UINT64_MAX;
         seen += IMAGES <= i && i <= BARE_FILES ? queues[i].subjects.count : 0;
     }
-    if (seen > whole.files)
+    if (seen > whole.files || !facts_have_trace(budget->report->profile))
         queues[BARE_FUNCTIONS].bytes = queues[BARE_FILES].bytes = whole.bytes / BARE_FRACTION;
     queues[BLANK_FILES].bytes = whole.bytes / BLANK_FILES_FRACTION;
 }
@@ -182,10 +197,13 @@ static uint64_t left_for_pages(uint64_t whole, uint64_t spent) {
     return max_u64(whole - min_u64(whole, spent), whole / LEAST_FRACTION);
 }
 
-static struct cost cost_of_the_rest(const struct report *report) {
+/* The index is not final yet, but it is about as long as it will be. */
+static struct cost cost_of_the_rest(const struct report *report, size_t index_size) {
     struct cost cost = {folder_size_without(report->folder, PROFILE_NAME) +
                             view_printed_size(report->summary) + LATER_BYTES,
                         folder_file_count(report->folder) + report->plots.all.count + LATER_FILES};
+    size_t more_parts = index_size / (LONGEST_PAGE / 4);
+    cost = (struct cost){cost.bytes + index_size, cost.files + more_parts};
     vec_each (draft, &report->drafts.rendered)
         vec_each (part, &(*draft)->parts)
             cost = (struct cost){cost.bytes + part->text.size, cost.files + 1};
@@ -229,15 +247,20 @@ bool budget_spend(struct report *report) {
     struct queue queues[QUEUES] = {0};
     bool ok = pages_start(&budget.pages, report);
     fill_queues(report, queues);
-    limit_queues(budget.whole, queues);
-    struct cost rest = cost_of_the_rest(report);
+    limit_queues(&budget, queues);
+    struct text index = {0};
+    ok = ok && report_render(report, "index.html", report->view, &index);
+    struct cost rest = cost_of_the_rest(report, index.size);
+    text_free(&index);
     ok = ok && share_out(&budget, &queues[ASKED], 1);
+    buy_other_parts(&budget);
     budget.left = (struct cost){left_for_pages(budget.whole.bytes, rest.bytes),
                                 left_for_pages(budget.whole.files, rest.files)};
     ok = ok && share_out(&budget, &queues[URGENT], 1) &&
-         share_out(&budget, &queues[WANTED], IDLE_FILES - WANTED) &&
-         share_out(&budget, &queues[IDLE_FILES], 1);
-    ok = ok && share_out(&budget, &queues[BLANK_FILES], 1);
+         share_out(&budget, &queues[WANTED], IDLE_FILES - WANTED);
+    buy_other_parts(&budget);
+    ok = ok && share_out(&budget, &queues[IDLE_FILES], 1) &&
+         share_out(&budget, &queues[BLANK_FILES], 1);
     describe(&budget, queues);
     for (size_t i = 0; i < QUEUES; i++)
         vec_free(&queues[i].subjects);

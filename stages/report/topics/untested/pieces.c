@@ -138,7 +138,7 @@ static void describe_piece(struct report *report, const struct piece *piece, cJS
     if (piece->last > piece->first)
         view_number(row, "last_line", piece->last);
     view_number(row, "lines", piece->lines);
-    view_text(row, "link", site_want(report, site_link_to_line(report, piece->file, piece->first)));
+    view_text(row, "link", site_link_to_line(report, piece->file, piece->first));
 }
 
 void pieces_describe(struct report *report, cJSON *untested) {

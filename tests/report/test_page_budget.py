@@ -151,7 +151,7 @@ def test_a_long_name_is_shortened_with_the_whole_at_hand(tmp_path, whole, short)
 def test_namesakes_in_a_patch_are_told_apart_by_their_folders(tmp_path):
     (tmp_path / "patch").write_text("".join(added(f"{n}/mod.rs", 1, 1) for n in [*range(250), "new"]))
     data = judged([record for n in range(250) for record in source(f"/project/{n}/mod.rs", {1: n % 2})])
-    patch = summary_of(data, tmp_path / "report", "--diff", tmp_path / "patch")["patch"]
+    patch = summary_of(data, tmp_path / "report", "--diff", tmp_path / "patch")["diff_coverage"]
     assert {file["path"]: file["lines"]["hit"] for file in patch["files"]} == {
         f"{n}/mod.rs": n % 2 for n in range(250)}
     assert [file["path"] for file in patch["left_out"]] == ["new/mod.rs"]

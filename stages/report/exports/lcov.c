@@ -55,7 +55,7 @@ static struct starts find_starts(const struct listed_source *source) {
 /* Its own, or else the nearest that can take it in. 0 if there is none. */
 static uint64_t start_for(const struct starts *starts, const struct listed_function *function) {
     size_t rank = vec_rank(starts, line, function->line ? function->line : function->is->line);
-    for (size_t i = rank; i--;)
+    for (size_t i = starts->count ? rank : 0; i--;)
         if (starts->items[i].ran || !function->is->ran)
             return starts->items[i].line;
     for (size_t i = rank; i < starts->count; i++)

@@ -33,7 +33,7 @@ struct draft *drafts_find(const struct drafts *drafts, struct bytes link) {
 
 static void note_anchors(struct draft *draft, struct bytes item, uint64_t part) {
     const uint8_t *at = item.data, *end = at + item.size;
-    while ((at = memmem(at, (size_t)(end - at), ID_START, strlen(ID_START)))) {
+    while (at && (at = memmem(at, (size_t)(end - at), ID_START, strlen(ID_START)))) {
         at += strlen(ID_START);
         const uint8_t *close = memchr(at, '"', (size_t)(end - at));
         struct bytes id = {at, close ? (size_t)(close - at) : 0};

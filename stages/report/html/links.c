@@ -77,7 +77,7 @@ static void add_mended(struct mending *mending, struct bytes text, size_t reserv
     struct text *out = &mending->out;
     const uint8_t *copied = text.data, *end = text.data + text.size, *close;
     for (const uint8_t *at = text.data;
-         (at = memmem(at, (size_t)(end - at), HREF_START, strlen(HREF_START))); at = close) {
+         at && (at = memmem(at, (size_t)(end - at), HREF_START, strlen(HREF_START))); at = close) {
         const uint8_t *start = at + strlen(HREF_START);
         struct destination to;
         if (!(close = memchr(start, '"', (size_t)(end - start))))

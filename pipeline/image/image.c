@@ -13,7 +13,7 @@ enum { MAX_BUILD_ID_SIZE = 64 };
 /* The string at `offset` in a string table; empty if it does not end inside the table. */
 static const char *string_at(struct bytes table, uint64_t offset) {
     struct bytes rest = bytes_slice(table, offset, UINT64_MAX);
-    if (!rest.size || (table.data[table.size - 1] && !memchr(rest.data, 0, rest.size)))
+    if (!rest.size || (rest.data[rest.size - 1] && !memchr(rest.data, 0, rest.size)))
         return "";
     return (const char *)rest.data;
 }

@@ -86,45 +86,76 @@ static int compare_outcomes(const void *left_item, const void *right_item) {
                                                : compare_u64(left->way, right->way);
 }
 
-static void add_outcomes(struct judged_file *file, struct source_evidence *source) {
+/* `outcome` has the decision's place. */
+static void add_ways(struct judged_file *file, struct node_ref at, struct outcome_record outcome) {
     static const enum outcome_kind kinds[] = {[WAY_TRUE] = OUTCOME_TRUE,
                                               [WAY_FALSE] = OUTCOME_FALSE,
                                               [WAY_CASE] = OUTCOME_CASE,
                                               [WAY_DEFAULT] = OUTCOME_DEFAULT};
-    const struct outline *outline = &source->outline;
+    const struct outline_node *node = node_of(at);
+    const struct edge_evidence *ways = &at.source->edges[node->first_edge];
+    for (uint32_t way = 0; way < node->edge_count; way++) {
+        const struct outline_edge *edge = &at.source->outline.edges.items[node->first_edge + way];
+        struct verdict verdict = ways[way].verdict;
+        if (evidence_of(at)->went_one_way && ways[!way].verdict.count)
+            verdict.unsure = SURE;
+        vec_push(&file->outcomes,
+                 (struct outcome_record){outcome.file, outcome.line, outcome.decision, way,
+                                         kinds[edge->way], line_after(&at.source->outline, edge),
+                                         verdict.count, verdict.unsure});
+    }
+}
+
+/* A line whose sure outcomes never happened still went some way, if one of its decisions ran. */
+static void add_unknown_ways(struct judged_file *file, struct outcome_slice decisions) {
+    enum { HAS_MISS = 1, HAS_HIT = 2 };
+    struct table lines = {0};
+    vec_each (outcome, &file->outcomes)
+        table_at(&lines, outcome->line, 0)->number |= outcome->count    ? HAS_HIT
+                                                      : outcome->unsure ? 0
+                                                                        : HAS_MISS;
+    slice_each (decision, decisions) {
+        uint64_t *has = &table_at(&lines, decision->line, 0)->number;
+        if (decision->count && *has == HAS_MISS) {
+            vec_push(&file->outcomes, *decision);
+            *has |= HAS_HIT;
+        }
+    }
+    table_free(&lines);
+}
+
+static void add_outcomes(struct judged_file *file, struct source_evidence *source) {
     struct table decisions = {0}; /* how many each line has so far */
-    for (struct node_ref at = {source}; at.node < outline->nodes.count; at.node++) {
+    VEC(struct outcome_record) listed = {0};
+
+    for (struct node_ref at = {source}; at.node < source->outline.nodes.count; at.node++) {
         const struct outline_node *node = node_of(at);
-        bool is_macro = node->kind == NODE_STEP && evidence_of(at)->went_one_way;
+        const struct node_evidence *evidence = evidence_of(at);
+        bool is_macro = node->kind == NODE_STEP && evidence->went_one_way;
         if (!is_macro &&
             ((node->kind != NODE_TEST && node->kind != NODE_SWITCH) || node->edge_count < 2 ||
              node->flags & NODE_IS_FOLDED || has_hidden_cases(at)))
             continue;
         uint32_t line = is_macro ? node->start.line : node->outcome_line;
-        uint64_t decision = table_at(&decisions, line, 0)->number++;
-        if (!is_listed(at) || verdict_of(at, evidence_of(at)->verdict).is_not_traced)
+        struct outcome_record some_way = {source->path, line,
+                                          table_at(&decisions, line, 0)->number++,
+                                          .kind = OUTCOME_OTHER, .count = evidence->verdict.count};
+        if (!is_listed(at) || verdict_of(at, evidence->verdict).is_not_traced)
             continue;
         const struct edge_evidence *ways = &source->edges[node->first_edge];
         if (is_macro ||
-            (evidence_of(at)->went_one_way && ways[0].verdict.unsure && ways[1].verdict.unsure)) {
-            vec_push(&file->outcomes,
-                     (struct outcome_record){source->path, line, decision, 0, OUTCOME_OTHER,
-                                             .count = evidence_of(at)->verdict.count});
-            vec_push(&file->outcomes,
-                     (struct outcome_record){source->path, line, decision, 1, OUTCOME_OTHER});
-            continue;
-        }
-        for (uint32_t way = 0; way < node->edge_count; way++) {
-            const struct outline_edge *edge = &outline->edges.items[node->first_edge + way];
-            struct verdict verdict = ways[way].verdict;
-            if (evidence_of(at)->went_one_way && ways[!way].verdict.count)
-                verdict.unsure = SURE;
-            vec_push(&file->outcomes,
-                     (struct outcome_record){source->path, line, decision, way, kinds[edge->way],
-                                             line_after(outline, edge), verdict.count,
-                                             verdict.unsure});
+            (evidence->went_one_way && ways[0].verdict.unsure && ways[1].verdict.unsure)) {
+            vec_push(&file->outcomes, some_way);
+            vec_push(&file->outcomes, (struct outcome_record){source->path, line, some_way.decision,
+                                                              1, OUTCOME_OTHER});
+        } else {
+            add_ways(file, at, some_way);
+            some_way.way = node->edge_count;
+            vec_push(&listed, some_way);
         }
     }
+    add_unknown_ways(file, (struct outcome_slice){listed.items, listed.count});
+    vec_free(&listed);
     table_free(&decisions);
     vec_sort(&file->outcomes, compare_outcomes);
 }

@@ -9,10 +9,10 @@
 
 /* What one worker keeps from piece to piece. */
 struct etm_worker {
-    struct tally tally;
     struct address_cache landings;
     struct runs runs;
     struct legs *legs; /* NULL until trace with the return stack on has come */
+    struct tally tally;
 };
 
 struct demux {

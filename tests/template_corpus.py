@@ -169,6 +169,8 @@ def spe(corpus):
     records += [("spe_floor", dict(type=kind)) for kind in (51, 52)]
     records += [("spe_instruction", dict(image="a", address=0x9000, samples=9, total_latency=9))]
     records = changed(changed(records, "spe_touch", physical_address=0x8000), "spe_cpu", core="", midr=1)
+    corpus.report(changed(records, "spe_floor", heat=1)
+                  + [("spe_heat", dict(type=kind, samples=500, misses=3)) for kind in (51, 52)])
     for shift in 22, 32:
         corpus.report(changed(changed(records, "spe_moment", time=1 << shift, time_shift=shift),
                               "spe_cell", time=1 << shift))

@@ -16,7 +16,9 @@ mkdir -p "$state/baseline"
 scratch=$(mktemp -d "$state/run.XXXXXX")
 trap 'rm -rf "$scratch"' EXIT
 # A night that fails must not publish the results of the one before.
-rm -f "$out/junit.xml" "$out/summary.md"
+for name in junit.xml summary.md; do
+    if grep -qsxF "$name" "$out/.tracemill-files"; then rm -f "$out/$name"; fi
+done
 
 if [ -z "$data" ]; then
     data=$scratch/perf.data

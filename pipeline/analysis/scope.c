@@ -6,14 +6,23 @@
 
 #include <fnmatch.h>
 
+/* As a shell completes them: ./a.c is a.c, and src/ is all that is in it. */
+static const char *as_meant(const char *glob) {
+    while (string_starts_with(glob, "./"))
+        glob += strlen("./");
+    return !*glob || string_ends_with(glob, "/") ? intern_format("%s*", glob) : glob;
+}
+
 bool scope_globs_match(const struct words *globs, const char *path) {
-    vec_each (glob, globs)
+    vec_each (given, globs) {
+        const char *glob = as_meant(*given);
         for (const char *tail = path; tail && *tail;) {
-            if (fnmatch(*glob, tail, 0) == 0)
+            if (fnmatch(glob, tail, 0) == 0)
                 return true;
             tail = strchr(tail, '/');
             tail = tail ? tail + 1 : NULL;
         }
+    }
     return false;
 }
 

@@ -17,6 +17,9 @@ bool file_write_all(int descriptor, const void *data, size_t size);
 int file_open_scratch(void);
 bool file_exists(const char *path);
 bool file_is_directory(const char *path);
+bool file_is_regular(const char *path);
+/* Whether both lead to one file or folder. */
+bool file_is_same(const char *left, const char *right);
 
 const char *path_basename(const char *path);
 /* These return interned strings. */

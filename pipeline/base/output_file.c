@@ -37,14 +37,19 @@ bool output_file_open(struct output_file *file, const char *path, struct error *
         return true;
     file->name = path;
     struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+    bool exists = stat(path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode)) {
         file->descriptor = open(path, O_WRONLY | O_CLOEXEC);
         return file->descriptor >= 0 || cannot_write(file, error);
     }
     char *target = realpath(path, NULL); /* write through a symbolic link, not over it */
     file->final_path = intern(target ? target : path);
     free(target);
-    return open_draft(file, error);
+    if (!open_draft(file, error))
+        return false;
+    if (exists) /* a private file stays so; some file systems have no modes */
+        (void)fchmod(file->descriptor, status.st_mode & ACCESSPERMS);
+    return true;
 }
 
 bool output_file_replace(struct output_file *file, const char *path, struct error *error) {

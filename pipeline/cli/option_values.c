@@ -57,7 +57,7 @@ const char *parse_source_map(const char *value, void *field) {
 }
 
 const char *parse_names(const char *value, void *field) {
-    for (const char *at = value; *at; at += strspn(at, ",")) {
+    for (const char *at = value; *at; at += strspn(at, ", ")) {
         int size = (int)strcspn(at, ",");
         vec_push((struct words *)field, intern_format("%.*s", size, at));
         at += size;

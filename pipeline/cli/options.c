@@ -1,5 +1,6 @@
 #include "pipeline/cli/options.h"
 
+#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "pipeline/cli/option_values.h"
@@ -84,7 +85,8 @@ static const struct option {
     {"function", "NAME", REPORT, parse_words, AT(functions),
      "a glob: add pages for these; disasm: list only these"},
     {"limit", "N", REPORT, parse_count, AT(limit), "disasm: stop after N instructions"},
-    {"diff", "FILE", REPORT, parse_file, AT(diff), "also show coverage of the lines in this patch"},
+    {"diff", "FILE", REPORT, parse_files, AT(diffs),
+     "also show coverage of the lines in this patch"},
     {"templates", "DIR", REPORT, parse_directory, AT(templates),
      "files that replace the report's own templates"},
     {"max-size", "MB", REPORT, parse_count, AT(most_megabytes),
@@ -94,7 +96,7 @@ static const struct option {
     {"history", "DIR", REPORT, parse_word, AT(history),
      "add this run to a history, and plot trends"},
     {"label", "TEXT", REPORT, parse_word, AT(label), "name this run, such as by its commit"},
-    {"gates", "FILE", REPORT, parse_file, AT(gates),
+    {"gates", "FILE", REPORT, parse_files, AT(gates),
      "exit with 3 or 4 unless these JSON gates pass"},
     {"fail-under-lines", "PERCENT", REPORT, parse_percentage, AT(fail_under_lines),
      "a gate on line coverage"},
@@ -179,8 +181,31 @@ bool options_parse(struct options *options, enum stage program, int count, char 
            fail(error, "--calls needs each thread's whole trace in order; leave out --shard");
 }
 
+static bool names_file(const struct words *paths, const char *file) {
+    vec_each (path, paths)
+        if (file_is_same(*path, file))
+            return true;
+    return false;
+}
+
+bool options_spare_inputs(const struct options *options, struct error *error) {
+    if (!options->output || !file_is_regular(options->output))
+        return true;
+    bool is_read = names_file(&options->inputs, options->output);
+    for (const struct option *option = table; option < table + COUNT_OF(table); option++) {
+        const void *field = (const char *)options + option->offset;
+        if (option->parse == parse_files)
+            is_read |= names_file(field, options->output);
+        else if (option->parse == parse_file && *(const char *const *)field)
+            is_read |= file_is_same(*(const char *const *)field, options->output);
+    }
+    return !is_read ||
+           fail(error, "%s: is an input too, and would be lost; name another file with -o",
+                options->output);
+}
+
 bool options_judge(const struct options *options) {
-    return options->baseline || options->history || options->label || options->gates ||
+    return options->baseline || options->history || options->label || options->gates.count ||
            options->fail_under_lines.is_set;
 }
 

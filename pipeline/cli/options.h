@@ -41,11 +41,12 @@ struct options {
     const char *templates;
     uint64_t most_megabytes, most_files; /* of a report; 0 for the default */
 
-    const char *event, *image, *diff;
-    struct words functions;
+    const char *event, *image;
+    struct words diffs, functions;
     uint64_t limit; /* 0 for none */
 
-    const char *baseline, *history, *label, *gates;
+    const char *baseline, *history, *label;
+    struct words gates;
     struct percentage fail_under_lines;
 
     /* How the driver sets the stages up. */
@@ -58,6 +59,8 @@ struct options {
 /* Borrows the arguments, which exclude the program's name. */
 bool options_parse(struct options *options, enum stage program, int count, char **arguments,
                    struct error *error);
+/* Fails if the output would replace a file that is to be read. */
+bool options_spare_inputs(const struct options *options, struct error *error);
 void options_print_help(enum stage program, FILE *out);
 void options_free(struct options *options);
 

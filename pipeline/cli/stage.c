@@ -50,6 +50,9 @@ int stage_main(enum stage stage, int argc, char **argv, stage_body *body) {
         error_format(&error, "no input; name a %s or pipe one in (see --help)",
                      stages[stage].inputs);
         code = EXIT_USAGE;
+    } else if ((stage == STAGE_EXTRACT || options.export_format) &&
+               !options_spare_inputs(&options, &error)) {
+        code = EXIT_USAGE; /* a stream may replace the one that it was made from */
     } else {
         if (!options.inputs.count)
             vec_push(&options.inputs, "-");

@@ -5,6 +5,7 @@
 #include "pipeline/driver/chain.h"
 #include "pipeline/driver/dump.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 static void print_help(FILE *out) {
@@ -114,6 +115,8 @@ static enum exit_code run(struct options *options, struct error *error) {
         error_format(error, "%s: no input; name a file, or - for standard input", command);
         return EXIT_USAGE;
     }
+    if (!options_spare_inputs(options, error))
+        return EXIT_USAGE;
     if (string_equals(command, "dump"))
         return dump_streams(options, error) ? EXIT_OK : EXIT_FAILED;
     return run_chain(options, format, error);
@@ -125,6 +128,11 @@ int main(int argc, char **argv) {
     enum exit_code code = options_parse(&options, DRIVER, argc - 1, argv + 1, &error)
                               ? run(&options, &error)
                               : EXIT_USAGE;
+    if (code == EXIT_OK && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
+        error_format(&error, "standard output: cannot write: %s; check the free space",
+                     strerror(errno));
+        code = EXIT_FAILED;
+    }
     error_print(&error);
     options_free(&options);
     return (int)code;

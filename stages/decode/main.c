@@ -18,6 +18,9 @@ static bool take_record(void *context, const struct record *record, struct error
         decoder->part = is_new ? part_new(decoder->options, record->as.part.origin) : NULL;
         if (is_new)
             return true;
+        if (decoder->options->shard.count > 1)
+            return fail(error, "--shard cannot split a profile that is already decoded; give the "
+                               "recording itself, or leave out --shard");
     }
     if (decoder->part)
         return part_take(decoder->part, record, error);

@@ -60,10 +60,10 @@ static bool judge(struct report *report, struct patch_coverage *patch, struct ni
         if (!catalog_ask_for(&report->catalog, *glob) && !options->quiet)
             fprintf(stderr, "tracemill: warning: --function '%s' matches no function\n", *glob);
     catalog_settle(&report->catalog);
-    if (options->diff &&
-        !patch_coverage_read(patch, options->diff, &report->catalog, report->error))
+    if (options->diffs.count &&
+        !patch_coverage_read(patch, &options->diffs, &report->catalog, report->error))
         return false;
-    report->patch = options->diff ? patch : NULL;
+    report->patch = options->diffs.count ? patch : NULL;
     report->nightly = options_judge(options) ? nightly : NULL;
     if (report->nightly)
         *exit_code = nightly_judge(nightly, &report->catalog, report->patch, *exit_code);
@@ -185,7 +185,7 @@ enum exit_code report_write(const struct profile *profile, const struct options 
         return EXIT_USAGE;
     }
     struct nightly nightly = {0};
-    if (!nightly_open(&nightly, options, error)) {
+    if (!nightly_open(&nightly, options, path, error)) {
         nightly_close(&nightly);
         return EXIT_USAGE;
     }
@@ -196,8 +196,10 @@ enum exit_code report_write(const struct profile *profile, const struct options 
     catalog_init(&report.catalog, profile);
     start_topics(&report);
     bool ok = judge(&report, &patch, &nightly, &exit_code) && describe(&report, exit_code) &&
-              (report.folder = folder_open(path, error)) && write_files(&report, &summary_text) &&
-              folder_publish(report.folder, error) && nightly_finish(&nightly, error);
+              (report.folder = folder_open(path, error)) &&
+              nightly_keep_baseline(&nightly, report.folder, error) &&
+              write_files(&report, &summary_text) && folder_publish(report.folder, error) &&
+              nightly_finish(&nightly, error);
     nightly_close(&nightly);
     plots_free(&report.plots);
     folder_close(report.folder);

@@ -1,6 +1,7 @@
 /* The output of `perf archive`, and a compressed kernel module. */
 #include "pipeline/image/find/archive.h"
 
+#include "pipeline/base/intern.h"
 #include "tests/fuzz/support/harness.h"
 
 #define BUILD_ID "abababababababababababababababababababab"
@@ -27,11 +28,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *path = harness_file((struct bytes){sealed, size});
     free(sealed);
 
-    struct image_archive *archive = image_archive_new(path);
+    struct image_archive *archive = image_archive_open(intern(path));
     for (size_t index = 0; image_archive_find(archive, BUILD_ID, index);)
         index++;
     image_archive_kallsyms(archive, BUILD_ID);
-    image_archive_free(archive);
+    image_archive_close(archive);
+    /* The next input has the same path, and an archive is kept until another is opened. */
+    image_archive_close(image_archive_open(intern("/dev/null")));
     image_close(image_open_compressed(path));
     return 0;
 }

@@ -4,7 +4,8 @@
 #include "tests/fuzz/support/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    struct options options = {.gates = harness_file((struct bytes){data, size})};
+    const char *path = harness_file((struct bytes){data, size});
+    struct options options = {.gates = {&path, 1}};
     struct gates gates = {0};
     struct error error = {0};
     if (gates_read(&gates, &options, &error))

@@ -204,3 +204,24 @@ def test_a_floor_must_be_a_percentage(value):
 def test_an_export_does_not_ignore_a_gate():
     done = tracemill("export", "lcov", *SAMPLE_ARGUMENTS, "--fail-under-lines", "100", expect=2)
     assert "tracemill report" in done.stderr
+
+@pytest.mark.parametrize("baseline", ["", "profile.tmr"])
+def test_a_red_report_does_not_become_its_own_baseline(tmp_path, baseline):
+    out = tmp_path / "out"
+    options = ["--baseline", out / baseline,
+               *gates_option(tmp_path, dict(metric="instructions", max_increase_percent=5))]
+    judge(night("good", {"parse": 1000}), out, *options)
+    for name in ("slow", "retried"):
+        judge(night(name, {"parse": 2000}), out, *options, expect=3)
+    judge(night("mended", {"parse": 1010}), out, *options)
+    assert not (out / "baseline.tmr").exists()
+    judge(night("meant", {"parse": 2000}), out, *options, expect=3)
+    (out / "baseline.tmr").unlink()
+    judge(night("accepted", {"parse": 2000}), out, *options)
+
+
+def test_every_gates_file_applies(tmp_path):
+    (tmp_path / "other").mkdir()
+    summary = judge(night("a", RUNS), tmp_path / "out", *gates_option(tmp_path, dict(metric="lines", min=99)),
+                    *gates_option(tmp_path / "other", dict(metric="lines", min=1)), expect=3)
+    assert results(summary) == ["fail", "pass"]

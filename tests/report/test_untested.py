@@ -185,9 +185,20 @@ def test_doubtful_matches(tmp_path, content, total, finding):
     assert kinds == {finding} - {None}
 
 
+def test_several_diffs_are_one_patch(tmp_path):
+    (tmp_path / "q.diff").write_text(patch(new="b/README"))
+    (tmp_path / "p.diff").write_text(patch())
+    both = summary_of(small_program(file="/project/src/app.c"), tmp_path / "report", "--diff",
+                      tmp_path / "p.diff", "--diff", tmp_path / "q.diff")["diff_coverage"]
+    assert both["lines"]["total"] == 2 and [file["path"] for file in both["left_out"]] == ["README"]
+
+
 @pytest.mark.parametrize("content, cause", [
     ("int main(void);\n", "not a unified diff"), ("\0\0\0", "not a unified diff"),
     ("*** a.c\n--- a.c\n***************\n", "not a unified diff"),
+    ("--- a/x\n+++ b/x\n", "ends after a file's header"), ("--- a/x\n+++ b/x\n" + patch(), "no hunk follows"),
+    *[(("diff --git a/x b/x\n" + patch()).replace("\n", end), "lost its line ends") for end in " \r"],
+    *[("diff --git a/x b/x\n" + rest, "is cut") for rest in ("index 1..2\n", "new file mode 100644\n--- /dev/null\n")],
     (patch()[:-6], "line 6: the diff ends inside a hunk"),
     (patch().replace("+1,4", "+1,4000000000") + "diff\n", "line 9: the hunk does not have"),
     (patch().replace("+1,4", "+x"), "line 3: the hunk's line numbers"),

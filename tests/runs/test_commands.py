@@ -163,3 +163,34 @@ def test_make_report_takes_paths_with_spaces_and_quotes(tmp_path):
 def test_make_report_with_no_data_uses_the_sample(tmp_path):
     assert "synthesized" in make(f"OUT={tmp_path}").stderr
     assert (tmp_path / "index.html").exists()
+
+@pytest.mark.parametrize("command", [["export", "lcov"], ["info"], ["disasm"], ["report"]])
+def test_an_output_never_replaces_an_input(tmp_path, command):
+    data = shutil.copyfile(ETM, tmp_path / "perf.data")
+    (tmp_path / "link").symlink_to(data)
+    assert "is an input too" in tracemill(*command, data, *SYMFS, "-o", tmp_path / "link", expect=2).stderr
+    assert "is an input too" in tracemill(*command, ETM, "--kallsyms", data, "-o", data, expect=2).stderr
+    assert data.read_bytes() == ETM.read_bytes()
+
+
+def test_a_private_output_stays_private(tmp_path):
+    (tmp_path / "out").touch(0o600)
+    tracemill("export", "lcov", ETM, *SYMFS, "-o", tmp_path / "out")
+    assert (tmp_path / "out").stat().st_mode & 0o777 == 0o600 and (tmp_path / "out").read_text()
+
+
+def test_help_to_a_full_device_fails():
+    assert "cannot write" in run(["sh", "-c", '"$0" --help >/dev/full', BIN / "tracemill"], expect=1).stderr
+
+
+@pytest.mark.parametrize("typed, clean", [(["--include", "./main.c"], ["--include", "main.c"]),
+                                          (["--include", "wordfreq/"], ["--include", "wordfreq/*"]),
+                                          (["--comm", "x, wordfreq"], ["--comm", "wordfreq"])])
+def test_choices_work_as_people_type_them(typed, clean):
+    assert export("lines", ETM, *SYMFS, *typed) == export("lines", ETM, *SYMFS, *clean) != []
+
+
+def test_a_stored_profile_cannot_be_sharded(tmp_path):
+    report(tmp_path / "whole", ETM, *SYMFS)
+    assert "--shard cannot split" in tracemill("report", tmp_path / "whole/profile.tmr", "--shard", "1/2",
+                                               "-o", tmp_path / "half", expect=1).stderr

@@ -97,3 +97,9 @@ def test_make_report_passes_the_nightly_variables_on(tmp_path):
         assert summary["comparison"]["baseline"] == baseline
         assert summary["history"]["nights"] == 1 and len(summary["gates"]) == 4
     assert "--vmlinux 'absent'" in run([*command, "VMLINUX=absent"], expect=2).stderr
+
+def test_the_script_deletes_only_what_tracemill_wrote(home):
+    (home / "app/report").mkdir()
+    (home / "app/report/junit.xml").write_text("theirs")
+    run_night(home, "jobs/nightly.sh false", "a", {"main": 1}, 1, TRACEMILL_STATE=str(home / "state"))
+    assert (home / "app/report/junit.xml").read_text() == "theirs"

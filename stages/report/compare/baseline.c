@@ -34,6 +34,7 @@ static bool is_absent(const char *folder, const char *path) {
 
 static enum baseline_state read_baseline(struct baseline *baseline, const char *given) {
     const char *path = file_is_directory(given) ? intern_format("%s/profile.tmr", given) : given;
+    baseline->path = path;
     if (is_absent(given, path))
         return BASELINE_ABSENT;
     struct error error = {0};

@@ -10,6 +10,7 @@ enum baseline_state { BASELINE_NOT_ASKED, BASELINE_ABSENT, BASELINE_DAMAGED, BAS
 /* A zeroed one was not asked for. All after `warnings` is empty unless it was read. */
 struct baseline {
     enum baseline_state state;
+    const char *path; /* of its profile */
     struct words warnings;
     const char *id; /* as a night of a history */
     struct profile profile;

@@ -1,11 +1,25 @@
 #include "stages/report/nightly/nightly.h"
 
+#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 
+#include <errno.h>
 #include <stdio.h>
 
-bool nightly_open(struct nightly *nightly, const struct options *options, struct error *error) {
+#define KEPT_BASELINE "baseline.tmr"
+
+bool nightly_open(struct nightly *nightly, const struct options *options, const char *output,
+                  struct error *error) {
     nightly->options = options;
+    if (options->baseline) {
+        const char *own = intern_format("%s/profile.tmr", output),
+                   *kept = intern_format("%s/" KEPT_BASELINE, output);
+        nightly->replaces_baseline =
+            file_is_same(options->baseline, output) || file_is_same(options->baseline, own);
+        nightly->baseline_path =
+            nightly->replaces_baseline && file_exists(kept) ? kept : options->baseline;
+    }
+
     return gates_read(&nightly->gates, options, error);
 }
 
@@ -19,7 +33,7 @@ enum exit_code nightly_judge(struct nightly *nightly, struct catalog *catalog,
                                           &nightly->figures, options->label, &error))
         nightly->history_fault = intern(error.message);
     if (options->baseline)
-        baseline_compare(&nightly->baseline, options->baseline, catalog, &nightly->figures,
+        baseline_compare(&nightly->baseline, nightly->baseline_path, catalog, &nightly->figures,
                          &nightly->history);
     vec_each (gate, &nightly->gates) {
         struct gate_outcome outcome = gate_check(
@@ -31,6 +45,20 @@ enum exit_code nightly_judge(struct nightly *nightly, struct catalog *catalog,
            : nightly->result == GATE_FAIL         ? EXIT_GATE_FAILED
            : nightly->result == GATE_INCONCLUSIVE ? EXIT_INCONCLUSIVE
                                                   : exit_code;
+}
+
+bool nightly_keep_baseline(const struct nightly *nightly, struct folder *folder,
+                           struct error *error) {
+    if (!nightly->replaces_baseline || nightly->result == GATE_PASS ||
+        nightly->baseline.state != BASELINE_READ)
+        return true;
+    struct bytes content;
+    if (!file_map(nightly->baseline.path, &content))
+        return fail(error, "%s: cannot read: %s; run the job again", nightly->baseline.path,
+                    strerror(errno));
+    bool ok = folder_write(folder, KEPT_BASELINE, content, error);
+    file_unmap(content);
+    return ok;
 }
 
 static void tell(const char *kind, const char *subject, const char *message) {
@@ -47,6 +75,10 @@ static void print_warnings(const struct nightly *nightly) {
     if (nightly->baseline.state == BASELINE_ABSENT)
         tell("note: --baseline", options->baseline,
              "There is no report there yet, so nothing was compared.");
+    if (nightly->baseline_path != options->baseline)
+        tell("note: --baseline", options->baseline,
+             "That report was red, so its " KEPT_BASELINE
+             " was used. Delete that file to accept the change.");
     vec_each (warning, &nightly->history.warnings)
         tell("warning: --history", options->history, *warning);
     vec_each (outcome, &nightly->outcomes)

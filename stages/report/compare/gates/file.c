@@ -253,9 +253,12 @@ bool gates_read(struct gates *gates, const struct options *options, struct error
         vec_push(gates,
                  (struct gate){"fail-under-lines", &metrics[METRIC_LINES],
                                .bounds[BOUND_MIN] = {true, options->fail_under_lines.value}});
-    struct text text = {0};
-    bool ok = !options->gates || (read_text(options->gates, &text, error) &&
-                                  parse_text(gates, options->gates, &text, error));
-    text_free(&text);
+    bool ok = true;
+    vec_each (path, &options->gates) {
+        struct text text = {0};
+        ok = ok && read_text(*path, &text, error) && parse_text(gates, *path, &text, error);
+        text_free(&text);
+    }
+
     return ok;
 }

@@ -76,10 +76,11 @@ static void find_uncovered(struct patch_coverage *patch, const struct profile *p
     vec_free(&excludes);
 }
 
-bool patch_coverage_read(struct patch_coverage *patch, const char *path, struct catalog *catalog,
-                         struct error *error) {
-    if (!unified_diff_read(&patch->diff, path, error))
-        return false;
+bool patch_coverage_read(struct patch_coverage *patch, const struct words *paths,
+                         struct catalog *catalog, struct error *error) {
+    vec_each (path, paths)
+        if (!unified_diff_read(&patch->diff, *path, error))
+            return false;
     if (!facts_have_trace(catalog->profile))
         return true;
     struct file_match *matches = matching_find(catalog, &patch->diff);

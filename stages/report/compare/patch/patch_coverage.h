@@ -3,6 +3,7 @@
 #define TRACEMILL_REPORT_COMPARE_PATCH_PATCH_COVERAGE_H
 
 #include "stages/report/compare/patch/matching.h"
+#include "pipeline/base/words.h"
 
 struct patch_file {
     const struct changed_file *change;
@@ -22,9 +23,9 @@ struct patch_coverage {
     struct table added_lines; /* by file subject and line */
 };
 
-/* False if the file is no diff. Free the zeroed `patch` even then. */
-bool patch_coverage_read(struct patch_coverage *patch, const char *path, struct catalog *catalog,
-                         struct error *error);
+/* False if a file is no diff. Free the zeroed `patch` even then. */
+bool patch_coverage_read(struct patch_coverage *patch, const struct words *paths,
+                         struct catalog *catalog, struct error *error);
 /* For a file that is uncovered: a sentence without its end. */
 const char *patch_file_remedy(const struct patch_file *file);
 void patch_coverage_free(struct patch_coverage *patch);

@@ -20,6 +20,7 @@ struct parser {
     struct bytes rest, line;
     uint64_t line_number;
     bool is_diff, is_from_git;
+    enum { AWAITS_NOTHING, AWAITS_CHANGE, AWAITS_HUNK } awaits; /* after a file's header */
     const char *old_path, *new_path; /* of the file whose hunks come next */
     struct table paths_seen;
 };
@@ -143,38 +144,64 @@ static bool read_hunk(struct parser *parser, struct bytes header) {
     return true;
 }
 
+/* The lines of git's header that need no hunk after them. A new or deleted file may be empty. */
+static bool is_whole_change(struct bytes line) {
+    return take(&line, "new mode ") || take(&line, "new file mode ") ||
+           take(&line, "deleted file mode ") || take(&line, "rename to ") ||
+           take(&line, "copy to ") || take(&line, "Binary files ") ||
+           take(&line, "GIT binary patch");
+}
+
 /* Anything else between files, such as a commit message, is passed over. */
 static bool read_header(struct parser *parser) {
     struct bytes line = parser->line, next = parser->rest;
+    if (parser->awaits == AWAITS_HUNK && !bytes_start_with(line, "@@", strlen("@@")))
+        return refuse(parser, "no hunk follows the file's names");
     if (take(&line, "diff --git ")) {
+        if (parser->awaits)
+            return refuse(parser, "the file before this one has a header, but no change");
+        parser->awaits = AWAITS_CHANGE;
         parser->is_diff = parser->is_from_git = true;
         parser->new_path = NULL;
     } else if (take(&line, "--- ") && take(&next, "+++ ")) {
+        parser->awaits = AWAITS_HUNK;
         parser->is_diff = true;
         parser->old_path = read_path(line);
         next_line(parser);
         parser->new_path = read_path(bytes_slice(parser->line, strlen("+++ "), SIZE_MAX));
     } else if (line.size != parser->line.size) {
-        return true;
+        if (parser->is_from_git && !parser->new_path) /* its +++ is missing */
+            parser->awaits = AWAITS_CHANGE;
+    } else if (is_whole_change(line)) {
+        parser->awaits = AWAITS_NOTHING;
     } else if (take(&line, "@@@ -")) {
         return refuse(parser, "this is the combined diff of a merge");
     } else if (take(&line, "@@ -")) {
+        parser->awaits = AWAITS_NOTHING;
         return read_hunk(parser, line);
     }
     return true;
 }
 
 bool unified_diff_read(struct unified_diff *diff, const char *path, struct error *error) {
-    if (!text_file_read(&diff->content, path, SIZE_MAX))
+    vec_push(&diff->contents, (struct text){0});
+    if (!text_file_read(vec_last(&diff->contents), path, SIZE_MAX))
         return fail(error, "%s: cannot read: %s; check the path given to --diff", path,
                     strerror(errno));
-    struct parser parser = {diff, path, error, text_bytes(&diff->content)};
+    struct parser parser = {diff, path, error, text_bytes(vec_last(&diff->contents))};
+    vec_each (file, &diff->files)
+        table_at(&parser.paths_seen, table_key(file->path), 0)->number++;
     bool ok = true, is_blank = true;
     while (ok && next_line(&parser)) {
         is_blank &= !parser.line.size;
         ok = read_header(&parser);
     }
+    ok = ok &&
+         (!parser.awaits ||
+          refuse(&parser,
+                 "the diff ends after a file's header, so it is cut, or has lost its line ends"));
     table_free(&parser.paths_seen);
+
     return ok &&
            (parser.is_diff || is_blank || fail(error, "%s: not a unified diff; " REMEDY, path));
 }
@@ -183,5 +210,7 @@ void unified_diff_free(struct unified_diff *diff) {
     vec_each (file, &diff->files)
         vec_free(&file->lines);
     vec_free(&diff->files);
-    text_free(&diff->content);
+    vec_each (content, &diff->contents)
+        text_free(content);
+    vec_free(&diff->contents);
 }

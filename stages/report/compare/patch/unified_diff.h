@@ -17,11 +17,11 @@ struct changed_file {
 };
 
 struct unified_diff {
-    struct text content;
+    VEC(struct text) contents;
     VEC(struct changed_file) files; /* those that gain lines, in the diff's order */
 };
 
-/* An empty file is a diff that changes nothing. Free the zeroed `diff` even after a failure. */
+/* Adds to `diff`. An empty file changes nothing. Free the zeroed `diff` even after a failure. */
 bool unified_diff_read(struct unified_diff *diff, const char *path, struct error *error);
 void unified_diff_free(struct unified_diff *diff);
 

@@ -2,8 +2,8 @@
 #ifndef TRACEMILL_REPORT_COMPARE_PATCH_PATCH_COVERAGE_H
 #define TRACEMILL_REPORT_COMPARE_PATCH_PATCH_COVERAGE_H
 
-#include "stages/report/compare/patch/matching.h"
 #include "pipeline/base/words.h"
+#include "stages/report/compare/patch/matching.h"
 
 struct patch_file {
     const struct changed_file *change;

@@ -1,4 +1,5 @@
 /* tracemill-report: a profile in; a report folder or one export format out. */
+#include "pipeline/base/heap.h"
 #include "pipeline/base/output_file.h"
 #include "pipeline/cli/stage.h"
 #include "stages/report/exports/exports.h"
@@ -195,5 +196,6 @@ static enum exit_code run(const struct options *options, struct error *error) {
 }
 
 int main(int argc, char **argv) {
+    heap_return_large_blocks();
     return stage_main(STAGE_REPORT, argc, argv, run);
 }

@@ -19,6 +19,14 @@ static const struct format formats[FORMAT_COUNT] = {
     {"autofdo", .id = FORMAT_AUTOFDO, .needs_symbols = true},
     {"bolt", .id = FORMAT_BOLT, .needs_symbols = true},
     {"lines", .id = FORMAT_LINES, .needs_symbols = true},
+    {"pprof", .id = FORMAT_PPROF, .needs_symbols = true},
+    {"profgen", .id = FORMAT_PROFGEN, .needs_symbols = true},
+    {"calls", "--ordered", .id = FORMAT_CALLS, .needs_calls = true, .needs_symbols = true,
+     .is_streamed = true},
+    {"query", .id = FORMAT_QUERY, .needs_symbols = true, .is_command = true},
+    {"annotate", .id = FORMAT_ANNOTATE, .needs_symbols = true, .is_command = true},
+    {"select", .id = FORMAT_SELECT, .needs_symbols = true, .is_command = true},
+    {"pack", "--survey", .id = FORMAT_PACK, .is_command = true},
 };
 
 const struct format *format_find(const char *name) {

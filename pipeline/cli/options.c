@@ -85,6 +85,19 @@ static const struct option {
     {"function", "NAME", REPORT, parse_words, AT(functions),
      "a glob: add pages for these; disasm: list only these"},
     {"limit", "N", REPORT, parse_count, AT(limit), "disasm: stop after N instructions"},
+    {"last", "N", DECODE | REPORT, parse_count, AT(last), "list only each thread's last N"},
+    {"by", "KEYS", REPORT, parse_names, AT(by), "query: what to group by, such as function,line"},
+    {"where", "KEY=GLOB", REPORT, parse_words, AT(filters), "query: only rows that match"},
+    {"sort", "FIGURE", REPORT, parse_word, AT(sort), "query: the column to sort by"},
+    {"format", "NAME", REPORT, parse_word, AT(table_format), "query: table (default), csv or json"},
+    {"file", "GLOB", REPORT, parse_words, AT(files), "annotate, query: these source files"},
+    {"color", "WHEN", REPORT, parse_word, AT(color), "annotate: auto (default), always or never"},
+    {"explain", NULL, REPORT, parse_flag, AT(explain), "select: give the reason for each run"},
+    {"minimal", NULL, REPORT, parse_flag, AT(minimal),
+     "select: a cheap set of runs with the same coverage"},
+    {"per-run", NULL, REPORT, parse_flag, AT(per_run), "export lcov: a TN: record for each run"},
+    {"repeats", NULL, AGGREGATE | REPORT, parse_flag, AT(repeats),
+     "the recordings of a run are repeats of one workload"},
     {"diff", "FILE", REPORT, parse_files, AT(diffs),
      "also show coverage of the lines in this patch"},
     {"templates", "DIR", REPORT, parse_directory, AT(templates),
@@ -174,7 +187,8 @@ bool options_parse(struct options *options, enum stage program, int count, char 
         if (!apply(options, option, value, error))
             return false;
     }
-    if (options->export_format && options_judge(options))
+    if (options->export_format && !string_equals(options->export_format, "query") &&
+        options_judge(options))
         return fail(error, "--baseline, --history, --label, --gates and --fail-under-lines work "
                            "only with `tracemill report`");
     return !(options->calls && options->shard.count) ||

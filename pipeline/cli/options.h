@@ -13,8 +13,14 @@
 /* Stands where a stage is expected for the driver, which takes the options of them all. */
 #define DRIVER STAGE_COUNT
 
+struct given_option {
+    const struct option_row *row;
+    const char *text; /* --NAME=VALUE */
+};
+
 struct options {
     struct words inputs;
+    struct words runs; /* NAME=DATA */
     const char *output;
     bool help, version, quiet;
     uint64_t jobs;
@@ -43,7 +49,10 @@ struct options {
 
     const char *event, *image;
     struct words diffs, functions;
-    uint64_t limit; /* 0 for none */
+    uint64_t limit, last; /* 0 for none */
+    struct words by, filters, files;
+    const char *sort, *table_format, *color;
+    bool explain, minimal, per_run, repeats;
 
     const char *baseline, *history, *label;
     struct words gates;
@@ -54,6 +63,7 @@ struct options {
     const char *export_format;
 
     struct words forwarded[STAGE_COUNT]; /* the options given, as each stage takes them */
+    VEC(struct given_option) given;
 };
 
 /* Borrows the arguments, which exclude the program's name. */

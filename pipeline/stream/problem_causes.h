@@ -102,6 +102,7 @@ enum problem_merge {
     C(SPE_UNKNOWN_CORE, 65, "unknown-core", NOTE, NOTHING, "load", JOIN) \
     /* Samples and their call chains */ \
     C(DAMAGED_SAMPLE, 66, "damaged-sample", LOSS, SAMPLES, "sample", APART) \
+    C(THROTTLED, 140, "throttled", NOTE, SAMPLES, "time", JOIN) \
     C(NO_SAMPLE_ADDRESS, 67, "no-sample-address", LOSS, SAMPLES, "sample", JOIN) \
     C(CHAIN_LIMIT, 68, "stack-cut", LOSS, SAMPLES, "sample", JOIN) \
     C(CHAIN_DEFERRED, 69, "stack-cut", LOSS, SAMPLES, "sample", JOIN) \
@@ -120,6 +121,7 @@ enum problem_merge {
     C(PERF_SNAPSHOT, 81, "snapshot", ON_PURPOSE, TRACE | SAMPLES, "", JOIN) \
     C(DEBUGGER_SNAPSHOT, 82, "snapshot", ON_PURPOSE, TRACE, "", JOIN) \
     C(STROBING, 83, "strobing", ON_PURPOSE, TRACE, "", JOIN) \
+    C(AUX_ACTION, 141, "aux-action", ON_PURPOSE, TRACE | SAMPLES, "", JOIN) \
     C(SELECTION, 84, "selection", ON_PURPOSE, TRACE | SAMPLES, "", JOIN) \
     C(FILTER_TRIGGER, 85, "address-filter", ON_PURPOSE, TRACE, "", JOIN) \
     C(FILTER_RANGE, 86, "address-filter", ON_PURPOSE, NOTHING, "", JOIN) \

@@ -13,10 +13,14 @@
 #ifndef TRACEMILL_STREAM_SCHEMA_H
 #define TRACEMILL_STREAM_SCHEMA_H
 
+#include "pipeline/stream/schema_calls.h"
+#include "pipeline/stream/schema_nights.h"
 #include "pipeline/stream/schema_runs.h"
 #include "pipeline/stream/schema_source.h"
 #include "pipeline/stream/schema_spe.h"
 #include "pipeline/stream/schema_stacks.h"
+#include "pipeline/stream/schema_time.h"
+#include "pipeline/stream/schema_types.h"
 
 /* clang-format off */
 
@@ -36,7 +40,13 @@
     F(T, cpus, NUMBER, MAX) \
     F(T, recorder, STRING, MAX) \
     F(T, command, STRING, MAX) \
-    F(T, mode, STRING, MAX)
+    F(T, mode, STRING, MAX) \
+    F(T, run, STRING, MIN) /* its run's name, which several recordings may share */ \
+    F(T, is_named, NUMBER, MAX) /* by --run, and not by its path */
+
+/* An option that chose what was decoded, such as "--pid=12". */
+#define FIELDS_decode_option(F, T) \
+    F(T, text, STRING, KEY)
 
 #define FIELDS_event(F, T) \
     F(T, recording, STRING, KEY) \
@@ -420,7 +430,12 @@
     SPE_RECORD_TYPES(R) \
     STACK_RECORD_TYPES(R) \
     RUN_RECORD_TYPES(R) \
-    SOURCE_RECORD_TYPES(R)
+    SOURCE_RECORD_TYPES(R) \
+    TIME_RECORD_TYPES(R) \
+    CALL_RECORD_TYPES(R) \
+    NIGHT_RECORD_TYPES(R) \
+    DATA_TYPE_RECORD_TYPES(R) \
+    R(decode_option, DECODE_OPTION, 180, FACT)
 
 /* clang-format on */
 

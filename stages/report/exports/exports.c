@@ -14,6 +14,13 @@ static const struct exporter *const exporters[FORMAT_COUNT] = {
     [FORMAT_AUTOFDO] = &autofdo_exporter,
     [FORMAT_BOLT] = &bolt_exporter,
     [FORMAT_LINES] = &lines_exporter,
+    [FORMAT_PPROF] = &pprof_exporter,
+    [FORMAT_PROFGEN] = &profgen_exporter,
+    [FORMAT_CALLS] = &calls_exporter,
+    [FORMAT_QUERY] = &query_exporter,
+    [FORMAT_ANNOTATE] = &annotate_exporter,
+    [FORMAT_SELECT] = &select_exporter,
+    [FORMAT_PACK] = &pack_exporter,
 };
 
 const struct exporter *exporter_of(const struct format *format) {

@@ -43,6 +43,7 @@ static bool take_record(void *context, const struct record *record, struct error
         record->type == RECORD_FLOW ||
         (record_is_of_stacks(record->type) && record_layout(record->type)->class == CLASS_PASSING);
     symbolizer->subjects.is_for_listing = is_in_order;
+    is_in_order |= record->type == RECORD_SPE_SAMPLE;
     if (is_in_order && symbolizer->subjects.current && !describe_all(symbolizer, error))
         return false;
     subjects_take(&symbolizer->subjects, record);

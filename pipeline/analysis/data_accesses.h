@@ -1,0 +1,18 @@
+/* What a merged profile says that a sampled instruction loads or stores. */
+#ifndef TRACEMILL_ANALYSIS_DATA_ACCESSES_H
+#define TRACEMILL_ANALYSIS_DATA_ACCESSES_H
+
+#include "pipeline/stream/profile.h"
+
+/* NULL if symbolize has said nothing of it. */
+const struct data_access_record *data_access_at(const struct profile *profile, const char *image,
+                                                uint64_t address);
+/* "order.price", or the type alone where there is no field; NULL without a type. It is interned. */
+const char *data_field_name(const char *type, const char *field);
+
+/* `access` may be NULL. */
+static inline const char *data_access_name(const struct data_access_record *access) {
+    return access ? data_field_name(access->type, access->field) : NULL;
+}
+
+#endif

@@ -68,6 +68,8 @@ static bool wants_every_unit(const struct options *options, const struct image_r
 
 static void write_notes(const struct image_record *image, const struct code *code,
                         const struct debug_info *debug, struct writer *out) {
+    vec_each (producer, &debug->producers)
+        writer_emit(out, compiler, image->image, *producer);
     if (debug->damage)
         problem_emit(out, CAUSE_DAMAGED_DEBUG_INFO,
                      intern_format("Some of the debug information could not be read (%s), so lines "

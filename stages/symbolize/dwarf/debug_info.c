@@ -95,6 +95,7 @@ static void read_unit(struct unit_reader *reader, struct unit_job *job) {
     }
     job->is_c = units_is_c(unit, job->is_c);
     job->producer = producer_of(unit->producer);
+    job->producer_text = job->unit->has_code && *unit->producer ? unit->producer : NULL;
     scopes_read(reader, unit);
     job->reading = reader->reading;
     if (unit != job->unit) {
@@ -245,6 +246,7 @@ void debug_info_free(struct debug_info *info) {
     vec_each (function, &info->inlined_functions)
         free(*function);
     vec_free(&info->inlined_functions);
+    vec_free(&info->producers);
     vec_free(&info->skipped);
     vec_free(&info->definitions);
     vec_free(&info->removed_lines);

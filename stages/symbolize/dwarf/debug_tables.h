@@ -67,6 +67,7 @@ struct debug_info {
     VEC(struct inlined_function *) inlined_functions; /* those of `inlined`; some may be equal */
     VEC(struct definition) definitions;
     VEC(struct source_line) removed_lines;
+    struct words producers;     /* of the units with code that were read, each once */
     struct address_set skipped; /* the code of the units that were not read */
     bool skipped_units;
     const char *damage; /* NULL if all that was wanted could be read */

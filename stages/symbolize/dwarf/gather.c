@@ -147,7 +147,7 @@ static void drop_unused_functions(struct debug_info *info) {
 }
 
 void gather_jobs(struct debug_info *info, struct unit_job *jobs, size_t count, size_t threads) {
-    struct table defined = {0};
+    struct table defined = {0}, producers = {0};
     gather_rows(info, jobs, count);
     gather_inlined(info, jobs, count, threads);
     for (struct unit_job *job = jobs; job < jobs + count; job++) {
@@ -158,8 +158,11 @@ void gather_jobs(struct debug_info *info, struct unit_job *jobs, size_t count, s
         gather_definitions(info, found, &defined);
         info->damage = info->damage ? info->damage : job->reading.damage;
         info->missing_file = info->missing_file ? info->missing_file : found->missing_file;
+        if (job->producer_text && !table_at(&producers, table_key(job->producer_text), 0)->number++)
+            vec_push(&info->producers, job->producer_text);
         vec_free(&job->imports);
     }
     table_free(&defined);
+    table_free(&producers);
     drop_unused_functions(info);
 }

@@ -27,6 +27,7 @@ struct unit_job {
     bool is_c; /* or assembly */
     bool reads_rows;
     enum producer producer;
+    const char *producer_text; /* NULL if the unit has no code */
     struct debug_info found;
     VEC(struct unit *) imports;
     struct reading reading;

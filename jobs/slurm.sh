@@ -36,6 +36,7 @@ is_done() {
 
 run_task() {
     local task=$SLURM_ARRAY_TASK_ID
+    is_done "$task" && return
     "$tracemill" report ${SLURM_CPUS_PER_TASK:+--jobs "$SLURM_CPUS_PER_TASK"} "${task_options[@]}" \
         ${shards[task]:+--shard "${shards[task]}"} -o "${results[task]}" -- "${recordings[task]}"
     touch "${results[task]}/done"
@@ -53,7 +54,7 @@ run_merge() {
     done
     [ $failed = 0 ] ||
         stop 1 "$failed of ${#results[@]} tasks failed, so no report was written; call again to rerun them"
-    exec "$tracemill" report "${options[@]}" -o "$output" -- "${profiles[@]}"
+    exec "$tracemill" report "${merge_options[@]}" -o "$output" -- "${profiles[@]}"
 }
 
 read_arguments() {
@@ -104,17 +105,18 @@ find_tracemill() {
 }
 
 # The options of the report stage, such as gates, are for the merge alone. Sets task_options to the
-# others, and task_files to the files that those name.
+# others, and task_files to the files that those name. The merge gets what its own stages take.
 choose_task_options() {
-    local all_help report_help name value kind
+    local all_help report_help aggregate_help name value kind
     all_help=$("$tracemill" --help)
     report_help=$("$tracemill-report" --help)
-    task_options=() task_files=("$tracemill" "$tracemill"-* ~/.debug)
+    aggregate_help=$("$tracemill-aggregate" --help)
+    merge_options=() task_options=() task_files=("$tracemill" "$tracemill"-* ~/.debug)
     set -- "${options[@]}"
     while [ $# -gt 0 ]; do
         name=${1%%=*} value=${1#*=} kind=''
         case $name in
-        -o | --output | --shard | --help | --version | --) stop 2 "$name cannot be passed to tracemill" ;;
+        -o | --output | --shard | --run | --help | --version | --) stop 2 "$name cannot be passed to tracemill" ;;
         --*) ;;
         *) stop 2 "'$1' is not an option; recordings go before --" ;;
         esac
@@ -125,7 +127,8 @@ choose_task_options() {
             shift
         fi
         shift
-        [[ $name != --jobs && $report_help == *$'\n  '"$name "* ]] && continue
+        [[ $aggregate_help$report_help != *$'\n  '"$name "* ]] || merge_options+=("$name${kind:+=$value}")
+        [[ $aggregate_help != *$'\n  '"$name "* && $report_help == *$'\n  '"$name "* ]] && continue
         task_options+=("$name${kind:+=$value}")
         case $kind in
         FILE | DIR) task_files+=("$value") ;;
@@ -190,6 +193,19 @@ drop_stale_results() {
     done
 }
 
+# Usage: array_of TASK...
+# slurmctld takes at most 4,096 characters, so the tasks go as ranges. If those are too many, the
+# array spans them all, and a task that is done ends at once.
+array_of() {
+    local task first=$1 last=$1 ranges=''
+    for task in "${@:2}"; do
+        if [ "$task" != $((last + 1)) ]; then ranges+=$first-$last, first=$task; fi
+        last=$task
+    done
+    ranges+=$first-$last
+    if [ ${#ranges} -gt 4000 ]; then echo "$1-$last"; else echo "$ranges"; fi
+}
+
 # Usage: submit STEP LOG SBATCH_OPTION...
 submit() {
     sbatch --parsable "${sbatch_options[@]}" --job-name="$job_name" --chdir="$PWD" \
@@ -203,11 +219,11 @@ submit_plan() {
         rm -f -- "${results[task]}/done" "$work/logs/$task.log" 2>/dev/null || true
         pending+=("$task")
     done
-    declare -p tracemill work output options task_options recordings shards results >"$work/plan"
+    declare -p tracemill work output merge_options task_options recordings shards results >"$work/plan"
     rm -f -- "$work/logs/merge.log"
 
     if [ ${#pending[@]} -gt 0 ]; then
-        array=$(submit --run-task %a.log --array="$(IFS=, && echo "${pending[*]}")${at_once:+%$at_once}") ||
+        array=$(submit --run-task %a.log --array="$(array_of "${pending[@]}")${at_once:+%$at_once}") ||
             stop 1 "Slurm refused the array of ${#pending[@]} tasks; check --sbatch and the cluster's MaxArraySize"
         array=${array%%;*}
         echo "Job $array runs ${#pending[@]} of ${#results[@]} tasks."

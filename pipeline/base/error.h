@@ -14,6 +14,8 @@ enum exit_code {
 
 struct error {
     char message[1024]; /* file, cause, remedy; empty if another stage has already told the user */
+    bool is_upstream;   /* it only follows from the end of an earlier stage */
+    bool is_misuse;     /* of the command line, though it showed only in the input */
 };
 
 void error_format(struct error *error, const char *format, ...)

@@ -1,11 +1,15 @@
 #include "pipeline/base/file.h"
 
+#include "pipeline/base/error.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -48,6 +52,36 @@ bool file_map(const char *path, struct bytes *content) {
 void file_unmap(struct bytes content) {
     if (content.size)
         munmap((void *)content.data, content.size);
+}
+
+/* The thread was reading a map, so it holds no lock that this needs, and it does not go on. */
+static void explain_bus_error(int number, siginfo_t *fault, void *context) {
+    (void)context;
+    static atomic_flag is_told = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_told))
+        pause();
+    FILE *maps = fopen("/proc/self/maps", "re");
+    for (char line[PATH_MAX + 128], *end;
+         maps && fault->si_code == BUS_ADRERR && fgets(line, sizeof line, maps);) {
+        uintptr_t address = (uintptr_t)fault->si_addr, first = strtoull(line, &end, 16);
+        const char *path = strchr(line, '/');
+        if (!path || address < first || address >= strtoull(end + 1, NULL, 16))
+            continue;
+        struct error error;
+        error_format(&error,
+                     "%.*s: shrank or became unreadable while it was read; wait until it is "
+                     "written whole, and run the command again",
+                     (int)strcspn(path, "\n"), path);
+        error_print(&error);
+        _exit(EXIT_FAILED);
+    }
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+void file_explain_bus_errors(void) {
+    sigaction(SIGBUS,
+              &(struct sigaction){.sa_sigaction = explain_bus_error, .sa_flags = SA_SIGINFO}, NULL);
 }
 
 void file_drop_pages(struct bytes part) {

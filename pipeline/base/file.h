@@ -10,6 +10,8 @@ int file_open_regular(const char *path);
 bool file_map_descriptor(int descriptor, struct bytes *content);
 bool file_map(const char *path, struct bytes *content);
 void file_unmap(struct bytes content);
+/* From now on, a mapped file that shrinks ends the program with a message that names it. */
+void file_explain_bus_errors(void);
 /* Gives up the memory of a part of a map. It is read again if it is needed. */
 void file_drop_pages(struct bytes part);
 bool file_write_all(int descriptor, const void *data, size_t size);

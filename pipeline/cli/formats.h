@@ -34,12 +34,17 @@ struct format {
     enum format_id id;
     bool needs_calls;
     bool needs_symbols;
+    bool is_binary;
+    bool is_question; /* a stored profile answers it as it is */
     bool is_streamed; /* record by record, with no aggregate stage */
     bool is_command;  /* reached by a command of that name, not by `tracemill export` */
 };
 
 /* NULL if there is none of that name. */
 const struct format *format_find(const char *name);
+const struct format *format_of(enum format_id id);
+/* As it is typed: "disasm", or "export lcov". */
+const char *format_command(const struct format *format);
 /* The names that `tracemill export` takes, with commas between. */
 const char *format_names(void);
 

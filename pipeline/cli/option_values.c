@@ -56,6 +56,13 @@ const char *parse_source_map(const char *value, void *field) {
     return strchr(value, '=') ? parse_words(value, field) : "FROM=TO";
 }
 
+const char *parse_run(const char *value, void *field) {
+    const char *equals = strchr(value, '=');
+    return equals && equals > value && equals[1] && !memchr(value, '\n', (size_t)(equals - value))
+               ? parse_words(value, field)
+               : "NAME=DATA, such as parse=parse.data";
+}
+
 const char *parse_names(const char *value, void *field) {
     for (const char *at = value; *at; at += strspn(at, ", ")) {
         int size = (int)strcspn(at, ",");

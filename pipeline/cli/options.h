@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #define TRACEMILL_VERSION "0.1.0"
+#define PROFILE_NAME "profile.tmr" /* in a report folder */
 
 /* Stands where a stage is expected for the driver, which takes the options of them all. */
 #define DRIVER STAGE_COUNT
@@ -59,7 +60,7 @@ struct options {
     struct percentage fail_under_lines;
 
     /* How the driver sets the stages up. */
-    bool by_reference, ordered, survey;
+    bool by_reference, ordered, survey, pack;
     const char *export_format;
 
     struct words forwarded[STAGE_COUNT]; /* the options given, as each stage takes them */
@@ -71,6 +72,9 @@ bool options_parse(struct options *options, enum stage program, int count, char 
                    struct error *error);
 /* Fails if the output would replace a file that is to be read. */
 bool options_spare_inputs(const struct options *options, struct error *error);
+/* Prints to standard error, unless --quiet was given. */
+void options_warn(const struct options *options, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 void options_print_help(enum stage program, FILE *out);
 void options_free(struct options *options);
 

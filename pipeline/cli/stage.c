@@ -1,7 +1,11 @@
 #include "pipeline/cli/stage.h"
 
+#include "pipeline/base/file.h"
 #include "pipeline/base/output_file.h"
+#include "pipeline/cli/option_use.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 static const struct {
@@ -31,7 +35,19 @@ const char *stage_name(enum stage stage) {
     return stages[stage].name;
 }
 
+void stage_hold_standard_files(void) {
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            (void)open("/dev/null", O_RDONLY);
+}
+
+bool stage_flush_output(struct error *error) {
+    return (fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE ||
+           fail(error, "standard output: cannot write: %s; check the free space", strerror(errno));
+}
+
 int stage_main(enum stage stage, int argc, char **argv, stage_body *body) {
+    stage_hold_standard_files();
     struct options options;
     struct error error = {0};
     enum exit_code code = EXIT_OK;
@@ -46,7 +62,7 @@ int stage_main(enum stage stage, int argc, char **argv, stage_body *body) {
         printf("\nExamples:\n%s", stages[stage].examples);
     } else if (options.version) {
         printf("tracemill-%s %s\n", stages[stage].name, TRACEMILL_VERSION);
-    } else if (!options.inputs.count && isatty(STDIN_FILENO)) {
+    } else if (!options.inputs.count && !options.runs.count && isatty(STDIN_FILENO)) {
         error_format(&error, "no input; name a %s or pipe one in (see --help)",
                      stages[stage].inputs);
         code = EXIT_USAGE;
@@ -54,11 +70,14 @@ int stage_main(enum stage stage, int argc, char **argv, stage_body *body) {
                !options_spare_inputs(&options, &error)) {
         code = EXIT_USAGE; /* a stream may replace the one that it was made from */
     } else {
-        if (!options.inputs.count)
+        if (!options.inputs.count && !options.runs.count)
             vec_push(&options.inputs, "-");
+        file_explain_bus_errors();
         code = body(&options, &error);
     }
-    if (code != EXIT_OK)
+    if (code == EXIT_OK && !stage_flush_output(&error))
+        code = EXIT_FAILED;
+    if (code != EXIT_OK && !(error.is_upstream && getenv(CHAIN_VARIABLE)))
         error_print(&error);
     options_free(&options);
     return (int)code;
@@ -80,7 +99,7 @@ enum exit_code stage_write_stream(const struct options *options, stage_filter *f
     else if (writer_finish(out, error))
         return output_file_commit(&file, error) ? EXIT_OK : EXIT_FAILED;
     output_file_discard(&file);
-    return EXIT_FAILED;
+    return error->is_misuse ? EXIT_USAGE : EXIT_FAILED;
 }
 
 bool stage_read(const struct options *options, struct stream_reading reading, struct error *error) {

@@ -6,7 +6,16 @@
 #include "pipeline/stream/reader.h"
 #include "pipeline/stream/writer.h"
 
+/* Set for the stages of a chain, whose driver says which of them died. */
+#define CHAIN_VARIABLE "TRACEMILL_CHAIN"
+
 const char *stage_name(enum stage stage);
+
+/* Fills those of the descriptors 0 to 2 that are closed, so that no pipe or file takes their place.
+ * Writing to them still fails. */
+void stage_hold_standard_files(void);
+/* Fails if what was printed could not be written. */
+bool stage_flush_output(struct error *error);
 
 typedef enum exit_code stage_body(const struct options *options, struct error *error);
 /* Parses the command line, runs `body`, and prints the error that it leaves. */

@@ -24,6 +24,8 @@ static _Noreturn void become_stage(const struct chain *chain, enum stage stage, 
                                    int progress) {
     prctl(PR_SET_PDEATHSIG, SIGTERM); /* a killed driver leaves no stage behind */
     signal(SIGPIPE, SIG_DFL);
+    if (in != STDIN_FILENO)
+        setenv(CHAIN_VARIABLE, "1", 1);
     dup2(in, STDIN_FILENO);
     dup2(out, STDOUT_FILENO);
     if (progress >= 0 && stage == STAGE_DECODE)

@@ -1,12 +1,10 @@
 /* tracemill: reads the command, and starts the chain of stages that carries it out. */
-#include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "pipeline/cli/formats.h"
-#include "pipeline/driver/chain.h"
+#include "pipeline/cli/option_use.h"
+#include "pipeline/cli/stage.h"
 #include "pipeline/driver/dump.h"
-
-#include <errno.h>
-#include <unistd.h>
+#include "pipeline/driver/plan.h"
 
 static void print_help(FILE *out) {
     fprintf(
@@ -17,11 +15,19 @@ static void print_help(FILE *out) {
         "Commands:\n"
         "  report DATA... [-o DIR]    write a report folder (default: report), print its summary\n"
         "  export FORMAT DATA...      write one format to standard output, or to -o FILE\n"
+        "  query DATA... --by KEYS    a table of the profile, grouped by those keys\n"
+        "  annotate DATA...           source and instructions of --function or --file, with "
+        "figures\n"
+        "  select DATA... --diff FILE the runs that a patch may affect, or with --minimal a cheap "
+        "set\n"
         "  disasm DATA                the executed instructions in order, with source\n"
         "  info DATA                  what the recording holds, and which images were found\n"
+        "  pack DATA [-o FILE]        archive the files that it needs (default: DATA.tar.bz2)\n"
         "  dump STREAM                print a record stream as JSON lines\n"
         "\n"
-        "DATA is a perf.data file or folder, a stored record stream, or - for standard input.\n"
+        "DATA is a perf.data, a folder or archive of them, a report folder, a stored record "
+        "stream,\n"
+        "or - for standard input.\n"
         "FORMAT is one of: %s.\n",
         format_names());
     options_print_help(DRIVER, out);
@@ -38,38 +44,6 @@ static void print_help(FILE *out) {
           "  3  a gate failed\n"
           "  4  a gate was inconclusive, or --strict and the verdict is partial\n",
           out);
-}
-
-/* `format` is NULL for a report. */
-static enum exit_code run_chain(const struct options *options, const struct format *format,
-                                struct error *error) {
-    struct chain chain = {
-        .runs = {true, true, !format || format->needs_symbols, !format || !format->is_streamed,
-                 true},
-        .shows_progress = !options->quiet && isatty(STDERR_FILENO) &&
-                          !(format && format->is_streamed && !options->output),
-    };
-    for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-        vec_each (option, &options->forwarded[stage])
-            vec_push(&chain.arguments[stage], *option);
-    struct words *extract = &chain.arguments[STAGE_EXTRACT],
-                 *report = &chain.arguments[STAGE_REPORT];
-    vec_push(extract, "--by-reference");
-    vec_push(extract, "--");
-    vec_each (input, &options->inputs)
-        vec_push(extract, *input);
-    if (format && format->decode_option)
-        vec_push(&chain.arguments[STAGE_DECODE], format->decode_option);
-    if (format && format->needs_calls)
-        vec_push(&chain.arguments[STAGE_DECODE], "--calls");
-    if (format)
-        vec_push(report, intern_format("--export=%s", format->name));
-    if (options->output)
-        vec_push(report, intern_format("--output=%s", options->output));
-    enum exit_code code = chain_run(&chain, error);
-    for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-        vec_free(&chain.arguments[stage]);
-    return code;
 }
 
 static const char *take_word(struct words *words) {
@@ -111,28 +85,28 @@ static enum exit_code run(struct options *options, struct error *error) {
     const struct format *format = NULL;
     if (!choose_format(command, &options->inputs, &format, error))
         return EXIT_USAGE;
-    if (!options->inputs.count) {
+    if (!options->inputs.count && !options->runs.count) {
         error_format(error, "%s: no input; name a file, or - for standard input", command);
         return EXIT_USAGE;
     }
     if (!options_spare_inputs(options, error))
         return EXIT_USAGE;
-    if (string_equals(command, "dump"))
-        return dump_streams(options, error) ? EXIT_OK : EXIT_FAILED;
-    return run_chain(options, format, error);
+    if (!string_equals(command, "dump"))
+        return plan_run(options, format, error);
+    if (!options_fit_command(options, COMMAND_DUMP, command, 0, error))
+        return EXIT_USAGE;
+    return dump_streams(options, error) ? EXIT_OK : EXIT_FAILED;
 }
 
 int main(int argc, char **argv) {
+    stage_hold_standard_files();
     struct options options;
     struct error error = {0};
     enum exit_code code = options_parse(&options, DRIVER, argc - 1, argv + 1, &error)
                               ? run(&options, &error)
                               : EXIT_USAGE;
-    if (code == EXIT_OK && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
-        error_format(&error, "standard output: cannot write: %s; check the free space",
-                     strerror(errno));
+    if (code == EXIT_OK && !stage_flush_output(&error))
         code = EXIT_FAILED;
-    }
     error_print(&error);
     options_free(&options);
     return (int)code;

@@ -55,6 +55,8 @@ enum problem_merge {
     C(OPENCSD_FAULT, 24, "decoder-limit", LOSS, TRACE, "time", JOIN) \
     C(OPENCSD_SPECULATION, 25, "decoder-limit", LOSS, TRACE, "", JOIN) \
     C(UNDATED_TRACE, 26, "no-time", LOSS, TRACE, "fragment", JOIN) \
+    C(NO_INSTRUCTIONS, 148, "empty-trace", LOSS, TRACE, "", APART) \
+    C(COARSE_TIME, 147, "no-time", LOSS, TRACE, "fragment", JOIN) \
     /* Trace that does not fit the code */ \
     C(CONTRADICTS_UNVERIFIED, 27, "contradiction", LOSS, TRACE, "time", JOIN) \
     C(CONTRADICTS_VERIFIED, 28, "contradiction", LOSS, TRACE, "time", JOIN) \
@@ -84,6 +86,10 @@ enum problem_merge {
     C(FILE_REFUSED, 49, "wrong-image", LOSS, TRACE | NAMES, "", JOIN) \
     C(KCORE_REFUSED, 50, "wrong-image", LOSS, TRACE | NAMES, "", APART) \
     C(FILE_GONE, 51, "missing-image", LOSS, TRACE | NAMES, "", JOIN) \
+    C(UNUSABLE_FILE, 145, "unusable-file", LOSS, TRACE | NAMES | LINES, "", JOIN) \
+    C(UNUSABLE_DEBUG_FILE, 144, "unusable-file", LOSS, LINES, "", JOIN) \
+    C(UNUSABLE_NAMES, 143, "unusable-file", LOSS, NAMES, "", JOIN) \
+    C(UNUSED_FILE, 142, "unused-file", NOTE, NOTHING, "", JOIN) \
     C(MOVED_KALLSYMS, 52, "moved-kallsyms", NOTE, NAMES, "", JOIN) \
     C(DAMAGED_ARCHIVE, 53, "damaged-archive", NOTE, NOTHING, "", APART) \
     C(DAMAGED_DEBUG_INFO, 54, "damaged-debug-info", LOSS, LINES, "", JOIN) \
@@ -102,7 +108,7 @@ enum problem_merge {
     C(SPE_UNKNOWN_CORE, 65, "unknown-core", NOTE, NOTHING, "load", JOIN) \
     /* Samples and their call chains */ \
     C(DAMAGED_SAMPLE, 66, "damaged-sample", LOSS, SAMPLES, "sample", APART) \
-    C(THROTTLED, 140, "throttled", NOTE, SAMPLES, "time", JOIN) \
+    C(THROTTLED, 140, "throttled", NOTE, SAMPLES, "time", APART) \
     C(NO_SAMPLE_ADDRESS, 67, "no-sample-address", LOSS, SAMPLES, "sample", JOIN) \
     C(CHAIN_LIMIT, 68, "stack-cut", LOSS, SAMPLES, "sample", JOIN) \
     C(CHAIN_DEFERRED, 69, "stack-cut", LOSS, SAMPLES, "sample", JOIN) \
@@ -130,6 +136,7 @@ enum problem_merge {
     C(MISSING_SHARD, 89, "missing-shard", LOSS, TRACE | SAMPLES, "shard", AFRESH) \
     /* Merging */ \
     C(SEVERAL_TEXTS, 110, "mixed-sources", NOTE, NOTHING, "", AFRESH) \
+    C(UNMATCHED_GLOB, 146, "unmatched-glob", NOTE, NOTHING, "", AFRESH) \
     /* The files of --cover. */ \
     C(UNREAD_OBJECT, 100, "unread-object", NOTE, LINES, "", JOIN)
 

@@ -1,5 +1,6 @@
 #include "pipeline/stream/reader.h"
 
+#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/memory.h"
 #include "pipeline/base/text.h"
@@ -76,10 +77,21 @@ static bool broken(const struct reader *reader, const char *cause, struct error 
                 reader->name, reader->offset + reader->used, cause);
 }
 
+/* A pipe ends early when its writer dies, and there is then no file to blame. */
+static bool ended(const struct reader *reader, const char *cause, struct error *error) {
+    struct stat status;
+    if (reader->failure || fstat(reader->descriptor, &status) != 0 || !S_ISFIFO(status.st_mode))
+        return broken(reader, cause, error);
+    error_format(error, "%s: the record stream %s; see why the program that feeds it stopped",
+                 reader->name, cause);
+    error->is_upstream = true;
+    return false;
+}
+
 static bool read_header(struct reader *reader, struct error *error) {
     struct bytes header = peek(reader, STREAM_HEADER_SIZE);
     if (!header.size)
-        return broken(reader, "is empty", error);
+        return ended(reader, "is empty", error);
     if (header.size < STREAM_HEADER_SIZE || !reader_recognizes(header))
         return fail(error,
                     "%s: not a Tracemill record stream; give a recording to `tracemill report` or "
@@ -169,7 +181,7 @@ static bool read_stream(struct reader *reader, struct stream_reading *reading,
         struct bytes body =
             bytes_slice(peek(reader, span_end(header_size, size)), header_size, size);
         if (cursor.overrun || body.size < size)
-            return broken(reader, "is cut short", error);
+            return ended(reader, "is cut short", error);
 
         if (type == FRAME_ABORT)
             return aborted(reader, error);
@@ -245,4 +257,16 @@ bool reader_read_path(const char *path, record_handler *handle, void *context,
     bool ok = stream_reading_take_path(&reading, path, error);
     stream_reading_free(&reading);
     return ok;
+}
+
+bool reader_is_current_profile(const char *path) {
+    struct bytes content;
+    if (!file_map(path, &content))
+        return false;
+    struct cursor cursor = cursor_over(bytes_slice(content, STREAM_MAGIC_SIZE, SIZE_MAX));
+    bool is_current = reader_recognizes(content) && cursor_u8(&cursor) == STREAM_VERSION &&
+                      take_varint(&cursor) == RECORD_PART && take_varint(&cursor) &&
+                      take_varint(&cursor) == STAGE_AGGREGATE;
+    file_unmap(content);
+    return is_current;
 }

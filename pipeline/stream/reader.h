@@ -42,5 +42,7 @@ bool stream_reading_take_path(struct stream_reading *reading, const char *path,
 void stream_reading_free(struct stream_reading *reading);
 
 bool reader_recognizes(struct bytes start);
+/* Whether the file starts as a merged profile of today's version does. */
+bool reader_is_current_profile(const char *path);
 
 #endif

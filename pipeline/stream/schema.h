@@ -121,7 +121,17 @@
     F(T, offset, HEX, KEY) \
     F(T, executable, NUMBER, KEY) \
     F(T, path, STRING, KEY) \
-    F(T, build_id, STRING, KEY)
+    F(T, build_id, STRING, KEY) \
+    F(T, presumed_id, STRING, KEY) /* with no build ID: the identity of the file that seems to have run */ \
+    F(T, doubt, NUMBER, KEY) /* enum map_doubt */ \
+    F(T, boot, STRING, KEY) /* the ID of the boot whose kallsyms or perf map names this code */
+
+/* A piece of a file that `tracemill pack` bundles. A file's pieces come in order. */
+#define FIELDS_packed_file(F, T) \
+    F(T, name, STRING, KEY) \
+    F(T, size, NUMBER, KEY) \
+    F(T, offset, NUMBER, KEY) \
+    F(T, data, BYTES, KEY)
 
 /* Trace that decodes alone. Its bytes are `data`, or else `size` bytes at `offset` in `file`. */
 #define FIELDS_fragment(F, T) \
@@ -167,7 +177,8 @@
     F(T, image, STRING, KEY) \
     F(T, path, STRING, KEY) \
     F(T, instructions, NUMBER, SUM) \
-    F(T, contradictions, NUMBER, SUM)
+    F(T, contradictions, NUMBER, SUM) \
+    F(T, is_of_snapshot, NUMBER, MAX) /* a debugger's snapshot folder, so perf is no remedy */
 
 /* Where an image's file keeps its code. */
 #define FIELDS_segment(F, T) \
@@ -386,8 +397,7 @@
     F(T, address, HEX, KEY) \
     F(T, original, HEX, MAX)
 
-/* R(name, NAME, number, class). Numbers 0 to 3 frame the stream itself: see framing.h. 39 is kept
- * for the record that says which run the next tables are of.
+/* R(name, NAME, number, class). Numbers 0 to 3 frame the stream itself: see framing.h.
  *   PASSING: consumed on the way, or streamed in order
  *   FACT:    kept in a profile, and merged
  *   DERIVED: worked out from the facts, and again at each merge */
@@ -435,7 +445,8 @@
     CALL_RECORD_TYPES(R) \
     NIGHT_RECORD_TYPES(R) \
     DATA_TYPE_RECORD_TYPES(R) \
-    R(decode_option, DECODE_OPTION, 180, FACT)
+    R(decode_option, DECODE_OPTION, 180, FACT) \
+    R(packed_file, PACKED_FILE, 181, PASSING)
 
 /* clang-format on */
 

@@ -47,6 +47,8 @@ enum fragment_flag {
     FRAGMENT_FOLLOWS = 2,     /* its CPU or thread has earlier trace */
     FRAGMENT_LOST_BEFORE = 4, /* and some was lost in between */
     FRAGMENT_CUT = 8,         /* the kernel says that its last SPE record is damaged */
+FRAGMENT_LOST_AFTER = 16, /* what its CPU or thread ran next was lost */
+FRAGMENT_SKIPPED_BEFORE = 32, /* the trace just before it was left out on purpose */
 };
 
 enum image_status {
@@ -94,5 +96,11 @@ enum function_role {
 };
 
 enum coverage_level { LEVEL_TOTAL, LEVEL_IMAGE, LEVEL_FILE, LEVEL_FUNCTION };
+
+enum map_doubt {
+    MAP_SURE,
+    MAP_FILE_CHANGED, /* the recording machine's file is no longer the one that was mapped */
+    MAP_PATH_SHARED,  /* several files were mapped from this path */
+};
 
 #endif

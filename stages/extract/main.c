@@ -1,12 +1,19 @@
 /* tracemill-extract: containers in; threads, maps and fragments out. */
 #include "pipeline/cli/stage.h"
+#include "pipeline/stream/run_name.h"
+#include "stages/extract/inputs/list.h"
+#include "stages/extract/inputs/members.h"
 #include "stages/extract/perf/recording.h"
 #include "stages/extract/snapshot/snapshot.h"
+
+/* Such as a compressed recording in a tar file in a zip file. */
+enum { MOST_NESTED = 3 };
 
 struct extractor {
     const struct options *options;
     struct writer *out;
     struct stream_reading stored; /* inputs that are record streams already */
+    struct run_namer namer;
 };
 
 static bool pass_on(void *context, const struct record *record, struct error *error) {
@@ -16,33 +23,58 @@ static bool pass_on(void *context, const struct record *record, struct error *er
     if (record->type == RECORD_PART)
         extractor->stored.is_for_merge =
             extractor->options->by_reference && record->as.part.stage == STAGE_AGGREGATE;
-    writer_put_interned(extractor->out, record->type, &record->as);
+    struct record renamed = *record;
+    if (record->type == RECORD_RECORDING && extractor->namer.is_named) {
+        renamed.as.recording.run = extractor->namer.run;
+        renamed.as.recording.is_named = true;
+    }
+    writer_put_interned(extractor->out, record->type, &renamed.as);
     return true;
 }
 
 static bool pass_section(void *context, const struct stream_section *section) {
-    writer_pass_section(((struct extractor *)context)->out, section);
-    return true;
+    struct extractor *extractor = context;
+    if (!extractor->namer.is_named)
+        writer_pass_section(extractor->out, section);
+    return !extractor->namer.is_named;
 }
 
-static bool extract_input(struct extractor *extractor, const char *path, struct error *error) {
-    if (snapshot_is_at(path))
-        return snapshot_extract(path, extractor->out, error);
+static bool extract_content(void *context, struct input *input, const char *member,
+                            struct error *error) {
+    struct extractor *extractor = context;
+    if (member && !extractor->namer.is_named)
+        extractor->namer.run = run_name_of(member);
+    input->namer = &extractor->namer;
+    if (reader_recognizes(input->content))
+        return stream_reading_take(&extractor->stored, input->descriptor, input->name, error);
+    bool is_packed = false;
+    if (!bytes_start_with(input->content, "PERFILE2", 8) && input->depth < MOST_NESTED &&
+        !members_read(input, &is_packed, extract_content, extractor, error))
+        return false;
+    return is_packed || recording_extract(input, extractor->options, extractor->out, error);
+}
+
+static bool extract_input(struct extractor *extractor, const struct listed_input *listed,
+                          struct error *error) {
+    extractor->namer.run = listed->run;
+    extractor->namer.is_named = listed->is_named;
+    if (snapshot_is_at(listed->path))
+        return snapshot_extract(listed->path, &extractor->namer, extractor->out, error);
     struct input input;
-    bool ok = input_open(&input, path, error);
-    if (ok && reader_recognizes(input.content))
-        ok = stream_reading_take(&extractor->stored, input.descriptor, input.name, error);
-    else if (ok)
-        ok = recording_extract(&input, extractor->options, extractor->out, error);
+    bool ok =
+        input_open(&input, listed->path, error) && extract_content(extractor, &input, NULL, error);
     input_close(&input);
     return ok;
 }
 
 static bool extract(const struct options *options, struct writer *out, struct error *error) {
     struct extractor extractor = {options, out, {pass_on, &extractor, pass_section}};
-    bool ok = true;
-    vec_each (path, &options->inputs)
-        ok = ok && extract_input(&extractor, *path, error);
+    struct input_list inputs = {0};
+    bool ok = input_list_make(&inputs, options, error);
+    vec_each (input, &inputs)
+        ok = ok && extract_input(&extractor, input, error);
+    vec_free(&inputs);
+    table_free(&extractor.namer.runs);
     stream_reading_free(&extractor.stored);
     return ok;
 }

@@ -1,6 +1,7 @@
 /* tracemill-report: a profile in; a report folder or one export format out. */
 #include "pipeline/base/heap.h"
 #include "pipeline/base/output_file.h"
+#include "pipeline/cli/option_use.h"
 #include "pipeline/cli/stage.h"
 #include "stages/report/exports/exports.h"
 #include "stages/report/model/facts.h"
@@ -18,14 +19,29 @@ struct intake {
     struct exporting exporting;
     size_t parts;
     bool has_streamed;
+    bool part_has_sums, part_has_streamed;
     bool has_begun; /* the exporter's `begin` has seen the profile as it is now */
     bool holds_used_code;
     bool drops_source;
 };
 
+static bool lacks_order(const struct intake *intake, struct error *error) {
+    return fail(error,
+                "a stored profile holds sums, not records in order; give `%s` the recording itself",
+                format_command(intake->format));
+}
+
+static bool end_part(struct intake *intake, struct error *error) {
+    bool is_whole = intake->part_has_streamed || !intake->part_has_sums;
+    intake->part_has_sums = intake->part_has_streamed = false;
+    return is_whole || lacks_order(intake, error);
+}
+
 static bool accept_part(struct intake *intake, const struct part_record *part,
                         struct error *error) {
     const struct format *format = intake->format;
+    if (format && format->is_streamed && part->stage >= STAGE_AGGREGATE)
+        return lacks_order(intake, error);
     if (format && !format->needs_symbols)
         return stage_accepts(STAGE_SYMBOLIZE, part, error);
     if (format && format->is_streamed)
@@ -50,7 +66,7 @@ static void drop_used_code(struct intake *intake) {
 static bool stream_record(struct intake *intake, const struct record *record) {
     const struct exporter *exporter = intake->exporter;
     if (record->type == exporter->streamed) {
-        intake->has_streamed = true;
+        intake->has_streamed = intake->part_has_streamed = true;
         if (exporter->begin && !intake->has_begun) {
             profile_merge(&intake->profile);
             exporter->begin(&intake->exporting);
@@ -61,12 +77,32 @@ static bool stream_record(struct intake *intake, const struct record *record) {
     return sink_drain(intake->exporting.out) && !intake->exporting.has_enough;
 }
 
+static bool is_skipped(const struct intake *intake, enum record_type type) {
+    return intake->exporter && intake->exporter->skips &&
+           intake->exporter->skips(intake->exporting.options, type);
+}
+
+static bool skip_section(void *context, const struct stream_section *section) {
+    return !(section->flags & SECTION_STRINGS) && record_layout(section->type) &&
+           is_skipped(context, (enum record_type)section->type);
+}
+
+/* The facts that decode makes of the records that the exporter takes in order. */
+static enum record_type sums_of(const struct exporter *exporter) {
+    return exporter->streamed == RECORD_SPE_SAMPLE ? RECORD_SPE_INSTRUCTION
+           : exporter->streamed == RECORD_FLOW     ? RECORD_RANGE
+                                                   : RECORD_TYPE_LIMIT;
+}
+
 static bool take_record(void *context, const struct record *record, struct error *error) {
     struct intake *intake = context;
     if (record->type == RECORD_PART) {
         drop_used_code(intake);
-        return accept_part(intake, &record->as.part, error);
+        return end_part(intake, error) && accept_part(intake, &record->as.part, error);
     }
+    if (is_skipped(intake, record->type))
+        return true;
+    intake->part_has_sums |= intake->exporter && record->type == sums_of(intake->exporter);
     if (record_layout(record->type)->class == CLASS_PASSING)
         return !intake->exporter || !intake->exporter->stream || stream_record(intake, record);
     if (!intake->drops_source || !record_is_text(record->type))
@@ -77,7 +113,8 @@ static bool take_record(void *context, const struct record *record, struct error
 
 static bool read_profile(struct intake *intake, const struct options *options,
                          struct error *error) {
-    if (!stage_read_inputs(options, take_record, intake, error))
+    if (!stage_read(options, (struct stream_reading){take_record, intake, skip_section}, error) ||
+        !end_part(intake, error))
         return false;
     struct profile *profile = &intake->profile;
     profile_merge(profile);
@@ -127,11 +164,14 @@ static bool fill_export(struct intake *intake, const struct options *options, st
         text_add(&intake->exporting.out->text, exporter->header);
     if (!read_profile(intake, options, error))
         return intake->exporting.has_enough && sink_flush(intake->exporting.out);
-    if (exporter->stream && !intake->has_streamed && profile_all(&intake->profile, range).count)
-        return fail(
-            error,
-            "the input holds sums, not records in order; export %s from the recording itself",
-            intake->format->name);
+    if (sums_of(exporter) != RECORD_TYPE_LIMIT && !intake->has_streamed) {
+        const struct recording_record *recording = profile_all(&intake->profile, recording).items;
+        bool is_spe = exporter->streamed == RECORD_SPE_SAMPLE;
+        return fail(error, "%s: holds no %s, which `%s` needs; record with `perf record -e %s`",
+                    recording ? recording->name : "the input",
+                    is_spe ? "SPE samples" : "instruction trace", format_command(intake->format),
+                    is_spe ? "arm_spe//" : "cs_etm//u");
+    }
     return (!exporter->finish || exporter->finish(&intake->exporting, error)) &&
            sink_flush(intake->exporting.out);
 }
@@ -144,11 +184,15 @@ static enum exit_code write_export(struct intake *intake, const struct options *
                      format_names());
         return EXIT_USAGE;
     }
+    intake->exporter = exporter_of(intake->format);
+    if (!options_fit_command(options, 1U << intake->format->id, format_command(intake->format),
+                             1 << STAGE_REPORT, error) ||
+        (intake->exporter->check && !intake->exporter->check(options, error)))
+        return EXIT_USAGE;
     struct output_file file;
     if (!output_file_open(&file, options->output, error))
         return EXIT_FAILED;
     struct sink out = {.descriptor = file.descriptor};
-    intake->exporter = exporter_of(intake->format);
     intake->exporting = (struct exporting){options, &intake->profile, &out};
     bool ok = fill_export(intake, options, error);
     if (intake->exporter->release)
@@ -162,7 +206,7 @@ static enum exit_code write_export(struct intake *intake, const struct options *
         if (out.failure)
             error_format(error, "%s: cannot write: %s; check the free space", file.name,
                          strerror(out.failure));
-        return EXIT_FAILED;
+        return error->is_misuse ? EXIT_USAGE : EXIT_FAILED;
     }
     if (!output_file_commit(&file, error))
         return EXIT_FAILED;
@@ -175,6 +219,8 @@ static enum exit_code write_export(struct intake *intake, const struct options *
 
 static enum exit_code write_folder(struct intake *intake, const struct options *options,
                                    struct error *error) {
+    if (!options_fit_command(options, COMMAND_REPORT, "report", 1 << STAGE_REPORT, error))
+        return EXIT_USAGE;
     if (!read_profile(intake, options, error))
         return EXIT_FAILED;
     enum exit_code code =

@@ -44,11 +44,6 @@ static bool explain_foreign(const struct input *input, struct error *error) {
          "recorded on a big-endian machine, which is not supported; record on a little-endian one"},
         {"PERFFILE", "written by a perf older than 2012; record again with a newer one"},
         {"\177ELF", "an ELF file, not a recording; give the perf.data, and binaries with --symfs"},
-        {"BZh", "a bzip2 file, not a recording; if `perf archive` made it, pass it with --archive"},
-        {"\x1f\x8b", "a gzip file; unpack it first, or pipe it in: zcat FILE | tracemill report -"},
-        {"\3757zXZ", "an xz file; unpack it first, or pipe it in: xzcat FILE | tracemill report -"},
-        {"\x28\xb5\x2f\xfd",
-         "a zstd file; unpack it first, or pipe it in: zstdcat FILE | tracemill report -"},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (bytes_start_with(input->content, kinds[i].magic, strlen(kinds[i].magic)))

@@ -23,15 +23,17 @@ static bool copy_to_end(int from, int to) {
     }
 }
 
+bool input_cannot_spool(const struct input *input, struct error *error) {
+    return fail(error, "%s: cannot copy to a scratch file: %s; point TMPDIR at a folder with room",
+                input->name, strerror(errno));
+}
+
 /* History must be read to its end before the first fragment is written, so a pipe goes to disk. */
 static bool spool(struct input *input, struct error *error) {
     int scratch = file_open_scratch();
-    bool copied =
-        scratch >= 0 && copy_to_end(input->descriptor, scratch) && lseek(scratch, 0, SEEK_SET) == 0;
+    bool copied = scratch >= 0 && copy_to_end(input->descriptor, scratch);
     if (!copied)
-        error_format(error,
-                     "%s: cannot copy to a scratch file: %s; point TMPDIR at a folder with room",
-                     input->name, strerror(errno));
+        input_cannot_spool(input, error);
     close(input->descriptor);
     input->descriptor = scratch;
     return copied;
@@ -43,12 +45,6 @@ bool input_open(struct input *input, const char *path, struct error *error) {
         (struct input){.name = is_stdin ? "standard input" : path, .origin = "", .descriptor = -1};
     input->is_directory = !is_stdin && file_is_directory(path);
     const char *file = input->is_directory ? intern_format("%s/data", path) : path;
-    if (input->is_directory && !file_exists(file))
-        return fail(error,
-                    "%s: a folder with no file named 'data' or 'snapshot.ini'; name the perf.data "
-                    "inside it",
-                    path);
-
     input->descriptor = is_stdin ? dup(STDIN_FILENO) : open(file, O_RDONLY | O_CLOEXEC);
     struct stat status;
     if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0)
@@ -61,9 +57,16 @@ bool input_open(struct input *input, const char *path, struct error *error) {
         input->origin = path_absolute(path);
         input->file = path_absolute(file);
     }
-    if (!file_map_descriptor(input->descriptor, &input->content))
-        return fail(error, "%s: cannot read: %s; copy it to a local disk", input->name,
-                    strerror(errno));
+    return input_map(input, error);
+}
+
+bool input_map(struct input *input, struct error *error) {
+    if (lseek(input->descriptor, 0, SEEK_SET) != 0 ||
+        !file_map_descriptor(input->descriptor, &input->content))
+        return fail(error, "%s: cannot read: %s; %s", input->name, strerror(errno),
+                    errno == ENOMEM
+                        ? "it is larger than the limit on address space, so raise `ulimit -v`"
+                        : "copy it to a local disk");
     if (!input->content.size)
         return fail(error,
                     "%s: the file is empty; check that `perf record` ran to its end, and copy the "

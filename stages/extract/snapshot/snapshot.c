@@ -21,6 +21,7 @@ struct buffer {
 
 struct snapshot {
     const char *name, *folder;
+    struct run_namer *namer;
     struct ini trace;
     struct devices devices;
     VEC(struct buffer) buffers;
@@ -99,10 +100,15 @@ static void write_description(struct snapshot *snapshot, struct writer *out) {
         hash = XXH3_64bits_withSeed(buffer->content.data, buffer->content.size, hash);
         size += buffer->content.size;
     }
-    const char *id = intern_format("%016" PRIx64, hash);
-    writer_emit(out, recording, id, snapshot->name, size, .cpu_id = snapshot->devices.core_type,
-                .cpus = snapshot->devices.cores.count, .mode = "snapshot folder");
-    writer_emit(out, event, id, 0, "CoreSight trace", SOURCE_ETM);
+    struct recording_record recording = {intern_format("%016" PRIx64, hash),
+                                         snapshot->name,
+                                         size,
+                                         .cpu_id = snapshot->devices.core_type,
+                                         .cpus = snapshot->devices.cores.count,
+                                         .mode = "snapshot folder"};
+    run_namer_apply(snapshot->namer, &recording);
+    writer_put(out, RECORD_RECORDING, &recording);
+    writer_emit(out, event, recording.id, 0, "CoreSight trace", SOURCE_ETM);
     problem_add(&snapshot->problems, CAUSE_DEBUGGER_SNAPSHOT,
                 .message =
                     "This is a debugger's snapshot: it holds only what was in the trace buffers.",
@@ -162,9 +168,10 @@ static bool read_snapshot(struct snapshot *snapshot, struct error *error) {
         snapshot->name, metadata);
 }
 
-bool snapshot_extract(const char *path, struct writer *out, struct error *error) {
+bool snapshot_extract(const char *path, struct run_namer *namer, struct writer *out,
+                      struct error *error) {
     struct snapshot snapshot = {
-        path, path_absolute(file_is_directory(path) ? path : path_directory(path))};
+        path, path_absolute(file_is_directory(path) ? path : path_directory(path)), namer};
     bool ok = read_snapshot(&snapshot, error);
     vec_each (buffer, &snapshot.buffers) {
         if (ok)

@@ -29,6 +29,10 @@ struct exporter {
     void (*begin)(struct exporting *exporting);
     /* Frees `state`, however the export ended. */
     void (*release)(struct exporting *exporting);
+    /* Runs before anything is read. Failure is wrong usage. */
+    bool (*check)(const struct options *options, struct error *error);
+    /* Whether it has no need of such records, which are then left unopened. */
+    bool (*skips)(const struct options *options, enum record_type type);
 };
 
 extern const struct exporter instructions_exporter, branches_exporter, flow_exporter, lcov_exporter,

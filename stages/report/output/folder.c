@@ -185,6 +185,35 @@ static bool place(const struct folder *folder, const char *draft, const char *na
     return renameat(folder->drafts, draft, folder->descriptor, name) == 0;
 }
 
+static bool set_aside(const struct folder *folder, size_t index) {
+    const char *name = folder->written.names.items[index], *aside = intern_format("old-%zu", index);
+    /* With a link, the name is never absent, even if the job is killed. Some file systems have
+     * none. */
+    return linkat(folder->descriptor, name, folder->drafts, aside, 0) == 0 || errno == ENOENT ||
+           renameat(folder->descriptor, name, folder->drafts, aside) == 0;
+}
+
+static void put_back(const struct folder *folder, size_t index) {
+    const char *name = folder->written.names.items[index];
+    if (!place(folder, intern_format("old-%zu", index), name) && errno == ENOENT)
+        unlinkat(folder->descriptor, name, 0);
+}
+
+/* If one file cannot be placed, the old report comes back. */
+static bool place_all(const struct folder *folder, struct error *error) {
+    const struct words *names = &folder->written.names;
+    for (size_t i = 0; i < names->count; i++) {
+        bool is_aside = set_aside(folder, i);
+        if (is_aside && place(folder, intern_format("%zu", i), names->items[i]))
+            continue;
+        folder_cannot_write(folder, names->items[i], error);
+        for (size_t moved = i + is_aside; moved--;)
+            put_back(folder, moved);
+        return false;
+    }
+    return true;
+}
+
 static bool make_subfolders(const struct folder *folder) {
     vec_each (name, &folder->written.names)
         if (mkdirat(folder->descriptor, path_directory(*name), 0777) != 0 && errno != EEXIST)
@@ -216,9 +245,8 @@ static bool replace(struct folder *folder, struct manifest *ours, struct error *
         !make_subfolders(folder) || !place(folder, "both", MANIFEST_NAME))
         return folder_cannot_write(folder, "", error);
     folder->is_new = false;
-    for (size_t i = 0; i < names->count; i++)
-        if (!place(folder, intern_format("%zu", i), names->items[i]))
-            return folder_cannot_write(folder, names->items[i], error);
+    if (!place_all(folder, error))
+        return false;
     remove_stale(folder, ours);
     return place(folder, "new", MANIFEST_NAME) || folder_cannot_write(folder, MANIFEST_NAME, error);
 }
@@ -226,6 +254,8 @@ static bool replace(struct folder *folder, struct manifest *ours, struct error *
 bool folder_publish(struct folder *folder, struct error *error) {
     struct manifest ours = {0};
     manifest_read(&ours, intern_format("%s/" MANIFEST_NAME, folder->path));
+    if (!ours.names.count)
+        manifest_recover(&ours, folder->path, &folder->written);
     bool ok = replace(folder, &ours, error);
     manifest_free(&ours);
     return ok;

@@ -2,8 +2,10 @@
 
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "pipeline/stream/reader.h"
 
 #include <ctype.h>
+#include <fts.h>
 
 static bool is_plain(const char *name) {
     unsigned slashes = 0;
@@ -37,6 +39,39 @@ void manifest_read(struct manifest *manifest, const char *path) {
          cursor_u8(&cursor))
         manifest_add(manifest, intern_bytes(cursor_take(&cursor, (size_t)(end - cursor.next))));
     file_unmap(content);
+}
+
+static bool is_page(const char *path) {
+    static const char mark[] = "<a class=\"brand\" href=\"../index.html\">Tracemill</a>";
+    struct bytes content;
+    if (!file_map(path, &content))
+        return false;
+    bool has_mark = content.size && memmem(content.data, content.size, mark, strlen(mark));
+    file_unmap(content);
+    return has_mark;
+}
+
+void manifest_recover(struct manifest *manifest, const char *folder, const struct manifest *next) {
+    struct bytes profile = {0};
+    bool is_report = file_map(path_below(folder, PROFILE_NAME), &profile) &&
+                     reader_recognizes(profile) && file_exists(path_below(folder, "summary.json"));
+    file_unmap(profile);
+    if (!is_report)
+        return;
+    vec_each (name, &next->names)
+        manifest_add(manifest, *name);
+    const char *root = intern_format("%s/", path_normalize(folder));
+    FTS *walk = fts_open((char *[]){(char *)root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    for (FTSENT *entry; walk && (entry = fts_read(walk));) {
+        if (entry->fts_level < 2)
+            continue;
+        fts_set(walk, entry, FTS_SKIP);
+        if (string_ends_with(entry->fts_name, ".html") && is_page(entry->fts_path))
+            manifest_add(manifest,
+                         intern_format("%s/%s", entry->fts_parent->fts_name, entry->fts_name));
+    }
+    if (walk)
+        fts_close(walk);
 }
 
 void manifest_print(const struct manifest *manifest, struct text *out) {

@@ -3,9 +3,9 @@
 /* In the order of their parts of each page. */
 /* clang-format off */
 #define TOPICS(T) \
-    T(trust) T(recording) T(source_text) T(endings) T(runs) T(execution) T(cycles) T(coverage) \
-    T(untested) T(misses) T(data_types) T(data_side) T(call_graph) T(counters) T(threads) \
-    T(durations) T(metrics) T(exceptions) T(patches) T(code_map) T(comparison) T(suite) T(trends) \
+    T(endings) T(trust) T(recording) T(source_text) T(runs) T(execution) T(cycles) T(coverage) \
+    T(untested) T(misses) T(data_types) T(data_side) T(call_graph) T(durations) T(counters) \
+    T(threads) T(metrics) T(exceptions) T(patches) T(code_map) T(comparison) T(suite) T(trends) \
     T(gates) T(search)
 /* clang-format on */
 

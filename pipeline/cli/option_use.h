@@ -1,0 +1,20 @@
+/* Each option that is given is used, or else the user is told why not. */
+#ifndef TRACEMILL_CLI_OPTION_USE_H
+#define TRACEMILL_CLI_OPTION_USE_H
+
+#include "pipeline/cli/option_table.h"
+
+/* `command` is a bit of option_row.commands, `name` what the user typed for it, and `stages` has a
+ * bit for each stage that it runs. */
+bool options_fit_command(const struct options *options, unsigned command, const char *name,
+                         unsigned stages, struct error *error);
+
+/* Warns of what was given in vain, since every input had already been through `least_stage`. */
+void options_warn_of_stored(const struct options *options, uint64_t least_stage);
+
+/* Whether it changes what decode makes of a recording. A profile remembers those. */
+static inline bool option_shapes_profile(const struct option_row *row) {
+    return (row->stages & (FOR_RECORDINGS | ONLY_HELPS)) == FOR_RECORDINGS;
+}
+
+#endif

@@ -4,7 +4,7 @@
 
 #include "pipeline/cli/formats.h"
 #include "pipeline/cli/option_values.h"
-#include "pipeline/cli/options.h"
+#include "pipeline/cli/option_types.h"
 
 /* Besides a bit for each stage that takes the option. */
 enum option_trait {

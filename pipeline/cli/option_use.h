@@ -3,6 +3,7 @@
 #define TRACEMILL_CLI_OPTION_USE_H
 
 #include "pipeline/cli/option_table.h"
+#include "pipeline/cli/options.h"
 
 /* `command` is a bit of option_row.commands, `name` what the user typed for it, and `stages` has a
  * bit for each stage that it runs. */

@@ -73,6 +73,7 @@ enum problem_merge {
     C(TRACE_OUTSIDE_FILE, 38, "missing-image", LOSS, TRACE | NAMES, "time", JOIN) \
     C(TRACE_WRONG_FILE, 39, "wrong-image", LOSS, TRACE | NAMES, "time", JOIN) \
     C(TRACE_REMAPPED, 40, "remap-doubt", LOSS, TRACE, "time", JOIN) \
+    C(UNSURE_PROCESS, 151, "unsure-owner", LOSS, TRACE, "", JOIN) \
     /* Samples in code that is not at hand */ \
     C(SAMPLE_NO_FILE, 41, "missing-image", LOSS, NAMES, "sample", JOIN) \
     C(SAMPLE_NO_MAP, 42, "missing-image", LOSS, NAMES, "sample", JOIN) \
@@ -91,6 +92,7 @@ enum problem_merge {
     C(UNUSABLE_NAMES, 143, "unusable-file", LOSS, NAMES, "", JOIN) \
     C(UNUSED_FILE, 142, "unused-file", NOTE, NOTHING, "", JOIN) \
     C(MOVED_KALLSYMS, 52, "moved-kallsyms", NOTE, NAMES, "", JOIN) \
+    C(GUESSED_TRAMPOLINE, 153, "kpti-guess", NOTE, NOTHING, "", JOIN) \
     C(DAMAGED_ARCHIVE, 53, "damaged-archive", NOTE, NOTHING, "", APART) \
     C(DAMAGED_DEBUG_INFO, 54, "damaged-debug-info", LOSS, LINES, "", JOIN) \
     C(MISSING_DEBUG_FILE, 130, "missing-debug-file", LOSS, LINES, "", EXAMPLE) \
@@ -104,6 +106,9 @@ enum problem_merge {
     C(SPE_CUT_RECORD, 61, "lost-samples", LOSS, SAMPLES, "record", JOIN) \
     C(SPE_NO_OWNER, 62, "spe-no-owner", NOTE, NAMES, "sample", JOIN) \
     C(SPE_UNDATED, 63, "spe-undated", NOTE, SAMPLES, "sample", JOIN) \
+    C(SPE_UNSURE_PERIOD, 152, "spe-period", NOTE, NOTHING, "", JOIN) \
+    C(UNSURE_THREAD, 150, "unsure-owner", NOTE, NOTHING, "", JOIN) \
+    C(OTHER_CLOCK, 149, "other-clock", NOTE, NOTHING, "", JOIN) \
     C(SPE_UNKNOWN_SOURCE, 64, "unknown-core", NOTE, NOTHING, "load", JOIN) \
     C(SPE_UNKNOWN_CORE, 65, "unknown-core", NOTE, NOTHING, "load", JOIN) \
     /* Samples and their call chains */ \

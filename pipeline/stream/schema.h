@@ -145,7 +145,8 @@
     F(T, file, STRING, KEY) \
     F(T, offset, NUMBER, KEY) \
     F(T, size, NUMBER, KEY) \
-    F(T, data, BYTES, KEY)
+    F(T, data, BYTES, KEY) \
+    F(T, since_time, NUMBER, KEY) /* when its buffer's previous fragment ended; 0 if unknown */
 
 /* The text of one `perf record --filter`. */
 #define FIELDS_address_filter(F, T) \

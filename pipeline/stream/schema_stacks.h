@@ -9,6 +9,7 @@
 #define OFF_CPU_EVENT "off-cpu"
 #define OFF_CPU_BOUND_EVENT "off-cpu-at-most" /* where the ends of the waits were not recorded */
 #define TRACE_EVENT "trace"
+#define TRACE_CYCLES_EVENT "trace-cycles" /* the same calls, with cycles for both figures */
 
 /* These values are stored, so add new ones only at the end. */
 enum measure_kind {
@@ -51,7 +52,9 @@ enum frame_kind {
     FRAME_INLINED, /* only in derived records */
 };
 
-enum call_step { CALL_ENTER, CALL_RESUME /* was entered unseen */, CALL_LEAVE };
+enum call_step { CALL_ENTER, CALL_RESUME /* was entered unseen */, CALL_LEAVE,
+CALL_UNTRACED, /* all of an exception whose handler was not traced */
+};
 
 /* clang-format off */
 
@@ -63,7 +66,9 @@ enum call_step { CALL_ENTER, CALL_RESUME /* was entered unseen */, CALL_LEAVE };
     F(T, flags, HEX, KEY) /* enum sampler_flag */ \
     F(T, register_mask, HEX, KEY) \
     F(T, longest_chain, NUMBER, KEY) \
-    F(T, stack_size, NUMBER, KEY)
+    F(T, stack_size, NUMBER, KEY) \
+    F(T, part, STRING, KEY) /* this and `core` as in `measure_part`; else empty */ \
+    F(T, core, STRING, KEY)
 
 /* A field in the raw data of a tracepoint's samples. */
 #define FIELDS_trace_field(F, T) \
@@ -101,13 +106,27 @@ enum call_step { CALL_ENTER, CALL_RESUME /* was entered unseen */, CALL_LEAVE };
     F(T, instructions, NUMBER, KEY) /* that all threads ran before */ \
     F(T, kind, NUMBER, KEY) /* this and the rest as in `frame` */ \
     F(T, name, STRING, KEY) \
-    F(T, address, HEX, KEY)
+    F(T, address, HEX, KEY) \
+    F(T, ticks, NUMBER, KEY) /* by the trace's own timestamps; 0 if it has none */ \
+    F(T, cycles, NUMBER, KEY) /* that the thread ran before */ \
+    F(T, unit, NUMBER, KEY) /* enum duration_unit, of `duration` */ \
+    F(T, duration, NUMBER, KEY) /* only as it leaves */
 
 /* The totals of one event. */
 #define FIELDS_measure(F, T) \
     F(T, event, STRING, KEY) \
     F(T, kind, NUMBER, MAX) /* enum measure_kind */ \
     F(T, has_chains, NUMBER, MAX) \
+    F(T, samples, NUMBER, SUM) \
+    F(T, period, NUMBER, SUM)
+
+/* The share of a measure that was recorded under another name: one kind of core's, or all of
+ * perf's own "offcpu-time". Unless it is the whole, it has CALL_FUNCTION and CALL_NODE records too,
+ * with `part` as their event. */
+#define FIELDS_measure_part(F, T) \
+    F(T, event, STRING, KEY) \
+    F(T, part, STRING, KEY) \
+    F(T, core, STRING, MAX) /* its PMU; empty if it is not of one kind of core */ \
     F(T, samples, NUMBER, SUM) \
     F(T, period, NUMBER, SUM)
 
@@ -126,10 +145,11 @@ enum call_step { CALL_ENTER, CALL_RESUME /* was entered unseen */, CALL_LEAVE };
     F(T, frame, HEX, KEY) \
     F(T, samples, NUMBER, SUM) \
     F(T, period, NUMBER, SUM) \
-    F(T, calls, NUMBER, SUM) /* only from trace */
+    F(T, calls, NUMBER, SUM) /* only from trace */ \
+    F(T, part, STRING, KEY) /* of a `measure_part`; else empty */
 
 /* The samples of one thread at one instruction, which is named as in the innermost frame of their
- * paths. Not for trace or time off the CPU. Older profiles lack it. */
+ * paths. Not for trace. Older profiles lack it. */
 #define FIELDS_thread_sample(F, T) \
     F(T, event, STRING, KEY) \
     F(T, image, STRING, KEY) /* empty if the sample has no address */ \
@@ -137,6 +157,19 @@ enum call_step { CALL_ENTER, CALL_RESUME /* was entered unseen */, CALL_LEAVE };
     F(T, pid, NUMBER, KEY) \
     F(T, tid, NUMBER, KEY) \
     F(T, comm, STRING, KEY) \
+    F(T, samples, NUMBER, SUM) \
+    F(T, period, NUMBER, SUM)
+
+/* The samples of one thread in the 2^time_shift nanoseconds from `time`. Not for trace or time off
+ * the CPU. */
+#define FIELDS_sample_moment(F, T) \
+    F(T, event, STRING, KEY) \
+    F(T, recording, STRING, KEY) \
+    F(T, time, NUMBER, KEY) \
+    F(T, pid, NUMBER, KEY) \
+    F(T, tid, NUMBER, KEY) \
+    F(T, comm, STRING, KEY) \
+    F(T, time_shift, NUMBER, MAX) \
     F(T, samples, NUMBER, SUM) \
     F(T, period, NUMBER, SUM)
 
@@ -214,7 +247,9 @@ enum call_step { CALL_ENTER, CALL_RESUME /* was entered unseen */, CALL_LEAVE };
     R(call_function, CALL_FUNCTION, 69, DERIVED) \
     R(call_node, CALL_NODE, 70, DERIVED) \
     R(sample_spot, SAMPLE_SPOT, 71, DERIVED) \
-    R(thread_sample, THREAD_SAMPLE, 72, FACT)
+    R(thread_sample, THREAD_SAMPLE, 72, FACT) \
+    R(measure_part, MEASURE_PART, 73, FACT) \
+    R(sample_moment, SAMPLE_MOMENT, 74, FACT)
 
 /* clang-format on */
 

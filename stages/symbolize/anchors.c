@@ -2,6 +2,7 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
+#include "pipeline/image/cfi.h"
 #include "pipeline/image/code_symbol.h"
 #include "pipeline/image/names.h"
 #include "stages/symbolize/elf/plt.h"
@@ -99,6 +100,29 @@ static struct anchor settle(const struct claim *first, const struct claim *end,
     return anchor;
 }
 
+/* Without symbols, only the unwind table tells where the functions of other machines start. An
+ * entry inside a symbol starts nothing. */
+static void add_unwind_entries(struct anchors *anchors, const struct image *image,
+                               const struct code *code) {
+    const char *none = intern("");
+    struct cfi cfi = {0};
+    cfi_read_eh_frame(&cfi, image);
+    size_t named = anchors->count, next = 0;
+    uint64_t covered = 0;
+    vec_each (entry, &cfi.entries) {
+        for (; next < named && anchors->items[next].address <= entry->start; next++)
+            covered = max_u64(covered,
+                              max_u64(anchors->items[next].end, anchors->items[next].address + 1));
+        if (entry->start >= covered && code_part_at(code, entry->start)) {
+            vec_push(anchors, (struct anchor){entry->start, entry->end, .role = ROLE_STUB,
+                                              .declared = {none, none, none}});
+            covered = entry->end;
+        }
+    }
+    vec_sort(anchors, compare_leading_u64);
+    cfi_free(&cfi);
+}
+
 void anchors_find(struct anchors *anchors, const struct image *image, const struct code *code,
                   const struct symbols *symbols, const struct debug_info *debug) {
     VEC(struct claim) claims = {0};
@@ -120,6 +144,8 @@ void anchors_find(struct anchors *anchors, const struct image *image, const stru
         if (code_part_at(code, address) && !(code->is_a64 && address % A64_WIDTH))
             vec_push(anchors, settle(&claims.items[first], claims.items + end, image, code));
     }
+    if (image->machine != EM_AARCH64 && image->machine != EM_ARM)
+        add_unwind_entries(anchors, image, code);
     vec_free(&plt);
     vec_free(&claims);
 }

@@ -2,7 +2,7 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/image/kernel/module.h"
 #include "pipeline/image/kernel/patch_sites.h"
-#include "stages/decode/unwind/cfi.h"
+#include "stages/decode/unwind/cfi_program.h"
 #include "tests/fuzz/support/harness.h"
 
 #include <elf.h>

@@ -6,9 +6,8 @@
 struct link {
     const struct frame_record *frame;
     struct link *parent;
-    uint32_t site; /* numbers its image and address */
-    const char *event;
-    uint32_t node;
+    uint32_t site;        /* numbers its image and address */
+    uint32_t round, node; /* `node` is of that round's tree */
 };
 
 struct site {
@@ -22,6 +21,7 @@ struct graph {
     struct table links_by_id;
     VEC(struct site) sites;
     VEC(struct link *) unplaced;
+    uint32_t round;
     struct profile derived;
 };
 
@@ -51,7 +51,7 @@ static void link_frames(struct graph *graph, struct frame_slice frames) {
 /* A traced frame stands for its whole function, so it has no inlined ones. */
 static uint32_t place(struct graph *graph, struct call_tree *tree,
                       const struct measure_record *measure, struct link *link) {
-    for (; link && link->event != measure->event; link = link->parent)
+    for (; link && link->round != graph->round; link = link->parent)
         vec_push(&graph->unplaced, link);
     uint32_t node = link ? link->node : 0;
     while (graph->unplaced.count) {
@@ -59,7 +59,7 @@ static uint32_t place(struct graph *graph, struct call_tree *tree,
         struct name_run run = call_names_of(&graph->names, link->frame);
         for (uint32_t i = 0; i < (measure->kind == MEASURE_TRACE ? 1 : run.count); i++)
             node = call_tree_child(tree, node, graph->names.runs.items[run.first + i]);
-        link->event = measure->event;
+        link->round = graph->round;
         link->node = node;
     }
     return node;
@@ -81,21 +81,24 @@ static void add_to_sites(struct graph *graph, const struct path_record *path,
     }
 }
 
-static void derive_event(struct graph *graph, const struct measure_record *measure) {
+/* `part` is NULL for the whole event. */
+static void derive_event(struct graph *graph, const struct measure_record *measure,
+                         const char *part) {
+    graph->round++;
     struct call_tree tree = {0};
     struct path_slice paths = profile_match(graph->names.profile, path, 1, measure->event);
     slice_each (path, paths) {
         struct link *link = link_of(graph, path->frame);
-        if (!link)
+        if (!link || (part && path->part != part))
             continue;
         uint32_t node = place(graph, &tree, measure, link);
         struct call_figures *self = &tree.nodes.items[node - 1].self;
         *self = (struct call_figures){self->samples + path->samples, self->period + path->period,
                                       self->calls + path->calls};
-        if (measure->kind != MEASURE_TRACE)
+        if (measure->kind != MEASURE_TRACE && !part)
             add_to_sites(graph, path, link);
     }
-    call_tree_finish(&tree, &graph->names, measure->event, &graph->derived);
+    call_tree_finish(&tree, &graph->names, part ? part : measure->event, &graph->derived);
     for (size_t i = 0; paths.count && i < graph->sites.count; i++) {
         struct sample_spot_record *spot = &graph->sites.items[i].spot;
         spot->event = measure->event;
@@ -111,8 +114,13 @@ void derive_call_graph(struct profile *profile) {
     profile_merge(profile);
     struct graph graph = {{profile}};
     link_frames(&graph, profile_all(profile, frame));
-    profile_each (measure, profile, measure)
-        derive_event(&graph, measure);
+    profile_each (measure, profile, measure) {
+        derive_event(&graph, measure, NULL);
+        struct measure_part_slice parts = profile_match(profile, measure_part, 1, measure->event);
+        slice_each (part, parts)
+            if (part->samples != measure->samples && !profile_find(profile, measure, 1, part->part))
+                derive_event(&graph, measure, part->part);
+    }
     profile_absorb(profile, &graph.derived);
     call_names_free(&graph.names);
     free(graph.links);

@@ -1,9 +1,12 @@
 #include "stages/decode/samples/chains.h"
 
+#include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "pipeline/image/a64.h"
 #include "stages/decode/samples/cuts.h"
 #include "stages/decode/unwind/registers.h"
+
+#include <elf.h>
 
 enum { MOST_FRAMES = 4096, BRANCH_ENTRY_SIZE = 24 };
 
@@ -16,14 +19,32 @@ struct recorded_chain {
     bool is_deferred;
 };
 
+void chains_init(struct chains *chains, struct decode_context *context, struct paths *paths) {
+    const char *machine = intern(context->recording.architecture);
+    chains->context = context;
+    chains->paths = paths;
+    chains->layouts.modules = &context->modules;
+    chains->is_arm64 =
+        !*machine || string_equals(machine, "aarch64") || string_equals(machine, "arm64");
+    chains->is_arm = chains->is_arm64 || string_starts_with(machine, "arm");
+    chains->is_from_simpleperf =
+        string_starts_with(intern(context->recording.recorder), "simpleperf");
+}
+
+void chains_free(struct chains *chains) {
+    layouts_free(&chains->layouts);
+    vec_free(&chains->steps);
+}
+
 static struct sighting *sight(struct chains *chains, uint64_t address) {
     struct sighting *slot =
         &chains->recent[table_hash(address, chains->view) % COUNT_OF(chains->recent)];
     if (slot->address != address || slot->view != chains->view) {
         const struct mapping *mapping =
             decode_context_mapping_at(chains->context, chains->space, address, chains->place);
+        /* simpleperf's maps of dex files and of JIT code are not executable. */
         if (mapping && !mapping->executable && !mapping->module->is_kernel &&
-            !mapping->module->is_anonymous)
+            !mapping->module->is_anonymous && !chains->is_from_simpleperf)
             mapping = NULL;
         *slot =
             (struct sighting){chains->view, address,
@@ -40,7 +61,12 @@ static uint32_t step_at(struct chains *chains, uint64_t address, bool is_innermo
         bool is_file = at->mapping && !module->is_kernel && !module->is_anonymous;
         uint64_t bare = is_file ? address - at->mapping->start + at->mapping->offset : address;
         at->steps[is_innermost] =
-            paths_code_step(chains->paths, at->location, is_innermost ? bare : 0);
+            layouts_lack_bounds(&chains->layouts, at->location)
+                ? paths_unbounded_step(chains->paths,
+                                       (struct location){at->location.module,
+                                                         is_innermost ? at->location.address : 0,
+                                                         true})
+                : paths_code_step(chains->paths, at->location, is_innermost ? bare : 0);
     }
     return at->steps[is_innermost];
 }
@@ -90,16 +116,21 @@ static uint64_t strip_signature(struct chains *chains, uint64_t address) {
     return address;
 }
 
+/* An address inside the call. A Thumb return address has its low bit set, and its call may be two
+ * bytes long. simpleperf has stepped back already. */
+static uint64_t call_before(const struct chains *chains, uint64_t address, bool is_a64) {
+    uint64_t step = is_a64 ? A64_WIDTH : chains->is_arm ? 2 : 1;
+    return (address & -step) - (chains->is_from_simpleperf ? 0 : step);
+}
+
 /* False if no call can have left this return address. */
 static bool add_user_caller(struct chains *chains, uint64_t address, bool is_a64) {
-    /* A Thumb return address has its low bit set, and its call may be two bytes long. */
-    uint64_t call = is_a64             ? address - A64_WIDTH
-                    : chains->is_arm64 ? (address & ~1ULL) - 2
-                                       : address - 1;
-    if (is_a64 && is_signal_return(chains, address))
+    uint64_t call = call_before(chains, address, is_a64);
+    bool is_aligned = !is_a64 || chains->is_from_simpleperf || address % A64_WIDTH == 0;
+    if (is_a64 && is_aligned && is_signal_return(chains, address))
         call = address;
     const struct mapping *mapping = sight(chains, call)->mapping;
-    if (!mapping || mapping->module->is_kernel || (is_a64 && address % A64_WIDTH))
+    if (!mapping || mapping->module->is_kernel || !is_aligned)
         return false;
     add_frame(chains, call);
     return true;
@@ -127,9 +158,9 @@ static void add_kernel_frames(struct chains *chains, const struct sampler_record
         uint64_t address = load_u64(chain.data + at);
         if (!address || (at == 8 && may_repeat && address == first))
             continue;
-        callee = !chains->is_arm64                          ? address - 1
-                 : was_interrupted(chains, callee, address) ? address
-                                                            : address - A64_WIDTH;
+        bool is_exact = chains->is_arm64 && !chains->is_from_simpleperf &&
+                        was_interrupted(chains, callee, address);
+        callee = is_exact ? address : call_before(chains, address, chains->is_arm64);
         add_frame(chains, callee);
     }
 }
@@ -152,6 +183,16 @@ static bool follow_frame_pointers(struct chains *chains, uint64_t first, struct 
             return false;
     }
     return true;
+}
+
+/* simpleperf unwound the stack as it recorded, so each address is a frame, mapped or not. That of
+ * a Java method is in its dex file, where instructions are two bytes apart. */
+static void add_unwound_callers(struct chains *chains, struct bytes chain, bool is_a64) {
+    for (size_t at = 8; at < chain.size; at += 8) {
+        uint64_t address = load_u64(chain.data + at);
+        const struct mapping *mapping = sight(chains, address)->mapping;
+        add_frame(chains, call_before(chains, address, is_a64 && mapping && mapping->executable));
+    }
 }
 
 /* NULL if the outermost frame was reached. The frame at `pc` has been added. */
@@ -210,13 +251,28 @@ static uint64_t first_of(struct bytes chain) {
     return chain.size ? load_u64(chain.data) : 0;
 }
 
+/* Only a sample with registers says so itself. Otherwise the file that ran tells, or failing that
+ * a Thumb return address in a chain that stays within 32 bits. */
+static bool is_32_bit_task(struct chains *chains, const struct sample_record *sample,
+                           uint64_t first, struct bytes chain) {
+    if (sample->registers.size || first > UINT32_MAX)
+        return sample->mode & MODE_32_BIT_TASK;
+    const struct image *image = sight(chains, first)->location.module->finding.image;
+    if (image)
+        return image->machine == EM_ARM;
+    uint64_t bits = 0;
+    for (size_t at = 0; at < chain.size; at += 8)
+        bits |= load_u64(chain.data + at);
+    return bits <= UINT32_MAX && bits & 1;
+}
+
 static const struct cut *add_user_frames(struct chains *chains,
                                          const struct sampler_record *sampler,
                                          const struct sample_record *sample, uint64_t first,
                                          struct bytes chain) {
     struct registers registers;
     registers_load(&registers, sampler->register_mask, sample->registers, sample->stack);
-    bool is_a64 = chains->is_arm64 && !(sample->mode & MODE_32_BIT_TASK);
+    bool is_a64 = chains->is_arm64 && !is_32_bit_task(chains, sample, first, chain);
     bool has_stack = sampler->flags & SAMPLER_HAS_STACKS && sample->registers.size &&
                      (chain.size <= 8 || (is_a64 && sample->stack.size));
     if (has_stack && chains->is_arm64 && registers.pc)
@@ -233,8 +289,13 @@ static const struct cut *add_user_frames(struct chains *chains,
     }
     if (has_stack)
         return !is_a64 ? &cut_by_architecture : registers.pc ? unwind(chains, &registers) : NULL;
+    if (chains->is_from_simpleperf && sampler->flags & SAMPLER_HAS_STACKS) {
+        add_unwound_callers(chains, chain, is_a64);
+        return NULL;
+    }
     return follow_frame_pointers(chains, first, chain, &registers, is_a64) ? NULL
-                                                                           : &cut_by_frame_pointer;
+           : is_a64                                                        ? &cut_by_frame_pointer
+                    : &cut_by_foreign_frame_pointer;
 }
 
 void chains_follow(struct chains *chains, const struct sampler_record *sampler,
@@ -254,7 +315,7 @@ void chains_follow(struct chains *chains, const struct sampler_record *sampler,
         add_kernel_frames(chains, sampler, kernel, chain.kernel);
     else if (!sample->address &&
              (mode == MODE_KERNEL || sampler->kind == MEASURE_TRACEPOINT || !user))
-        add_cut(chains, &cut_no_address);
+        add_cut(chains, sampler->kind == MEASURE_OFF_CPU ? &cut_no_wait_stack : &cut_no_address);
     const struct cut *cut = add_user_frames(chains, sampler, sample, user, chain.user);
     if (!cut && chain.is_deferred)
         cut = &cut_by_deferral;

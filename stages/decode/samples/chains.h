@@ -12,7 +12,7 @@ enum { SIGHTING_BITS = 15 };
 struct sighting {
     uint64_t view, address;
     struct location location;
-    const struct mapping *mapping; /* NULL unless it is executable */
+    const struct mapping *mapping; /* NULL unless it can hold code */
     uint32_t steps[2];             /* as a caller and as the innermost frame; 0 until needed */
 };
 
@@ -20,7 +20,8 @@ struct chains {
     struct decode_context *context;
     struct paths *paths;
     struct layouts layouts;
-    bool is_arm64;
+    bool is_arm64, is_arm; /* the machine; the second takes in the first */
+    bool is_from_simpleperf;
 
     /* The moment of the sample. Samples whose `view` is equal see the same maps. It is not 0. */
     const struct space *space;
@@ -31,6 +32,9 @@ struct chains {
     struct sighting recent[1 << SIGHTING_BITS];
 };
 
+/* For a zeroed one. */
+void chains_init(struct chains *chains, struct decode_context *context, struct paths *paths);
+void chains_free(struct chains *chains);
 void chains_follow(struct chains *chains, const struct sampler_record *sampler,
                    const struct sample_record *sample);
 /* The step for an address that is no return address. */

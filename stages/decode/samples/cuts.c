@@ -21,6 +21,12 @@ const struct cut cut_by_frame_pointer = {
     "Frame pointers led to an address that is not code, so the callers from there on are missing.",
     "Build with -fno-omit-frame-pointer, or record with --call-graph dwarf."};
 
+/* Only A64 stacks are unwound, so --call-graph dwarf is no remedy for other code. */
+const struct cut cut_by_foreign_frame_pointer = {
+    "[cut: bad frame pointer]", CAUSE_BAD_FRAME_POINTER,
+    "Frame pointers led to an address that is not code, so the callers from there on are missing.",
+    "Build the program and its libraries with -fno-omit-frame-pointer.", "not A64"};
+
 const struct cut cut_by_missing_binary = {
     "[cut: binary missing]", CAUSE_UNWIND_NO_FILE,
     "Unwinding stopped in code whose file is not at hand, so its callers are missing.",
@@ -31,10 +37,11 @@ const struct cut cut_by_missing_table = {
     "Unwinding stopped in code that no unwind table describes, so its callers are missing.",
     "Build with -fasynchronous-unwind-tables or -g, or record with --call-graph fp."};
 
-const struct cut cut_by_architecture = {"[cut: not arm64]", CAUSE_UNWIND_ARCHITECTURE,
-                                        "Stacks recorded with --call-graph dwarf are unwound only "
-                                        "for 64-bit Arm code, so these have no user callers.",
-                                        "Record with --call-graph fp."};
+const struct cut cut_by_architecture = {
+    "[cut: not arm64]", CAUSE_UNWIND_ARCHITECTURE,
+    "Stacks recorded with --call-graph dwarf are unwound only "
+    "for 64-bit Arm code, so these have no user callers.",
+    "Build with -fno-omit-frame-pointer, and record with --call-graph fp."};
 
 const struct cut cut_by_exec = {"[no user stack]", CAUSE_NO_USER_STACK,
                                 "The kernel ran for a thread whose user address was in no recorded "
@@ -52,5 +59,11 @@ const struct cut cut_no_address = {"[address not recorded]", CAUSE_NO_SAMPLE_ADD
                                    "to take it from, so where they were taken is not known.",
                                    "Record with -g. If that does not help, use a newer kernel: "
                                    "older ones on arm64 save no registers at a tracepoint."};
+
+const struct cut cut_no_wait_stack = {
+    "[address not recorded]", CAUSE_NO_SAMPLE_ADDRESS,
+    "perf kept no stack for some waits, so where they began is not known.",
+    "Record fewer programs, or record the waits with -e sched:sched_switch --switch-events -g.",
+    OFF_CPU_EVENT};
 
 const struct cut cut_guest = {"[guest or hypervisor]"};

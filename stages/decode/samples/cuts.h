@@ -5,7 +5,7 @@
 #include "stages/decode/samples/paths.h"
 
 extern const struct cut cut_by_limit, cut_by_copy, cut_by_damage, cut_by_frame_pointer,
-    cut_by_missing_binary, cut_by_missing_table, cut_by_architecture, cut_by_exec, cut_by_deferral,
-    cut_no_address, cut_guest;
+    cut_by_foreign_frame_pointer, cut_by_missing_binary, cut_by_missing_table, cut_by_architecture,
+    cut_by_exec, cut_by_deferral, cut_no_address, cut_no_wait_stack, cut_guest;
 
 #endif

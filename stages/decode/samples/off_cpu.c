@@ -37,7 +37,7 @@ static void report_misses(bool is_bound, uint64_t count, struct profile *out) {
 }
 
 void off_cpu_finish(struct off_cpu *off_cpu, const struct decode_context *context,
-                    struct paths *paths, struct profile *out) {
+                    struct paths *paths, struct threads *threads, struct profile *out) {
     if (!off_cpu->turns.count)
         return;
     add_switch_records(off_cpu, &context->switches);
@@ -59,6 +59,8 @@ void off_cpu_finish(struct off_cpu *off_cpu, const struct decode_context *contex
         uint32_t index = paths_sums_of(paths, measure.event, turn->node);
         paths->sums.items[index].samples++;
         paths->sums.items[index].period += turn[1].time - turn->time;
+        threads_add(threads, threads_sums_like(threads, measure.event, turn->thread_sums),
+                    turn[1].time - turn->time);
         measure.samples++;
         measure.period += turn[1].time - turn->time;
     }

@@ -31,6 +31,11 @@ uint32_t paths_code_step(struct paths *paths, struct location location, uint64_t
     return number_step(paths, location.module, step.location.address, step);
 }
 
+uint32_t paths_unbounded_step(struct paths *paths, struct location location) {
+    return number_step(paths, location.module, location.address,
+                       (struct step){FRAME_UNNAMED, .location = location});
+}
+
 uint32_t paths_child(struct paths *paths, uint32_t parent, uint32_t step) {
     struct table_entry *entry = table_at(&paths->node_numbers, parent, step);
     if (!entry->number) {
@@ -41,9 +46,15 @@ uint32_t paths_child(struct paths *paths, uint32_t parent, uint32_t step) {
 }
 
 uint32_t paths_sums_of(struct paths *paths, const char *event, uint32_t node) {
-    struct table_entry *entry = table_at(&paths->sum_numbers, table_key(event), node);
+    return paths_sums_of_part(paths, event, "", node);
+}
+
+uint32_t paths_sums_of_part(struct paths *paths, const char *event, const char *part,
+                            uint32_t node) {
+    struct table_entry *entry =
+        table_at(&paths->sum_numbers, table_key(*part ? part : event), node);
     if (!entry->number) {
-        vec_push(&paths->sums, (struct path_sums){event, node});
+        vec_push(&paths->sums, (struct path_sums){event, node, .part = part});
         entry->number = paths->sums.count;
     }
     return (uint32_t)entry->number - 1;
@@ -80,6 +91,14 @@ static void add_loss(struct table *losses, const struct step *step, const struct
     loss->last = sums;
 }
 
+static void report_unbounded(const struct module *module, uint64_t samples, struct profile *out) {
+    problem_add(out, CAUSE_SAMPLE_NO_SYMBOL, .count = samples, .image_path = module->path,
+                .message = intern_format("%s has no symbol or unwind table for some of its code, "
+                                         "so its functions there cannot be told apart.",
+                                         module->path),
+                .remedy = "Pass the unstripped file, or its debug file, under --symfs.");
+}
+
 void paths_report_losses(const struct paths *paths, const struct modules *modules,
                          struct profile *out) {
     struct table losses = {0};
@@ -94,7 +113,10 @@ void paths_report_losses(const struct paths *paths, const struct modules *module
         const struct loss *loss = entry->pointer;
         const struct cut *cut = loss->step->cut;
         if (cut)
-            problem_add(out, cut->cause, cut->message, cut->remedy, loss->samples);
+            problem_add(out, cut->cause, cut->message, cut->remedy, loss->samples,
+                        .subject = cut->subject);
+        else if (loss->step->location.is_in_file)
+            report_unbounded(loss->step->location.module, loss->samples, out);
         else
             module_report_absence(modules, loss->step->location.module, ABSENT_FOR_SAMPLES,
                                   loss->samples, out);
@@ -140,7 +162,8 @@ static void publish_sums(const struct paths *paths, const struct numbered *nodes
     vec_sort(&sorted, compare_leading_u64);
     vec_each (item, &sorted) {
         const struct path_sums *sums = &paths->sums.items[item->index];
-        profile_add(out, path, sums->event, item->id, sums->samples, sums->period, sums->calls);
+        profile_add(out, path, sums->event, item->id, sums->samples, sums->period, sums->calls,
+                    sums->part);
     }
     vec_free(&sorted);
 }

@@ -10,6 +10,7 @@ struct cut {
     const char *name;         /* as a frame */
     enum problem_cause cause; /* CAUSE_NONE if it is no problem */
     const char *message, *remedy;
+    const char *subject; /* keeps it apart from another cut of that cause; may be NULL */
 };
 
 /* What a frame is, on whichever path. */
@@ -29,6 +30,7 @@ struct path_sums {
     const char *event;
     uint32_t node;
     uint64_t samples, period, calls;
+    const char *part;
 };
 
 /* Steps and nodes are numbered from 1, so that 0 is none. */
@@ -44,9 +46,14 @@ uint32_t paths_named_step(struct paths *paths, enum frame_kind kind, const char 
 uint32_t paths_cut_step(struct paths *paths, const struct cut *cut);
 /* Where the location is not known, `bare_address` stands for its address. */
 uint32_t paths_code_step(struct paths *paths, struct location location, uint64_t bare_address);
+/* For code of a file at hand, in which nothing tells one function from the next. */
+uint32_t paths_unbounded_step(struct paths *paths, struct location location);
 uint32_t paths_child(struct paths *paths, uint32_t parent, uint32_t step);
 /* The index in `sums`. `event` is interned. */
 uint32_t paths_sums_of(struct paths *paths, const char *event, uint32_t node);
+/* The same, for a `part` of the event unless that is empty. */
+uint32_t paths_sums_of_part(struct paths *paths, const char *event, const char *part,
+                            uint32_t node);
 
 static inline const struct step *paths_step(const struct paths *paths, uint32_t step) {
     return &paths->steps.items[step - 1];

@@ -16,6 +16,7 @@ struct source {
     struct measure_record measure;
     struct fields fields;
     struct table branches, mispredicted; /* counts, by a branch's two steps */
+    uint64_t lacking_callers;
 };
 
 /* Most samples repeat an earlier one in all that decides its path. */
@@ -26,21 +27,15 @@ struct remembered {
     bool lacks_caller;
 };
 
-struct thread_sums {
-    const char *event, *comm;
-    uint32_t step, pid, tid;
-    uint64_t samples, period;
-};
-
 struct stack_decoder {
     struct decode_context *context;
     struct paths paths;
     struct table sources;               /* by event */
     const struct source *switch_source; /* the one that off-CPU time is taken from */
     struct off_cpu off_cpu;
-    VEC(struct thread_sums) thread_sums;
-    struct table thread_sum_numbers, name_numbers; /* from 1; names are an event and a comm */
-    uint64_t ordinal, lacking_callers;
+    struct threads threads;
+    uint64_t ordinal;
+    bool has_timed_waits; /* from `perf record --off-cpu` */
 
     struct thread thread; /* of the latest sample */
     bool is_chosen;
@@ -50,13 +45,8 @@ struct stack_decoder {
 
 struct stack_decoder *stack_decoder_new(struct decode_context *context) {
     struct stack_decoder *decoder = memory_zeroed(1, sizeof *decoder);
-    const char *architecture = context->recording.architecture;
-    decoder->context = decoder->chains.context = context;
-    decoder->chains.paths = &decoder->paths;
-    decoder->chains.layouts.modules = &context->modules;
-    decoder->chains.is_arm64 = !architecture || !*architecture ||
-                               string_equals(architecture, "aarch64") ||
-                               string_equals(architecture, "arm64");
+    decoder->context = context;
+    chains_init(&decoder->chains, context, &decoder->paths);
     return decoder;
 }
 
@@ -69,11 +59,9 @@ void stack_decoder_free(struct stack_decoder *decoder) {
     }
     table_free_pointers(&decoder->sources);
     paths_free(&decoder->paths);
-    layouts_free(&decoder->chains.layouts);
-    vec_free(&decoder->thread_sums);
-    table_free(&decoder->name_numbers);
-    table_free(&decoder->thread_sum_numbers);
-    vec_free(&decoder->chains.steps);
+    chains_free(&decoder->chains);
+    threads_free(&decoder->threads);
+
     vec_free(&decoder->off_cpu.turns);
     free(decoder);
 }
@@ -113,22 +101,10 @@ static bool is_chosen(struct stack_decoder *decoder, const struct sample_record 
 
 /* For the current thread, at the end of a path. */
 static uint32_t thread_sums_of(struct stack_decoder *decoder, uint32_t path) {
-    struct paths *paths = &decoder->paths;
-    const struct thread *thread = &decoder->thread;
+    const struct paths *paths = &decoder->paths;
     const struct path_sums *sums = &paths->sums.items[path];
-    uint32_t step = paths->nodes.items[sums->node - 1].step;
-    struct table_entry *names =
-        table_at(&decoder->name_numbers, table_key(sums->event), table_key(thread->comm));
-    if (!names->number)
-        names->number = decoder->name_numbers.count;
-    struct table_entry *entry = table_at(&decoder->thread_sum_numbers, names->number << 32 | step,
-                                         (uint64_t)thread->pid << 32 | thread->tid);
-    if (!entry->number) {
-        vec_push(&decoder->thread_sums,
-                 (struct thread_sums){sums->event, thread->comm, step, thread->pid, thread->tid});
-        entry->number = decoder->thread_sums.count;
-    }
-    return (uint32_t)entry->number - 1;
+    return threads_sums_of(&decoder->threads, sums->event, &decoder->thread,
+                           paths->nodes.items[sums->node - 1].step);
 }
 
 static struct remembered follow(struct stack_decoder *decoder, const struct source *source,
@@ -140,7 +116,7 @@ static struct remembered follow(struct stack_decoder *decoder, const struct sour
         paths_child(paths, 0, paths_named_step(paths, FRAME_THREAD, decoder->thread.comm));
     for (size_t i = chains->steps.count; i-- > 0;)
         node = paths_child(paths, node, chains->steps.items[i]);
-    uint32_t sums = paths_sums_of(paths, source->sampler.name, node);
+    uint32_t sums = paths_sums_of_part(paths, source->sampler.name, source->sampler.part, node);
     return (struct remembered){0, sums, thread_sums_of(decoder, sums), decoder->thread.tid,
                                chains->lacks_caller};
 }
@@ -190,25 +166,29 @@ static void count_branches(struct stack_decoder *decoder, struct source *source,
     }
 }
 
-/* Returns the node of its path. */
-static uint32_t count_sample(struct stack_decoder *decoder, struct source *source,
-                             const struct sample_record *sample) {
+static bool is_moment(const struct source *source, const struct sample_record *sample) {
+    return sample->time && sample->time != UINT64_MAX && source->sampler.kind != MEASURE_OFF_CPU;
+}
+
+static struct remembered count_sample(struct stack_decoder *decoder, struct source *source,
+                                      const struct sample_record *sample) {
     struct remembered path = recall(decoder, source, sample);
     struct path_sums *sums = &decoder->paths.sums.items[path.sums];
     sums->samples++;
     sums->period += sample->period;
-    decoder->thread_sums.items[path.thread_sums].samples++;
-    decoder->thread_sums.items[path.thread_sums].period += sample->period;
-    decoder->lacking_callers += path.lacks_caller;
+    threads_add(&decoder->threads, path.thread_sums, sample->period);
+    if (is_moment(source, sample))
+        threads_add_moment(&decoder->threads, path.thread_sums, sample->time, sample->period);
+    source->lacking_callers += path.lacks_caller;
     fields_count(&source->fields, sample->raw);
     if (!(source->sampler.flags & SAMPLER_BRANCHES_ARE_CALLS))
         count_branches(decoder, source, sample->branches);
-    return sums->node;
+    return path;
 }
 
 /* A tracepoint's thread IDs are not those of a container, so they are never mixed with others. */
 static void note_switch(struct stack_decoder *decoder, const struct source *source,
-                        const struct sample_record *sample, uint32_t node) {
+                        const struct sample_record *sample, struct turn turn) {
     const struct trace_field_record *out = fields_find(&source->fields, "prev_pid"),
                                     *in = fields_find(&source->fields, "next_pid");
     uint64_t leaving = sample->tid, entering;
@@ -216,22 +196,28 @@ static void note_switch(struct stack_decoder *decoder, const struct source *sour
         field_read_number(out, sample->raw, &leaving) &&
         field_read_number(in, sample->raw, &entering) && entering)
         vec_push(&decoder->off_cpu.turns, (struct turn){sample->time, (uint32_t)entering});
+    turn.tid = (uint32_t)leaving;
     if (leaving)
-        vec_push(&decoder->off_cpu.turns,
-                 (struct turn){sample->time, (uint32_t)leaving, node, true});
+        vec_push(&decoder->off_cpu.turns, turn);
 }
 
 static void take_sample(struct stack_decoder *decoder, struct source *source,
                         const struct sample_record *sample) {
-    uint32_t node = 0;
+    struct turn turn = {sample->time, .is_out = true};
+    if (is_moment(source, sample) &&
+        id_ranges_choose(&decoder->context->options->times, sample->time))
+        threads_span(&decoder->threads, sample->time);
     if (is_chosen(decoder, sample)) {
         source->measure.samples++;
         source->measure.period += sample->period;
-        if (!decoder->context->options->survey)
-            node = count_sample(decoder, source, sample);
+        if (!decoder->context->options->survey) {
+            struct remembered path = count_sample(decoder, source, sample);
+            turn.node = decoder->paths.sums.items[path.sums].node;
+            turn.thread_sums = path.thread_sums;
+        }
     }
     if (source == decoder->switch_source && sample->period == 1)
-        note_switch(decoder, source, sample, node);
+        note_switch(decoder, source, sample, turn);
 }
 
 static void add_source(struct stack_decoder *decoder, const struct sampler_record *sampler) {
@@ -244,6 +230,7 @@ static void add_source(struct stack_decoder *decoder, const struct sampler_recor
                         sizeof(struct source));
     if (sampler->flags & SAMPLER_IS_SWITCH && !decoder->switch_source)
         decoder->switch_source = entry->pointer;
+    decoder->has_timed_waits |= sampler->kind == MEASURE_OFF_CPU;
 }
 
 void stacks_take(struct stack_decoder *decoder, const struct record *record) {
@@ -276,33 +263,38 @@ static void publish_branches(struct stack_decoder *decoder, const struct source 
     }
 }
 
-static void publish_threads(struct stack_decoder *decoder, struct profile *out) {
-    vec_each (sums, &decoder->thread_sums) {
-        struct frame_record at =
-            paths_describe(&decoder->paths, sums->step, &decoder->context->modules, out);
-        bool is_code = at.kind == FRAME_CODE || at.kind == FRAME_UNNAMED;
-        profile_add(out, thread_sample, sums->event, is_code ? at.name : NULL, at.address,
-                    sums->pid, sums->tid, sums->comm, sums->samples, sums->period);
-    }
+static void report_lacking_callers(const struct source *source, struct profile *out) {
+    bool is_wait = source->sampler.kind == MEASURE_OFF_CPU;
+    problem_add(out, CAUSE_NO_LINK_REGISTER, .count = source->lacking_callers,
+                .subject = is_wait ? OFF_CPU_EVENT : NULL,
+                .message = "Samples were taken in functions that had no frame, and the link "
+                           "register was not recorded, so the nearest caller is missing.",
+                .remedy = is_wait ? "perf's --off-cpu never records it. Record the waits with -e "
+                                    "sched:sched_switch --switch-events -g."
+                                  : "Record with perf 5.17 or later, or add --user-regs=lr.");
 }
 
 void stacks_finish(struct stack_decoder *decoder, struct profile *out) {
+    struct decode_context *context = decoder->context;
     for (const struct table_entry *entry = NULL; (entry = table_next(&decoder->sources, entry));) {
         const struct source *source = entry->pointer;
-        profile_put(out, RECORD_MEASURE, &source->measure);
-        profile_count(out, "samples", source->measure.samples);
-        fields_publish(&source->fields, source->sampler.name, out);
+        const struct measure_record *measure = &source->measure;
+        profile_put(out, RECORD_MEASURE, measure);
+        if (*source->sampler.part)
+            profile_add(out, measure_part, measure->event, source->sampler.part,
+                        source->sampler.core, measure->samples, measure->period);
+        profile_count(out, "samples", measure->samples);
+        fields_publish(&source->fields, measure->event, out);
         publish_branches(decoder, source, out);
+        /* simpleperf unwinds as it records, and leaves chains that are whole. */
+        if (source->lacking_callers && !decoder->chains.is_from_simpleperf)
+            report_lacking_callers(source, out);
     }
-    /* simpleperf unwinds as it records, and leaves chains that are whole. */
-    const char *recorder = decoder->context->recording.recorder;
-    if (decoder->lacking_callers && !(recorder && strstr(recorder, "simpleperf")))
-        problem_add(out, CAUSE_NO_LINK_REGISTER, .count = decoder->lacking_callers,
-                    .message = "Samples were taken in functions that had no frame, and the link "
-                               "register was not recorded, so the nearest caller is missing.",
-                    .remedy = "Record with perf 5.17 or later, or add --user-regs=lr.");
-    publish_threads(decoder, out);
-    paths_report_losses(&decoder->paths, &decoder->context->modules, out);
-    off_cpu_finish(&decoder->off_cpu, decoder->context, &decoder->paths, out);
-    paths_publish(&decoder->paths, &decoder->context->modules, out);
+    paths_report_losses(&decoder->paths, &context->modules, out);
+    /* The switches would tell of the same waits again. */
+    if (!decoder->has_timed_waits)
+        off_cpu_finish(&decoder->off_cpu, context, &decoder->paths, &decoder->threads, out);
+    threads_publish(&decoder->threads, &decoder->paths, &context->modules, context->recording.id,
+                    out);
+    paths_publish(&decoder->paths, &context->modules, out);
 }

@@ -1,6 +1,6 @@
 /* Runs call frame instructions (DWARF 5, section 6.4.2) up to an address. They have no jumps, so
  * they end. */
-#include "stages/decode/unwind/cfi.h"
+#include "stages/decode/unwind/cfi_program.h"
 
 #include <libdwarf/dwarf.h>
 
@@ -161,7 +161,8 @@ bool cfi_row_at(const struct cfi *cfi, const struct cfi_entry *entry, uint64_t a
     struct machine machine = {
         cie, .location = entry->start,
         .row = {.cfa_register = REGISTER_SP, .return_register = (uint8_t)cie->return_register}};
-    if (entry->program.size > LONGEST_PROGRAM || !run(&machine, cie->program, address))
+    if (cie->return_register >= REGISTER_COUNT || entry->program.size > LONGEST_PROGRAM ||
+        !run(&machine, cie->program, address))
         return false;
     machine.initial = machine.row;
     bool ok = run(&machine, entry->program, address);

@@ -2,7 +2,7 @@
 
 #include "pipeline/base/text.h"
 #include "pipeline/image/code_symbol.h"
-#include "stages/decode/unwind/cfi.h"
+#include "stages/decode/unwind/cfi_program.h"
 #include "stages/decode/unwind/prologue.h"
 
 #include <elf.h>
@@ -10,6 +10,7 @@
 struct layout {
     struct cfi tables[2];            /* .eh_frame, then .debug_frame */
     VEC(struct function_span) spans; /* in order, and apart */
+    bool has_dwarf;
 };
 
 static void add_symbols(struct layout *layout, const struct image *image) {
@@ -33,10 +34,13 @@ static bool is_entry_row(const struct unwind_row *row) {
 }
 
 /* A function that starts with a frame was split off another. */
-static void add_entries(struct layout *layout, const struct cfi *table) {
+static void add_entries(struct layout *layout, const struct cfi *table, bool is_a64) {
     struct unwind_row row;
     vec_each (entry, &table->entries)
-        if (cfi_row_at(table, entry, entry->start, &row))
+        if (!is_a64)
+            vec_push(&layout->spans,
+                     (struct function_span){entry->start, entry->end, SPAN_FUNCTION});
+        else if (cfi_row_at(table, entry, entry->start, &row))
             vec_push(&layout->spans,
                      (struct function_span){entry->start, entry->end,
                                             is_entry_row(&row) ? SPAN_FUNCTION : SPAN_PIECE});
@@ -69,8 +73,11 @@ static void separate_spans(struct layout *layout) {
 
 static void read_layout(struct layout *layout, const struct image *image,
                         const struct image *debug) {
-    if (image->machine == EM_AARCH64 && image->is_64_bit) {
+    bool is_a64 = image->machine == EM_AARCH64 && image->is_64_bit;
+    layout->has_dwarf = image_has_dwarf(debug ? debug : image);
+    if (is_a64 || (image->machine != EM_AARCH64 && image->machine != EM_ARM))
         cfi_read_eh_frame(&layout->tables[0], image);
+    if (is_a64) {
         cfi_read_debug_frame(&layout->tables[1],
                              debug && !debug_section_find(image, ".debug_frame").size ? debug
                                                                                       : image);
@@ -79,7 +86,7 @@ static void read_layout(struct layout *layout, const struct image *image,
     if (debug)
         add_symbols(layout, debug);
     for (size_t i = 0; i < COUNT_OF(layout->tables); i++)
-        add_entries(layout, &layout->tables[i]);
+        add_entries(layout, &layout->tables[i], is_a64);
     vec_each (section, &image->sections)
         if (string_starts_with(section->name, ".plt") || string_equals(section->name, ".iplt"))
             vec_push(&layout->spans,
@@ -110,6 +117,15 @@ struct function_span layouts_function_at(struct layouts *layouts, struct locatio
     return (struct function_span){rank ? spans[rank - 1].end : 0,
                                   rank < layout->spans.count ? spans[rank].start : UINT64_MAX,
                                   SPAN_UNKNOWN};
+}
+
+bool layouts_lack_bounds(struct layouts *layouts, struct location location) {
+    if (!location.is_in_file)
+        return false;
+    const struct image *image = location.module->finding.image;
+    return image->machine != EM_AARCH64 && !image_has_dwarf(image) &&
+           !layout_of(layouts, location.module)->has_dwarf &&
+           layouts_function_at(layouts, location).kind == SPAN_UNKNOWN;
 }
 
 static bool follow_code(struct layouts *layouts, struct location location,

@@ -31,6 +31,9 @@ struct layouts {
 
 /* The location is in its module's file. */
 struct function_span layouts_function_at(struct layouts *layouts, struct location location);
+/* Whether the location is in a file at hand in which nothing says where its function starts. In A64
+ * code the calls say so. */
+bool layouts_lack_bounds(struct layouts *layouts, struct location location);
 /* From the unwind tables, or else from the function's own code. Never NULL. */
 const struct frame_facts *layouts_frame_at(struct layouts *layouts, struct location location);
 void layouts_free(struct layouts *layouts);

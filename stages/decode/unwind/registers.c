@@ -1,7 +1,7 @@
 /* Expressions are those of DWARF 5, section 2.5. */
 #include "stages/decode/unwind/registers.h"
 
-#include "stages/decode/unwind/cfi.h"
+#include "pipeline/image/cfi.h"
 
 #include <libdwarf/dwarf.h>
 

@@ -1,6 +1,7 @@
 #include "stages/extract/format/events.h"
 
 #include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
 #include "stages/extract/format/format.h"
 
 #include <inttypes.h>
@@ -18,13 +19,27 @@ enum {
     ATTR_BRANCH_SAMPLE_TYPE = 72,
     ATTR_SAMPLE_REGS_USER = 80,
     ATTR_SAMPLE_STACK_USER = 88,
+    ATTR_CLOCKID = 92,
     ATTR_SAMPLE_MAX_STACK = 108,
+    ATTR_AUX_ACTION = 116,
     ATTR_CONFIG3 = 128,
     ATTR_CONFIG4 = 136,
 };
-enum { TYPE_HARDWARE = 0, TYPE_SOFTWARE = 1, TYPE_TRACEPOINT = 2 };
-enum { SOFTWARE_TASK_CLOCK = 1, SOFTWARE_SWITCHES = 3, SOFTWARE_DUMMY = 9 };
-enum { FLAG_INHERIT = 1 << 1, FLAG_FREQUENCY = 1 << 10, FLAG_SAMPLE_ID_ALL = 1 << 18 };
+enum { TYPE_HARDWARE = 0, TYPE_SOFTWARE = 1, TYPE_TRACEPOINT = 2, TYPE_HW_CACHE = 3 };
+enum { HARDWARE_BRANCHES = 4, PMU_TYPE_SHIFT = 32 };
+enum {
+    SOFTWARE_TASK_CLOCK = 1,
+    SOFTWARE_SWITCHES = 3,
+    SOFTWARE_DUMMY = 9,
+    SOFTWARE_BPF_OUTPUT = 10
+};
+enum {
+    FLAG_INHERIT = 1 << 1,
+    FLAG_FREQUENCY = 1 << 10,
+    FLAG_SAMPLE_ID_ALL = 1 << 18,
+    FLAG_USE_CLOCKID = 1 << 25
+};
+enum { CLOCKID_MONOTONIC = 1 };
 
 /* What an older, shorter attribute lacks reads as zero. */
 static uint64_t word_at(struct bytes attr, size_t offset) {
@@ -38,24 +53,28 @@ static uint64_t word_at(struct bytes attr, size_t offset) {
 void perf_events_add(struct perf_events *events, struct bytes attr, struct bytes ids) {
     for (size_t at = 0; at + 8 <= ids.size; at += 8)
         table_at(&events->index_by_id, load_u64(ids.data + at), 0)->number = events->all.count;
-    vec_push(&events->all, (struct perf_event){
-                               .type = (uint32_t)word_at(attr, ATTR_TYPE),
-                               .config = word_at(attr, ATTR_CONFIG),
-                               .period = word_at(attr, ATTR_SAMPLE_PERIOD),
-                               .sample_type = word_at(attr, ATTR_SAMPLE_TYPE),
-                               .read_format = word_at(attr, ATTR_READ_FORMAT),
-                               .is_frequency = word_at(attr, ATTR_FLAGS) & FLAG_FREQUENCY,
-                               .has_sample_id = word_at(attr, ATTR_FLAGS) & FLAG_SAMPLE_ID_ALL,
-                               .config1 = word_at(attr, ATTR_CONFIG1),
-                               .config2 = word_at(attr, ATTR_CONFIG2),
-                               .branch_sample_type = word_at(attr, ATTR_BRANCH_SAMPLE_TYPE),
-                               .user_registers = word_at(attr, ATTR_SAMPLE_REGS_USER),
-                               .stack_size = (uint32_t)word_at(attr, ATTR_SAMPLE_STACK_USER),
-                               .longest_chain = (uint16_t)word_at(attr, ATTR_SAMPLE_MAX_STACK),
-                               .is_inherited = word_at(attr, ATTR_FLAGS) & FLAG_INHERIT,
-                               .config3 = word_at(attr, ATTR_CONFIG3),
-                               .config4 = word_at(attr, ATTR_CONFIG4),
-                           });
+    vec_push(&events->all,
+             (struct perf_event){
+                 .type = (uint32_t)word_at(attr, ATTR_TYPE),
+                 .config = word_at(attr, ATTR_CONFIG),
+                 .period = word_at(attr, ATTR_SAMPLE_PERIOD),
+                 .sample_type = word_at(attr, ATTR_SAMPLE_TYPE),
+                 .read_format = word_at(attr, ATTR_READ_FORMAT),
+                 .is_frequency = word_at(attr, ATTR_FLAGS) & FLAG_FREQUENCY,
+                 .has_sample_id = word_at(attr, ATTR_FLAGS) & FLAG_SAMPLE_ID_ALL,
+                 .config1 = word_at(attr, ATTR_CONFIG1),
+                 .config2 = word_at(attr, ATTR_CONFIG2),
+                 .branch_sample_type = word_at(attr, ATTR_BRANCH_SAMPLE_TYPE),
+                 .user_registers = word_at(attr, ATTR_SAMPLE_REGS_USER),
+                 .stack_size = (uint32_t)word_at(attr, ATTR_SAMPLE_STACK_USER),
+                 .longest_chain = (uint16_t)word_at(attr, ATTR_SAMPLE_MAX_STACK),
+                 .is_inherited = word_at(attr, ATTR_FLAGS) & FLAG_INHERIT,
+                 .is_monotonic = word_at(attr, ATTR_FLAGS) & FLAG_USE_CLOCKID &&
+                                 (uint32_t)word_at(attr, ATTR_CLOCKID) == CLOCKID_MONOTONIC,
+                 .has_aux_action = (uint32_t)word_at(attr, ATTR_AUX_ACTION),
+                 .config3 = word_at(attr, ATTR_CONFIG3),
+                 .config4 = word_at(attr, ATTR_CONFIG4),
+             });
 }
 
 struct perf_event *perf_events_find(const struct perf_events *events, uint64_t id) {
@@ -133,11 +152,12 @@ const char *perf_event_name(const struct perf_event *event) {
         "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy"};
     if (event->name && *event->name)
         return event->name;
-    if (event->type == TYPE_HARDWARE && event->config < COUNT_OF(hardware))
-        return hardware[event->config];
+    uint64_t config = perf_event_core_pmu(event) ? (uint32_t)event->config : event->config;
+    if (event->type == TYPE_HARDWARE && config < COUNT_OF(hardware))
+        return hardware[config];
     if (event->type == TYPE_SOFTWARE && event->config < COUNT_OF(software))
         return software[event->config];
-    return intern_format("pmu%" PRIu32 "/config=%#" PRIx64 "/", event->type, event->config);
+    return intern_format("pmu%" PRIu32 "/config=%#" PRIx64 "/", event->type, config);
 }
 
 bool perf_event_is_dummy(const struct perf_event *event) {
@@ -155,6 +175,21 @@ bool perf_event_is_clock(const struct perf_event *event) {
 
 bool perf_event_counts_switches(const struct perf_event *event) {
     return event->type == TYPE_SOFTWARE && event->config == SOFTWARE_SWITCHES;
+}
+
+bool perf_event_is_off_cpu(const struct perf_event *event) {
+    return event->type == TYPE_SOFTWARE && event->config == SOFTWARE_BPF_OUTPUT &&
+           string_starts_with(perf_event_name(event), "offcpu-time");
+}
+
+bool perf_event_lists_branches(const struct perf_event *event) {
+    return event->type == TYPE_HARDWARE && event->config == HARDWARE_BRANCHES &&
+           event->sample_type & SAMPLE_ADDR && !event->is_frequency && event->period == 1;
+}
+
+uint32_t perf_event_core_pmu(const struct perf_event *event) {
+    bool is_generic = event->type == TYPE_HARDWARE || event->type == TYPE_HW_CACHE;
+    return is_generic ? (uint32_t)(event->config >> PMU_TYPE_SHIFT) : 0;
 }
 
 void perf_events_free(struct perf_events *events) {

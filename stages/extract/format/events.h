@@ -15,6 +15,8 @@ struct perf_event {
     uint32_t stack_size;
     uint16_t longest_chain; /* 0 for the kernel's own limit */
     bool is_frequency, has_sample_id, is_inherited;
+    bool is_monotonic;   /* its times are those of CLOCK_MONOTONIC */
+    bool has_aux_action; /* it starts paused, or pauses or resumes the trace */
 };
 
 struct perf_events {
@@ -44,6 +46,12 @@ bool perf_event_is_tracepoint(const struct perf_event *event);
 /* Whether its period is in nanoseconds. */
 bool perf_event_is_clock(const struct perf_event *event);
 bool perf_event_counts_switches(const struct perf_event *event);
+/* Whether it holds the waits that `perf record --off-cpu` timed. */
+bool perf_event_is_off_cpu(const struct perf_event *event);
+/* Whether it has a sample for every branch, as `perf inject --itrace=b` makes from trace. */
+bool perf_event_lists_branches(const struct perf_event *event);
+/* The type of the PMU that a generic hardware event is bound to; 0 if it runs on any core. */
+uint32_t perf_event_core_pmu(const struct perf_event *event);
 void perf_events_free(struct perf_events *events);
 
 #endif

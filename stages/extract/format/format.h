@@ -14,6 +14,8 @@ enum perf_record_type {
     PERF_LOST = 2,
     PERF_COMM = 3,
     PERF_EXIT = 4,
+    PERF_THROTTLE = 5,
+    PERF_UNTHROTTLE = 6,
     PERF_FORK = 7,
     PERF_SAMPLE = 9,
     PERF_MMAP2 = 10,
@@ -59,6 +61,7 @@ enum perf_misc {
     MISC_SWITCH_OUT = 1 << 13,
     MISC_MMAP_BUILD_ID = 1 << 14,
     MISC_BUILD_ID_SIZE = 1 << 15,
+    MISC_LOST_SAMPLES_BPF = 1 << 15,
 };
 
 enum perf_feature {
@@ -90,6 +93,7 @@ enum perf_sample_field {
     SAMPLE_REGS_USER = 1 << 12,
     SAMPLE_STACK_USER = 1 << 13,
     SAMPLE_IDENTIFIER = 1 << 16,
+    SAMPLE_AUX = 1 << 20,
 };
 
 enum perf_aux_flag {

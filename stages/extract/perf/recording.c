@@ -55,6 +55,15 @@ static void take_tool_record(struct recording *recording, const struct perf_reco
         recording->has_foreign_trace = true;
 }
 
+static bool is_of_kernel(const struct perf_record *record) {
+    return (record->misc & MISC_MODE_MASK) == MISC_KERNEL;
+}
+
+static bool is_kernel_map(const struct perf_record *record) {
+    return (record->type == PERF_MMAP || record->type == PERF_MMAP2) && is_of_kernel(record) &&
+           memmem(record->body.data, record->body.size, KERNEL_PATH, strlen(KERNEL_PATH));
+}
+
 static void take_kernel_record(struct recording *recording, const struct perf_record *record) {
     struct sample_id id = perf_events_read_id(&recording->file.events, record->body);
     struct moment moment = recording->latest;
@@ -74,14 +83,10 @@ static void take_kernel_record(struct recording *recording, const struct perf_re
         vec_push(&recording->aux.spans, span);
     } else if (record->type == PERF_AUX_HW_ID) {
         coresight_add_hardware_id(&recording->coresight, id.cpu, cursor_u64(&body));
-    } else if (record->type == PERF_LOST) {
-        cursor_u64(&body);
-        recording->lost_records += cursor_u64(&body);
-    } else if (record->type == PERF_LOST_SAMPLES) {
-        recording->lost_samples += cursor_u64(&body);
     } else if (side_band_is(record)) {
         recording->has_side_band = true;
-    } else {
+    } else if (!shortfalls_take(recording, record)) {
+        recording->has_kernel_map |= is_kernel_map(record);
         history_add(&recording->history, &recording->file.features.simpleperf, record, moment);
     }
 }
@@ -94,6 +99,8 @@ static void take_record(void *context, const struct perf_record *record) {
         take_tool_record(recording, record);
     else if (record->type != PERF_SAMPLE)
         take_kernel_record(recording, record);
+    else
+        recording->has_kernel_samples |= is_of_kernel(record);
 }
 
 /* Tells recordings apart without reading gigabytes. */
@@ -125,8 +132,8 @@ enum event_source recording_source_of(const struct recording *recording,
 
 static void write_description(struct recording *recording, struct writer *out) {
     const struct input *input = recording->file.input;
+    recording->file.features.recording.id = fingerprint(input->content);
     struct recording_record description = recording->file.features.recording;
-    description.id = fingerprint(input->content);
     description.name = input->name;
     description.size = input->content.size;
     description.mode = mode_of(&recording->aux);
@@ -147,6 +154,17 @@ static void write_address_filters(const struct words *command, struct writer *ou
     vec_each (value, &values)
         writer_emit(out, address_filter, *value);
     vec_free(&values);
+}
+
+/* Under kptr_restrict perf records no map of the kernel. The offset 0 says that it was hidden. */
+static void write_hidden_kernel(const struct recording *recording, struct writer *out) {
+    const struct perf_features *features = &recording->file.features;
+    const char *machine = intern(features->recording.architecture);
+    bool is_32_bit = string_starts_with(machine, "armv") || string_ends_with(machine, "86");
+    uint64_t start = is_32_bit ? 0xbf000000 : 1ULL << 63; /* on Arm, where modules start */
+    writer_emit(out, map, .pid = NO_ID, .start = start, .size = UINT64_MAX - start,
+                .executable = true, .path = KERNEL_PATH "_text",
+                .build_id = perf_features_build_id(features, KERNEL_PATH));
 }
 
 static void write_fragments(const struct recording *recording, const struct fragments *fragments,
@@ -209,6 +227,8 @@ static bool write_recording(struct recording *recording, const struct options *o
     spe_header_write(&recording->spe, recording->file.features.recording.cpu_id, out);
     shortfalls_note(recording);
     profile_write(&recording->problems, out);
+    if (recording->has_kernel_samples && !recording->has_kernel_map)
+        write_hidden_kernel(recording, out);
     history_write(&recording->history, &recording->file.features, out);
     simpleperf_write_symbols(&recording->file.features.simpleperf, out);
     if (recording->has_side_band)
@@ -238,6 +258,7 @@ bool recording_extract(const struct input *input, const struct options *options,
     spe_header_free(&recording.spe);
     vec_free(&recording.aux.buffers);
     vec_free(&recording.aux.spans);
+    table_free(&recording.throttles.since);
     profile_free(&recording.problems);
     return ok;
 }

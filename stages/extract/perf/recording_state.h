@@ -18,7 +18,11 @@ struct recording {
     struct moment latest;
     bool has_foreign_trace;
     uint64_t lost_records, lost_samples, samples;
-    bool has_side_band;
+    struct {
+        uint64_t count, nanoseconds;
+        struct table since; /* by stream ID */
+    } throttles;
+    bool has_side_band, has_kernel_map, has_kernel_samples;
 };
 
 enum event_source recording_source_of(const struct recording *recording,

@@ -61,6 +61,25 @@ static enum sample_mode mode_of(uint16_t misc) {
     return mode == MISC_KERNEL ? MODE_KERNEL : mode >= MISC_HYPERVISOR ? MODE_GUEST : MODE_USER;
 }
 
+/* The waits that perf sums up by stack, and writes last, are dated from here on. */
+#define OFF_CPU_TIMESTAMP (UINT64_MAX << 32)
+
+/* Newer versions of perf put the wait in the raw data. The sample around it is then of whichever
+ * thread was leaving the CPU as the wait ended. */
+static bool take_wait(const struct perf_event *event, struct sample_record *sample) {
+    if (sample->time >= OFF_CPU_TIMESTAMP)
+        sample->cpu = NO_ID;
+    if (!(event->sample_type & SAMPLE_RAW))
+        return true;
+    struct cursor raw = cursor_over(sample->raw);
+    *sample = (struct sample_record){.time = sample->time, .cpu = sample->cpu, .mode = MODE_USER};
+    sample->pid = cursor_u32(&raw);
+    sample->tid = cursor_u32(&raw);
+    sample->period = cursor_u64(&raw);
+    sample->chain = take_array(&raw, cursor_u64(&raw), 8);
+    return !raw.overrun;
+}
+
 bool sample_layout_read(const struct perf_event *event, const struct perf_record *record,
                         struct sample_record *sample, struct counter_readings *readings) {
     uint64_t type = event->sample_type;
@@ -96,5 +115,6 @@ bool sample_layout_read(const struct perf_event *event, const struct perf_record
     if (type & SAMPLE_BRANCH_STACK)
         sample->branches = take_branches(event->branch_sample_type, &body);
     take_user_state(event, &body, sample);
-    return !body.overrun; /* what follows is of no use here */
+    /* What follows is of no use here. */
+    return !body.overrun && (!perf_event_is_off_cpu(event) || take_wait(event, sample));
 }

@@ -5,15 +5,18 @@
 #include "pipeline/base/text.h"
 #include "stages/extract/format/format.h"
 #include "stages/extract/perf/sample_layout.h"
+#include "stages/extract/perf/sample_names.h"
 #include "stages/extract/perf/tracepoints.h"
 
 enum { PERF_CALLCHAIN_DEFERRED = 22, DEFAULT_LONGEST_CHAIN = 127, BRANCH_CALL_STACK = 1 << 11 };
+enum { OFF_CPU_LONGEST_CHAIN = 32 };
 
 struct sampling {
     struct perf_file *file;
     const struct history *history;
     struct writer *out;
     struct tracepoints tracepoints;
+    struct sample_name *names;  /* by event */
     bool *is_announced;         /* by event */
     struct table last_readings; /* by ID and thread */
     uint64_t damaged;
@@ -28,24 +31,37 @@ static uint64_t flags_of(const struct perf_event *event, const char *name) {
         event->sample_type & SAMPLE_BRANCH_STACK && event->branch_sample_type & BRANCH_CALL_STACK;
     bool is_switch =
         perf_event_counts_switches(event) || string_starts_with(name, "sched:sched_switch");
-    return (event->sample_type & SAMPLE_CALLCHAIN ? SAMPLER_HAS_CHAINS : 0) |
+    bool has_chains = event->sample_type & SAMPLE_CALLCHAIN || perf_event_is_off_cpu(event);
+    return (has_chains ? SAMPLER_HAS_CHAINS : 0) |
            (event->sample_type & SAMPLE_STACK_USER ? SAMPLER_HAS_STACKS : 0) |
            (is_switch ? SAMPLER_IS_SWITCH : 0) | (has_calls ? SAMPLER_BRANCHES_ARE_CALLS : 0);
 }
 
-static void announce(struct sampling *sampling, const struct perf_event *event, uint64_t index) {
+static enum measure_kind kind_of(const struct perf_event *event) {
+    return perf_event_is_tracepoint(event) ? MEASURE_TRACEPOINT
+           : perf_event_is_off_cpu(event)  ? MEASURE_OFF_CPU
+           : perf_event_is_clock(event)    ? MEASURE_CLOCK
+                                           : MEASURE_COUNTER;
+}
+
+static void announce(struct sampling *sampling, uint64_t index) {
+    if (sampling->is_announced[index])
+        return;
+    sampling->is_announced[index] = true;
+    const struct perf_event *event = &sampling->file->events.all.items[index];
+    const struct sample_name *joined = &sampling->names[index];
     bool is_tracepoint = perf_event_is_tracepoint(event);
     const struct tracepoint *format =
         is_tracepoint ? tracepoints_find(&sampling->tracepoints, event->config) : NULL;
     const char *name =
         format && !(event->name && *event->name) ? format->name : perf_event_name(event);
-    writer_emit(
-        sampling->out, sampler, index, name,
-        is_tracepoint                ? MEASURE_TRACEPOINT
-        : perf_event_is_clock(event) ? MEASURE_CLOCK
-                                     : MEASURE_COUNTER,
-        flags_of(event, name), event->sample_type & SAMPLE_REGS_USER ? event->user_registers : 0,
-        event->longest_chain ? event->longest_chain : DEFAULT_LONGEST_CHAIN, event->stack_size);
+    uint64_t longest_chain = perf_event_is_off_cpu(event) ? OFF_CPU_LONGEST_CHAIN
+                             : event->longest_chain       ? event->longest_chain
+                                                          : DEFAULT_LONGEST_CHAIN;
+    writer_emit(sampling->out, sampler, index, joined->whole ? joined->whole : name, kind_of(event),
+                flags_of(event, name),
+                event->sample_type & SAMPLE_REGS_USER ? event->user_registers : 0, longest_chain,
+                event->stack_size, joined->part, joined->core);
     if (format)
         vec_each (field, &format->fields)
             writer_emit(sampling->out, trace_field, index, field->name, field->kind, field->offset,
@@ -60,9 +76,7 @@ static void announce(struct sampling *sampling, const struct perf_event *event, 
 static void write_sample(struct sampling *sampling, const struct perf_event *event,
                          struct sample_record *sample) {
     sample->event = (uint64_t)(event - sampling->file->events.all.items);
-    if (!sampling->is_announced[sample->event])
-        announce(sampling, event, sample->event);
-    sampling->is_announced[sample->event] = true;
+    announce(sampling, sample->event);
     writer_put_interned(sampling->out, RECORD_SAMPLE, sample);
 }
 
@@ -129,6 +143,9 @@ static void take_record(void *context, const struct perf_record *record) {
         sampling->damaged++;
         return;
     }
+    /* perf marks each start of the trace with a branch from nowhere. */
+    if (!sample.address && perf_event_lists_branches(event))
+        return;
     sample.place = history_place(sampling->history, (struct moment){sample.time, record->position});
     sample.chain = join_deferred(sampling, sample.chain);
     if (readings.entries.size)
@@ -140,10 +157,14 @@ static void take_record(void *context, const struct perf_record *record) {
 void samples_extract(struct perf_file *file, const struct history *history,
                      const struct options *options, struct writer *out) {
     (void)options;
-    struct sampling sampling = {file, history, out,
+    struct sampling sampling = {file, history, out, .names = sample_names_find(&file->events),
                                 .is_announced =
                                     memory_zeroed(file->events.all.count + 1, sizeof(bool))};
     tracepoints_read(&sampling.tracepoints, file->features.tracing_data);
+    /* A kind of core that got no sample belongs in the split too. */
+    for (size_t i = 0; i < file->events.all.count; i++)
+        if (sampling.names[i].whole)
+            announce(&sampling, i);
     perf_file_read_again(file, take_record, &sampling);
     if (sampling.damaged)
         problem_emit(
@@ -152,6 +173,7 @@ void samples_extract(struct perf_file *file, const struct history *history,
                 "%s has samples that are shorter than their events say. They were left out.",
                 file->input->name),
             .remedy = "Copy the file again from the machine that recorded it.");
+    free(sampling.names);
     free(sampling.is_announced);
     tracepoints_free(&sampling.tracepoints);
     table_free(&sampling.last_readings);

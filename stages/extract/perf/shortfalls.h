@@ -4,6 +4,9 @@
 
 #include "stages/extract/perf/recording_state.h"
 
+/* False unless the record tells of lost or throttled samples. */
+bool shortfalls_take(struct recording *recording, const struct perf_record *record);
+
 /* Adds what was lost, or left out on purpose, to the recording's problems. */
 void shortfalls_note(struct recording *recording);
 /* Says why a recording has nothing to report on. Always false. */

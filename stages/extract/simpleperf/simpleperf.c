@@ -4,6 +4,7 @@
 #include "stages/extract/format/format.h"
 
 #define UPPER_HALF (1ULL << 63)
+#define LOWEST_32_BIT_KERNEL (1ULL << 30)
 
 /* One line for each event: its name, type and config, with commas between. */
 static void read_event_names(struct perf_events *events, const char *lines) {
@@ -65,6 +66,9 @@ void simpleperf_take_record(struct simpleperf *simpleperf, struct perf_events *e
 
 bool simpleperf_take_map(struct simpleperf *simpleperf, struct map_record *map,
                          uint32_t protection) {
+    /* The map of a 32-bit kernel runs to the top of 64 bits. */
+    if (map->pid == NO_ID && map->start >= LOWEST_32_BIT_KERNEL && map->start <= UINT32_MAX)
+        map->size = min_u64(map->size, (1ULL << 32) - map->start);
     /* Where it does not know the bounds of the kernel or of BPF code, it claims all of memory. */
     if (map->pid == NO_ID && map->start < UPPER_HALF && map->size > UPPER_HALF) {
         map->start = map->size = UPPER_HALF;

@@ -20,28 +20,6 @@ struct lines {
     size_t count, capacity;
 };
 
-/* "cycles" also names "cycles:u" and "cycles/period=1/". */
-static bool is_called(const char *event, const char *wanted) {
-    return string_starts_with(event, wanted) && strchr(":/", event[strlen(wanted)]);
-}
-
-static const struct measure_record *choose(struct measure_list measures, const char *wanted) {
-    vec_each (measure, &measures)
-        if (!wanted || string_equals((*measure)->event, wanted))
-            return *measure;
-    vec_each (measure, &measures)
-        if (is_called((*measure)->event, wanted))
-            return *measure;
-    return NULL;
-}
-
-static void add_names(struct measure_list measures, struct text *names) {
-    vec_each (measure, &measures) {
-        text_add(names, names->size ? ", " : "");
-        text_add_printable(names, (*measure)->event);
-    }
-}
-
 static struct lines gather(const struct exporting *exporting,
                            const struct measure_record *measure) {
     struct lines lines = {0};
@@ -107,9 +85,11 @@ static bool write_lines(struct exporting *exporting, const struct measure_record
 static bool write_folded(struct exporting *exporting, struct error *error) {
     const char *wanted = exporting->options->event;
     struct measure_list measures = measures_ranked(exporting->profile);
-    const struct measure_record *measure = choose(measures, wanted);
-    struct text names = {0};
-    add_names(measures, &names);
+    struct measure_choice choice =
+        wanted ? measures_choose(exporting->profile, wanted)
+               : (struct measure_choice){measures.count ? *measures.items : NULL};
+    const struct measure_record *measure = choice.measure;
+    const char *names = measures_names(exporting->profile);
     if (!measures.count && facts_have_trace(exporting->profile))
         error_format(error, "the input holds trace but no call paths; add --calls to work them out "
                             "from the recording");
@@ -118,14 +98,16 @@ static bool write_folded(struct exporting *exporting, struct error *error) {
                      "the input holds no sampled stacks; record with `perf record -g -- PROGRAM`");
     else if (!measure)
         error_format(error, "the input has no samples of '%.200s'; give --event one of: %.600s",
-                     wanted, text_string(&names));
+                     wanted, names);
     else if (!wanted && measures.count > 1 && !exporting->options->quiet)
         fprintf(stderr,
                 "tracemill: note: wrote the first of these events; --event chooses another: %s\n",
-                text_string(&names));
-    text_free(&names);
+                names);
     vec_free(&measures);
-    return measure && write_lines(exporting, measure);
+    if (!measure)
+        return false;
+    struct measure_record chosen = choice.part ? measure_of_part(measure, choice.part) : *measure;
+    return write_lines(exporting, &chosen);
 }
 
 const struct exporter folded_exporter = {.finish = write_folded};

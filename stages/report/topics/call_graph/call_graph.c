@@ -31,18 +31,31 @@ static void weigh(struct report *report) {
             margins_add(&state->margins, graph);
 }
 
-static bool is_recorded(const struct measure_record *measure) {
-    return measure->kind != MEASURE_TRACE && measure->kind != MEASURE_OFF_CPU;
+static void add_cores(const struct profile *profile, const char *event, cJSON *parent) {
+    struct measure_part_slice parts = profile_match(profile, measure_part, 1, event);
+    cJSON *cores = parts.count ? view_array(parent, "cores") : NULL;
+    slice_each (part, parts) {
+        cJSON *item = view_object(cores, NULL);
+        view_text(item, "name", part->part);
+        view_number(item, "samples", part->samples);
+        view_number(item, "period", part->period);
+    }
 }
 
 /* Events that were set up but have no samples are listed too. */
 static void describe_events(struct report *report) {
     struct profile all = {0};
+    struct table joined = {0};
     profile_each (measure, report->profile, measure)
-        if (is_recorded(measure))
+        if (measure->kind != MEASURE_TRACE && measure->kind != MEASURE_OFF_CPU)
             profile_put(&all, RECORD_MEASURE, measure);
+    profile_each (part, report->profile, measure_part)
+        if (*part->core)
+            table_at(&joined, table_key(part->part), 0);
+        else
+            profile_add(&all, measure, part->part, .samples = part->samples, .period = part->period);
     profile_each (event, report->profile, event)
-        if (event->source == SOURCE_SAMPLED)
+        if (event->source == SOURCE_SAMPLED && !table_find(&joined, table_key(event->name), 0))
             profile_add(&all, measure, event->name);
     profile_merge(&all);
     cJSON *events = profile_all(&all, measure).count ? view_array(report->summary, "events") : NULL;
@@ -51,7 +64,9 @@ static void describe_events(struct report *report) {
         view_text(item, "name", measure->event);
         view_number(item, "samples", measure->samples);
         view_number(item, "period", measure->period);
+        add_cores(report->profile, measure->event, item);
     }
+    table_free(&joined);
     profile_free(&all);
 }
 

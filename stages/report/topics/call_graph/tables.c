@@ -1,6 +1,7 @@
 #include "stages/report/topics/call_graph/tables.h"
 
 #include "pipeline/base/file.h"
+#include "pipeline/base/intern.h"
 #include "stages/report/model/measures.h"
 
 /* Functions beyond the listed ones are only in summary.json, without callers and callees. */
@@ -200,8 +201,8 @@ static enum flame_style style_of(const struct graph *graph,
 }
 
 static const char *period_unit(const struct measure_record *measure) {
-    return measure_is_time(measure)              ? "ns"
-           : measure->kind == MEASURE_TRACE      ? "instructions"
+    return measure_is_time(measure)         ? "ns"
+           : measure->kind == MEASURE_TRACE ? intern_format("%ss", measure_sample_unit(measure))
            : measure->samples == measure->period ? "samples"
                                                  : "events";
 }

@@ -1,11 +1,10 @@
 /* Call frame information: the unwind tables in .eh_frame and .debug_frame. The files are not
- * trusted. Reading them here keeps libdwarf, and its two different interfaces, out of this stage.
+ * trusted. Reading them here keeps libdwarf, and its two different interfaces, out of decode.
  */
-#ifndef TRACEMILL_DECODE_UNWIND_CFI_H
-#define TRACEMILL_DECODE_UNWIND_CFI_H
+#ifndef TRACEMILL_IMAGE_CFI_H
+#define TRACEMILL_IMAGE_CFI_H
 
 #include "pipeline/image/debug_section.h"
-#include "stages/decode/unwind/unwind_row.h"
 
 /* A Common Information Entry: what the FDEs of a table share. */
 struct cfi_cie {
@@ -36,9 +35,6 @@ void cfi_free(struct cfi *cfi);
 
 /* NULL if no entry holds the address. */
 const struct cfi_entry *cfi_entry_at(const struct cfi *cfi, uint64_t address);
-/* False if the entry is damaged. */
-bool cfi_row_at(const struct cfi *cfi, const struct cfi_entry *entry, uint64_t address,
-                struct unwind_row *row);
 
 /* Signed LEB128, in two's complement. */
 static inline uint64_t cursor_signed_varint(struct cursor *cursor) {

@@ -1,6 +1,6 @@
 /* .debug_frame is in DWARF 5, section 6.4.1; .eh_frame, its augmentations and its pointer encodings
  * are in the Linux Standard Base, "Exception Frames". */
-#include "stages/decode/unwind/cfi.h"
+#include "pipeline/image/cfi.h"
 
 #include "pipeline/base/table.h"
 
@@ -94,7 +94,7 @@ static bool read_cie(struct cursor body, struct cfi_cie *cie) {
         read_augmentation(letters + 1, &body, cie);
     cie->program = cursor_take(&body, body.left);
     return !body.overrun && (!*letters || *letters == 'z') &&
-           cie->return_register < REGISTER_COUNT && cie->program.size <= LONGEST_CIE_PROGRAM &&
+           cie->program.size <= LONGEST_CIE_PROGRAM &&
            (cie->pointer_encoding & POINTER_APPLICATION) <= DW_EH_PE_pcrel;
 }
 

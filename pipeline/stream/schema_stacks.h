@@ -25,6 +25,7 @@ enum sampler_flag {
     SAMPLER_HAS_STACKS = 2,         /* for DWARF unwinding */
     SAMPLER_IS_SWITCH = 4,          /* each sample is a thread leaving its CPU */
     SAMPLER_BRANCHES_ARE_CALLS = 8, /* the branch stack holds the open calls */
+    SAMPLER_HAS_EVERY_BRANCH = 16,  /* it leaves out no kind of taken branch */
 };
 
 /* MODE_32_BIT_TASK is added to one of the others. */
@@ -52,8 +53,11 @@ enum frame_kind {
     FRAME_INLINED, /* only in derived records */
 };
 
-enum call_step { CALL_ENTER, CALL_RESUME /* was entered unseen */, CALL_LEAVE,
-CALL_UNTRACED, /* all of an exception whose handler was not traced */
+enum call_step {
+    CALL_ENTER,
+    CALL_RESUME /* was entered unseen */,
+    CALL_LEAVE,
+    CALL_UNTRACED, /* all of an exception whose handler was not traced */
 };
 
 /* clang-format off */
@@ -190,6 +194,15 @@ CALL_UNTRACED, /* all of an exception whose handler was not traced */
     F(T, count, NUMBER, SUM) \
     F(T, mispredicted, NUMBER, SUM)
 
+/* Code that ran with no taken branch between two entries of a branch stack. `last` is the branch
+ * that ended it. */
+#define FIELDS_sampled_range(F, T) \
+    F(T, event, STRING, KEY) \
+    F(T, image, STRING, KEY) \
+    F(T, address, HEX, KEY) \
+    F(T, last, HEX, KEY) \
+    F(T, count, NUMBER, SUM)
+
 /* `samples` and `period` take in the callees, as perf's "children" does. */
 #define CALL_FIGURES(F, T) \
     F(T, self_samples, NUMBER, SUM) \
@@ -249,7 +262,8 @@ CALL_UNTRACED, /* all of an exception whose handler was not traced */
     R(sample_spot, SAMPLE_SPOT, 71, DERIVED) \
     R(thread_sample, THREAD_SAMPLE, 72, FACT) \
     R(measure_part, MEASURE_PART, 73, FACT) \
-    R(sample_moment, SAMPLE_MOMENT, 74, FACT)
+    R(sample_moment, SAMPLE_MOMENT, 74, FACT) \
+    R(sampled_range, SAMPLED_RANGE, 75, FACT)
 
 /* clang-format on */
 

@@ -8,7 +8,7 @@
 
 #include <elf.h>
 
-enum { MOST_FRAMES = 4096, BRANCH_ENTRY_SIZE = 24 };
+enum { MOST_FRAMES = 4096 };
 
 /* mov x8, #139 (rt_sigreturn); svc #0 */
 #define SIGNAL_RETURN 0xd4000001d2801168ULL

@@ -6,7 +6,7 @@
 #include "stages/decode/samples/paths.h"
 #include "stages/decode/unwind/layouts.h"
 
-enum { SIGHTING_BITS = 15 };
+enum { SIGHTING_BITS = 15, BRANCH_ENTRY_SIZE = 24 };
 
 /* What a run-time address is. */
 struct sighting {

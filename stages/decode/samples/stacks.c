@@ -2,20 +2,20 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
-#include "stages/decode/samples/chains.h"
+#include "stages/decode/samples/branches.h"
 #include "stages/decode/samples/fields.h"
 #include "stages/decode/samples/off_cpu.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
 
-enum { REMEMBERED_BITS = 16, BRANCH_ENTRY_SIZE = 24, BRANCH_MISPREDICTED = 1 };
+enum { REMEMBERED_BITS = 16 };
 
 struct source {
     struct sampler_record sampler;
     struct measure_record measure;
     struct fields fields;
-    struct table branches, mispredicted; /* counts, by a branch's two steps */
+    struct branches branches;
     uint64_t lacking_callers;
 };
 
@@ -54,8 +54,7 @@ void stack_decoder_free(struct stack_decoder *decoder) {
     for (struct table_entry *entry = NULL; (entry = table_next(&decoder->sources, entry));) {
         struct source *source = entry->pointer;
         fields_free(&source->fields);
-        table_free(&source->branches);
-        table_free(&source->mispredicted);
+        branches_free(&source->branches);
     }
     table_free_pointers(&decoder->sources);
     paths_free(&decoder->paths);
@@ -149,23 +148,6 @@ static struct remembered recall(struct stack_decoder *decoder, const struct sour
     return *slot;
 }
 
-/* Offsets in struct perf_branch_entry, which starts with `from`. */
-enum { BRANCH_TO = 8, BRANCH_FLAGS = 16 };
-
-static void count_branches(struct stack_decoder *decoder, struct source *source,
-                           struct bytes branches) {
-    for (size_t at = 0; at + BRANCH_ENTRY_SIZE <= branches.size; at += BRANCH_ENTRY_SIZE) {
-        uint64_t from = load_u64(branches.data + at), to = load_u64(branches.data + at + BRANCH_TO);
-        if (!from || !to)
-            continue; /* an unused entry, or the edge of a gap in trace */
-        from = chains_exact_step(&decoder->chains, from);
-        to = chains_exact_step(&decoder->chains, to);
-        table_at(&source->branches, from, to)->number++;
-        if (load_u64(branches.data + at + BRANCH_FLAGS) & BRANCH_MISPREDICTED)
-            table_at(&source->mispredicted, from, to)->number++;
-    }
-}
-
 static bool is_moment(const struct source *source, const struct sample_record *sample) {
     return sample->time && sample->time != UINT64_MAX && source->sampler.kind != MEASURE_OFF_CPU;
 }
@@ -182,7 +164,7 @@ static struct remembered count_sample(struct stack_decoder *decoder, struct sour
     source->lacking_callers += path.lacks_caller;
     fields_count(&source->fields, sample->raw);
     if (!(source->sampler.flags & SAMPLER_BRANCHES_ARE_CALLS))
-        count_branches(decoder, source, sample->branches);
+        branches_count(&source->branches, &decoder->chains, &source->sampler, sample->branches);
     return path;
 }
 
@@ -248,21 +230,6 @@ void stacks_take(struct stack_decoder *decoder, const struct record *record) {
     }
 }
 
-static void publish_branches(struct stack_decoder *decoder, const struct source *source,
-                             struct profile *out) {
-    struct modules *modules = &decoder->context->modules;
-    for (const struct table_entry *entry = NULL; (entry = table_next(&source->branches, entry));) {
-        struct frame_record from = paths_describe(&decoder->paths, (uint32_t)entry->first, modules,
-                                                  out),
-                            to = paths_describe(&decoder->paths, (uint32_t)entry->second, modules,
-                                                out);
-        const struct table_entry *misses =
-            table_find(&source->mispredicted, entry->first, entry->second);
-        profile_add(out, sampled_branch, source->sampler.name, from.name, from.address, to.name,
-                    to.address, entry->number, misses ? misses->number : 0);
-    }
-}
-
 static void report_lacking_callers(const struct source *source, struct profile *out) {
     bool is_wait = source->sampler.kind == MEASURE_OFF_CPU;
     problem_add(out, CAUSE_NO_LINK_REGISTER, .count = source->lacking_callers,
@@ -285,7 +252,7 @@ void stacks_finish(struct stack_decoder *decoder, struct profile *out) {
                         source->sampler.core, measure->samples, measure->period);
         profile_count(out, "samples", measure->samples);
         fields_publish(&source->fields, measure->event, out);
-        publish_branches(decoder, source, out);
+        branches_publish(&source->branches, &decoder->chains, measure->event, out);
         /* simpleperf unwinds as it records, and leaves chains that are whole. */
         if (source->lacking_callers && !decoder->chains.is_from_simpleperf)
             report_lacking_callers(source, out);

@@ -69,6 +69,8 @@ void perf_events_add(struct perf_events *events, struct bytes attr, struct bytes
                  .stack_size = (uint32_t)word_at(attr, ATTR_SAMPLE_STACK_USER),
                  .longest_chain = (uint16_t)word_at(attr, ATTR_SAMPLE_MAX_STACK),
                  .is_inherited = word_at(attr, ATTR_FLAGS) & FLAG_INHERIT,
+                 .has_own_clock = word_at(attr, ATTR_FLAGS) & FLAG_USE_CLOCKID,
+                 .clock_id = (uint32_t)word_at(attr, ATTR_CLOCKID),
                  .is_monotonic = word_at(attr, ATTR_FLAGS) & FLAG_USE_CLOCKID &&
                                  (uint32_t)word_at(attr, ATTR_CLOCKID) == CLOCKID_MONOTONIC,
                  .has_aux_action = (uint32_t)word_at(attr, ATTR_AUX_ACTION),

@@ -15,7 +15,9 @@ struct perf_event {
     uint32_t stack_size;
     uint16_t longest_chain; /* 0 for the kernel's own limit */
     bool is_frequency, has_sample_id, is_inherited;
-    bool is_monotonic;   /* its times are those of CLOCK_MONOTONIC */
+    bool has_own_clock; /* its times are those of `clock_id`, and not of perf's clock */
+    uint32_t clock_id;
+    bool is_monotonic;   /* that is CLOCK_MONOTONIC */
     bool has_aux_action; /* it starts paused, or pauses or resumes the trace */
 };
 

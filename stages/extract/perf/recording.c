@@ -137,6 +137,7 @@ static void write_description(struct recording *recording, struct writer *out) {
     description.name = input->name;
     description.size = input->content.size;
     description.mode = mode_of(&recording->aux);
+    run_namer_apply(input->namer, &description);
     writer_put(out, RECORD_RECORDING, &description);
     uint64_t index = 0;
     vec_each (event, &recording->file.events.all)

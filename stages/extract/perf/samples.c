@@ -10,6 +10,9 @@
 
 enum { PERF_CALLCHAIN_DEFERRED = 22, DEFAULT_LONGEST_CHAIN = 127, BRANCH_CALL_STACK = 1 << 11 };
 enum { OFF_CPU_LONGEST_CHAIN = 32 };
+/* The bits of branch_sample_type that choose kinds of branch. perf sets none for those from trace.
+ */
+enum { BRANCH_ANY = 1 << 3, BRANCH_KINDS = 0x3ff8 };
 
 struct sampling {
     struct perf_file *file;
@@ -31,10 +34,14 @@ static uint64_t flags_of(const struct perf_event *event, const char *name) {
         event->sample_type & SAMPLE_BRANCH_STACK && event->branch_sample_type & BRANCH_CALL_STACK;
     bool is_switch =
         perf_event_counts_switches(event) || string_starts_with(name, "sched:sched_switch");
+    bool has_every_branch =
+        event->sample_type & SAMPLE_BRANCH_STACK &&
+        (event->branch_sample_type & BRANCH_ANY || !(event->branch_sample_type & BRANCH_KINDS));
     bool has_chains = event->sample_type & SAMPLE_CALLCHAIN || perf_event_is_off_cpu(event);
     return (has_chains ? SAMPLER_HAS_CHAINS : 0) |
            (event->sample_type & SAMPLE_STACK_USER ? SAMPLER_HAS_STACKS : 0) |
-           (is_switch ? SAMPLER_IS_SWITCH : 0) | (has_calls ? SAMPLER_BRANCHES_ARE_CALLS : 0);
+           (is_switch ? SAMPLER_IS_SWITCH : 0) | (has_calls ? SAMPLER_BRANCHES_ARE_CALLS : 0) |
+           (has_every_branch ? SAMPLER_HAS_EVERY_BRANCH : 0);
 }
 
 static enum measure_kind kind_of(const struct perf_event *event) {

@@ -1,5 +1,7 @@
 """--history: its files, and the nights on which a level changed."""
+import fcntl
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -8,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from nightly_inputs import LOSS, binomial, gates_option, judge, night, real_changes
 from report_inputs import report_stage
-from support import BIN, ROOT, folder_bytes
+from support import BIN, ROOT, folder_bytes, run
 
 STEP = 19
 
@@ -72,10 +74,54 @@ def test_the_same_recordings_replace_their_night(tmp_path):
     assert add(tmp_path, nights[2], "--label", "'`touch x` ~~0 <b>")["history"]["nights"] == 3
     assert folder_bytes(tmp_path) == before
     assert "&#39;`touch" in (tmp_path / "out/plots/trend-lines.svg").read_text()
-    history = add(tmp_path, nights[0], "--label", "renamed")["history"]
-    assert (history["nights"], history["night"]) == (3, 1)
-    first = tmp_path / "history" / entries(tmp_path / "history")[0]
-    assert json.loads(first.read_text())["label"] == "renamed"
+    summary = add(tmp_path, nights[0])
+    assert (summary["history"]["nights"], summary["history"]["night"]) == (3, 1)
+    assert "night 1 already, with the same figures" in summary["stderr"]
+
+
+@pytest.mark.parametrize("worse, words", [
+    (dict(runs={"f": 400, "g": 1}, samples={"f": 90}, extra=[LOSS]), "has gaps"),
+    (dict(runs={"f": 901}, samples={"f": 90}), "fewer functions"),
+    (dict(runs={"f": 900, "g": 1}), "lacks some"),
+    (dict(runs={"f": 900, "g": 1}, samples={"f": 30}), "fewer samples")])
+def test_only_a_report_that_knows_as_much_replaces_its_night(tmp_path, worse, words):
+    add(tmp_path, night("a", **worse))
+    poor = folder_bytes(tmp_path / "history")
+    assert "figures differ, and replace it" in add(tmp_path, night("a", {"f": 900, "g": 1}, samples={"f": 90}))["stderr"]
+    whole = folder_bytes(tmp_path / "history")
+    (warning,) = add(tmp_path, night("a", **worse))["history"]["warnings"]
+    assert words in warning and entries(tmp_path / "history")[0] in warning
+    assert folder_bytes(tmp_path / "history") == whole != poor and whole.keys() == poor.keys()
+
+
+def test_equal_trace_under_another_label_is_another_night(tmp_path):
+    for label, number in [("monday", 1), ("tuesday", 2), ("monday", 1), ("wednesday", 3)]:
+        summary = add(tmp_path, night("a", {"f": 900}), "--label", label, "--baseline", tmp_path / "out")
+        assert summary["history"]["night"] == number
+    assert summary["comparison"]["label"] == "tuesday"
+    assert [json.loads((tmp_path / "history" / name).read_text())["label"]
+            for name in entries(tmp_path / "history")] == ["monday", "tuesday", "wednesday"]
+
+
+def test_a_user_who_may_not_write_the_lock_still_waits_for_it(tmp_path):
+    add(tmp_path, night("a", {"f": 900}))
+    lock = tmp_path / "history/.lock"
+    assert lock.stat().st_mode & 0o777 == 0o666
+    (tmp_path / "b.tmr").write_bytes(night("b", {"f": 900}))
+    # Root may write any file, unless it gives that right up.
+    as_user = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+    command = [*as_user, BIN / "tracemill-report", tmp_path / "b.tmr", "-o", tmp_path / "out",
+               "--history", tmp_path / "history", "--quiet"]
+    lock.chmod(0o444)
+    with lock.open() as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        with subprocess.Popen(command) as job:
+            with pytest.raises(subprocess.TimeoutExpired):
+                job.wait(1)
+            fcntl.flock(held, fcntl.LOCK_UN)
+    assert job.returncode == 0 and len(entries(tmp_path / "history")) == 2
+    lock.chmod(0)
+    assert "cannot lock the history" in run(command, expect=1).stderr
 
 
 def test_parallel_jobs_each_get_a_night(tmp_path):

@@ -63,12 +63,24 @@ static bool make_folder(const char *path) {
            (mkdir(path, 0777) == 0 || errno == EEXIST);
 }
 
-/* Where locks do not work, two nights may get one number; their names still differ. */
-static void take_lock(struct history *history, const char *path) {
-    history->lock = open(intern_format("%s/.lock", path), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+/* NFS locks only a file that is open for writing, so every user may write this one. An older lock
+ * of another user's can only be read. Where locks do not work at all, two nights may get one
+ * number; their names still differ. */
+static bool take_lock(struct history *history, const char *folder, struct error *error) {
+    const char *path = intern_format("%s/.lock", folder);
+    history->lock = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+    if (history->lock >= 0)
+        (void)fchmod(history->lock, DEFFILEMODE);
+    else if (errno == EEXIST && (history->lock = open(path, O_RDWR | O_CLOEXEC)) < 0)
+        history->lock = open(path, O_RDONLY | O_CLOEXEC);
     history->is_locked = history->lock >= 0;
     while (history->is_locked && flock(history->lock, LOCK_EX) != 0 && errno == EINTR)
         continue;
+    return history->is_locked ||
+           fail(
+               error,
+               "%s: cannot lock the history: %s; let this user write the folder and read that file",
+               path, strerror(errno));
 }
 
 const char *history_id(const struct profile *profile, const struct figures *figures) {
@@ -100,28 +112,86 @@ static bool read_night(struct history *history, const char *path, const struct l
     return !fault;
 }
 
+/* Equal recordings under two labels are two nights: a trace need not change with the commit. */
+static bool is_same_night(const struct night *night, const char *id, const char *label) {
+    return night->id == id && (!label || !*night->label || night->label == night_kept_label(label));
+}
+
 /* Returns the name of this run's file, if it has a sound one already. */
 static const char *read_nights(struct history *history, const char *path,
-                               const struct listing *listing, const char *id) {
+                               const struct listing *listing, const char *id, const char *label) {
     const char *own_name = NULL;
     struct table seen = {0};
     for (size_t i = 0; i < listing->count; i++) {
         const struct listed *listed = &listing->items[i];
-        struct night night;
-        if (listed->id && listed->id != id && i + MOST_NIGHTS < listing->count) {
+        bool is_old = listed->id && i + MOST_NIGHTS < listing->count;
+        struct night night = {0};
+        if (is_old && listed->id != id) {
             history->older++;
-        } else if (!table_find(&seen, table_key(listed->id), 0) &&
-                   read_night(history, path, listed, &night)) {
-            table_at(&seen, table_key(listed->id), 0);
-            if (listed->id == id) {
-                history->tonight = history->nights.count;
-                own_name = listed->name;
-            }
-            vec_push(&history->nights, night);
+            continue;
         }
+        if (!read_night(history, path, listed, &night))
+            continue;
+        bool is_own = is_same_night(&night, id, label),
+             is_copy = table_at(&seen, table_key(night.id), table_key(night.label))->number++;
+        if (is_copy || (is_old && !is_own)) {
+            history->older += !is_copy;
+            figures_free(&night.figures);
+            continue;
+        }
+        if (is_own) {
+            history->tonight = history->nights.count;
+            own_name = listed->name;
+        }
+        vec_push(&history->nights, night);
     }
     table_free(&seen);
     return own_name;
+}
+
+static size_t count_functions(const struct figures *figures) {
+    size_t count = 0;
+    vec_each (target, &figures->targets)
+        count += (*target)->level == LEVEL_FUNCTION && (*target)->readings.count;
+    return count;
+}
+
+/* NULL unless the report knows less of the recordings than the stored night does. */
+static const char *shortfall_of(const struct figures *figures, const struct figures *stored) {
+    if (figures->has_gaps && !stored->has_gaps)
+        return "has gaps in its trace";
+    if (count_functions(figures) < count_functions(stored))
+        return "names fewer functions";
+    const struct target *total = figures_find(stored, LEVEL_TOTAL, "", "", "");
+    for (size_t i = 0; total && i < total->readings.count; i++) {
+        const struct reading *old = &total->readings.items[i],
+                             *new = target_reading(figures->targets.items[0], old->metric,
+                                                   old->source);
+        if (!new)
+            return "lacks some of its figures";
+        if (metric_is_sampled(old->metric) && new->amount.whole < old->amount.whole)
+            return "has fewer samples";
+    }
+    return NULL;
+}
+
+/* Returns whether the stored night is to be replaced, and says what becomes of it. */
+static bool may_replace(struct history *history, const char *name, const struct figures *figures) {
+    const struct night *night = &history->nights.items[history->tonight];
+    const char *known =
+                   intern_format("These recordings are night %" PRIu64 " already", night->sequence),
+               *shortfall = shortfall_of(figures, &night->figures);
+    if (shortfall)
+        vec_push(&history->warnings,
+                 intern_format(
+                     "%s, and this report %s, so that night was kept. To replace it, delete %s.",
+                     known, shortfall, name));
+    else if (night->checksum != night_checksum(figures))
+        vec_push(&history->warnings,
+                 intern_format("%s. This report's figures differ, and replace it.", known));
+    else
+        history->note = intern_format("%s, with the same figures.", known);
+    return !shortfall;
 }
 
 static bool draft(struct history *history, const char *path, const struct figures *figures,
@@ -143,13 +213,13 @@ static bool draft(struct history *history, const char *path, const struct figure
 bool history_open(struct history *history, const char *path, const struct profile *profile,
                   const struct figures *figures, const char *label, struct error *error) {
     struct listing listing = {0};
-    bool ok = make_folder(path);
-    if (ok)
-        take_lock(history, path);
-    ok = (ok && list_folder(path, &listing)) ||
-         fail(error, "%s: cannot keep a history there: %s; name a folder that can be written", path,
-              strerror(errno));
-    const char *id = history_id(profile, figures), *name = read_nights(history, path, &listing, id);
+    bool is_there = make_folder(path), ok = is_there && take_lock(history, path, error);
+    if (!is_there || !list_folder(path, &listing))
+        ok = fail(error, "%s: cannot keep a history there: %s; name a folder that can be written",
+                  path, strerror(errno));
+    const char *id = history_id(profile, figures),
+               *name = read_nights(history, path, &listing, id, label);
+    bool is_wanted = !name || may_replace(history, name, figures);
     if (!name) {
         uint64_t sequence = listing.count ? vec_last(&listing)->sequence + 1 : 1;
         history->tonight = history->nights.count;
@@ -162,7 +232,7 @@ bool history_open(struct history *history, const char *path, const struct profil
     vec_each (night, &history->nights)
         if (night != tonight)
             night->matches = figures_match(figures, &night->figures);
-    return ok && draft(history, intern_format("%s/%s", path, name), figures, error);
+    return ok && (!is_wanted || draft(history, intern_format("%s/%s", path, name), figures, error));
 }
 
 bool history_commit(struct history *history, struct error *error) {
@@ -189,6 +259,14 @@ const char *night_short_label(const struct night *night) {
     return digits >= LEAST_HASH_DIGITS && !night->label[digits]
                ? intern_format("%.8s", night->label)
                : night->label;
+}
+
+const char *history_label_of(const struct history *history, const char *id) {
+    const char *label = NULL;
+    for (size_t i = 0; i < history->nights.count; i++)
+        if (history->nights.items[i].id == id && (i != history->tonight || !label))
+            label = night_short_label(&history->nights.items[i]);
+    return label;
 }
 
 bool history_amount(const struct history *history, size_t night, const struct target *target,

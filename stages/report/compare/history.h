@@ -9,8 +9,8 @@
 
 struct night {
     uint64_t sequence;
-    const char *id, *label;
-    struct figures figures;        /* empty for this run, whose figures are at hand */
+    const char *id, *label, *checksum;
+    struct figures figures;        /* as stored; those of this run are at hand */
     const struct target **matches; /* for each of this run's targets */
 };
 
@@ -20,6 +20,7 @@ struct history {
     size_t tonight;           /* this run's place in `nights` */
     size_t older;             /* how many were too old to be read */
     struct words warnings;
+    const char *note; /* for the terminal alone; may be NULL */
     bool is_locked, is_drafted;
     int lock;
     struct output_file draft;
@@ -36,7 +37,12 @@ void history_close(struct history *history);
 /* The label, with a commit's hash cut short. */
 const char *night_short_label(const struct night *night);
 
-/* A night is its recordings. A profile that names none is known by its figures. Interned. */
+/* The short label of the latest night of those recordings, and by choice not this run's; or NULL.
+ */
+const char *history_label_of(const struct history *history, const char *id);
+
+/* A night is its recordings and its label. This is the former; a profile that names none is known
+ * by its figures. Interned. */
 const char *history_id(const struct profile *profile, const struct figures *figures);
 
 /* One night's value of one of this run's readings; false if that night has none. */
@@ -48,6 +54,9 @@ bool history_is_comparable(const struct history *history, size_t night,
 
 /* night_file.c */
 void night_print(const struct night *night, const struct figures *figures, struct text *out);
+/* These are interned, and as a night's file would have them. */
+const char *night_checksum(const struct figures *figures);
+const char *night_kept_label(const char *label);
 /* Returns NULL, or what is wrong with the file. */
 const char *night_parse(struct night *night, struct bytes content);
 

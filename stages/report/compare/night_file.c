@@ -55,11 +55,8 @@ static void print_target(const struct target *target, cJSON *item) {
     }
 }
 
-void night_print(const struct night *night, const struct figures *figures, struct text *out) {
-    cJSON *file = view_object(NULL, NULL);
-    view_number(file, "tracemill_history", NIGHT_FORMAT);
-    view_text(file, "label", night->label);
-    cJSON *run = view_object(file, "run");
+/* Returns its checksum. */
+static const char *print_run(const struct figures *figures, cJSON *run) {
     view_flag(run, "has_gaps", figures->has_gaps);
     if (figures->rules)
         view_number(run, "rules", figures->rules);
@@ -76,7 +73,29 @@ void night_print(const struct night *night, const struct figures *figures, struc
         if ((*target)->readings.count &&
             counts[(*target)->level]++ < most_targets[(*target)->level])
             print_target(*target, view_object(targets, NULL));
-    view_verbatim(file, "checksum", checksum_text(run));
+    return checksum_text(run);
+}
+
+const char *night_checksum(const struct figures *figures) {
+    cJSON *run = view_object(NULL, NULL);
+    const char *checksum = print_run(figures, run);
+    view_release(run);
+    return checksum;
+}
+
+const char *night_kept_label(const char *label) {
+    struct text printable = {0};
+    text_add_printable(&printable, label);
+    label = intern_format("%.*s", LONGEST_LABEL, text_string(&printable));
+    text_free(&printable);
+    return label;
+}
+
+void night_print(const struct night *night, const struct figures *figures, struct text *out) {
+    cJSON *file = view_object(NULL, NULL);
+    view_number(file, "tracemill_history", NIGHT_FORMAT);
+    view_text(file, "label", night->label);
+    view_verbatim(file, "checksum", print_run(figures, view_object(file, "run")));
     char *json = cJSON_PrintUnformatted(file);
     text_format(out, "%s\n", json ? json : "");
     cJSON_free(json);
@@ -124,9 +143,10 @@ static const char *parse_file(struct night *night, const cJSON *file) {
         return "a newer Tracemill wrote it";
     if (!cJSON_IsNumber(format) || !run)
         return "it is cut short or damaged";
-    if (checksum_text(run) != text_of(file, "checksum"))
+    night->checksum = text_of(file, "checksum");
+    if (checksum_text(run) != night->checksum)
         return "its figures do not match its checksum";
-    night->label = intern_format("%.*s", LONGEST_LABEL, text_of(file, "label"));
+    night->label = night_kept_label(text_of(file, "label"));
     night->figures.has_gaps = cJSON_IsTrue(view_member(run, "has_gaps"));
     night->figures.rules = (uint64_t)fmin(count_of(view_member(run, "rules")), UINT32_MAX);
     cJSON_ArrayForEach (item, view_member(run, "setups")) {

@@ -81,6 +81,8 @@ static void print_warnings(const struct nightly *nightly) {
              " was used. Delete that file to accept the change.");
     vec_each (warning, &nightly->history.warnings)
         tell("warning: --history", options->history, *warning);
+    if (nightly->history.note)
+        tell("note: --history", options->history, nightly->history.note);
     vec_each (outcome, &nightly->outcomes)
         if (outcome->result != GATE_PASS)
             tell(outcome->result == GATE_FAIL ? "gate failed:" : "gate inconclusive:",

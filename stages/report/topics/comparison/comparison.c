@@ -181,9 +181,7 @@ static bool describe(struct report *report) {
         view_text(warnings, NULL, *warning);
     if (baseline->state != BASELINE_READ)
         return true;
-    vec_each (night, &report->nightly->history.nights)
-        if (night->id == baseline->id)
-            view_text(comparison, "label", night_short_label(night));
+    view_text(comparison, "label", history_label_of(&report->nightly->history, baseline->id));
     describe_changes(report, comparison, view);
     baseline_describe_coverage(report, comparison, view, report->state);
     describe_flames(report, view_array(view, "flames"));

@@ -1,6 +1,7 @@
 /* The differential flame graph. Paths are matched by the names along them. */
 #include "pipeline/base/intern.h"
 #include "stages/report/html/flame.h"
+#include "stages/report/model/measures.h"
 #include "stages/report/topics/comparison/parts.h"
 
 struct path_ids {
@@ -28,7 +29,7 @@ cJSON *baseline_describe_flame(const struct profile *before, const struct profil
                                const char *key) {
     struct table ids = {0}, old_samples = {0};
     struct path_ids stack = {0};
-    struct flame flame = {.unit = measure->kind == MEASURE_TRACE ? "instructions" : "samples",
+    struct flame flame = {.unit = intern_format("%ss", measure_sample_unit(measure)),
                           .most_nodes = 1200};
     struct call_node_slice nodes = profile_match(before, call_node, 1, measure->event);
     slice_each (node, nodes) {

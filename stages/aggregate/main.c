@@ -4,6 +4,7 @@
 #include "stages/aggregate/coverage/coverage.h"
 #include "stages/aggregate/coverage/footprints.h"
 #include "stages/aggregate/coverage/texts.h"
+#include "stages/aggregate/runs/recordings.h"
 #include "stages/aggregate/spe/misses.h"
 #include "stages/aggregate/trust/shards.h"
 #include "stages/aggregate/trust/withdrawal.h"
@@ -12,11 +13,13 @@ struct intake {
     struct profile *profile;
     struct footprints footprints;
     struct texts texts;
+    struct recordings recordings;
 };
 
 static void end_part(struct intake *intake) {
     footprints_end_part(&intake->footprints, intake->profile);
     texts_end_part(&intake->texts, intake->profile);
+    recordings_end_part(&intake->recordings, intake->profile);
 }
 
 static bool take_record(void *context, const struct record *record, struct error *error) {
@@ -28,6 +31,7 @@ static bool take_record(void *context, const struct record *record, struct error
     }
     footprints_take(&intake->footprints, record);
     if (!texts_take(&intake->texts, record, intake->profile) &&
+        !recordings_take(&intake->recordings, record) &&
         record_layout(record->type)->class == CLASS_FACT)
         profile_put_interned(intake->profile, record->type, &record->as);
     return true;
@@ -35,13 +39,15 @@ static bool take_record(void *context, const struct record *record, struct error
 
 static bool aggregate(const struct options *options, struct writer *out, struct error *error) {
     struct profile profile = {0};
-    struct intake intake = {&profile};
+    struct intake intake = {&profile, .recordings.are_repeats = options->repeats};
     bool ok = stage_read(
         options, (struct stream_reading){take_record, &intake, .is_for_merge = true}, error);
     end_part(&intake);
+    recordings_finish(&intake.recordings, &profile);
     ok = ok && shards_settle(&profile, error);
     if (ok) {
         withdrawal_settle(&profile);
+        recordings_settle(&profile);
         footprints_join(&profile);
         texts_settle(&profile);
         derive_coverage(&profile, options);

@@ -18,18 +18,24 @@ static const char *string_at(struct bytes table, uint64_t offset) {
     return (const char *)rest.data;
 }
 
-static void find_build_id(struct image *image, struct bytes notes, uint64_t alignment) {
+const char *image_build_id_in(struct bytes notes, uint64_t alignment) {
     uint64_t mask = alignment == 8 ? 7 : 3;
-    for (uint64_t at = 0; at + 12 <= notes.size && !*image->build_id;) {
+    for (uint64_t at = 0; at + 12 <= notes.size ;) {
         uint64_t name_size = load_u32(notes.data + at), size = load_u32(notes.data + at + 4);
         uint64_t start = (at + 12 + name_size + mask) & ~mask;
         struct bytes id = bytes_slice(notes, start, size);
         if (load_u32(notes.data + at + 8) == NT_GNU_BUILD_ID && name_size == 4 &&
             bytes_start_with(bytes_slice(notes, at + 12, 4), "GNU", 4) && id.size == size &&
             size <= MAX_BUILD_ID_SIZE)
-            image->build_id = intern_hex(id);
+            return intern_hex(id);
         at = (start + size + mask) & ~mask;
     }
+    return intern("");
+}
+
+static void find_build_id(struct image *image, struct bytes notes, uint64_t alignment) {
+    if (!*image->build_id)
+        image->build_id = image_build_id_in(notes, alignment);
 }
 
 static void read_sections(struct image *image, Elf *elf) {
@@ -97,6 +103,7 @@ struct image *image_borrow(struct bytes content, const char *location) {
                            header.e_entry};
         read_sections(image, elf);
         read_segments(image, elf);
+        image->is_cut = header.e_shoff && span_end(header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize) > content.size;
         image->borrows_content = true;
     }
     elf_end(elf);
@@ -177,7 +184,7 @@ const char *image_identity(const struct image *image) {
         return image->build_id;
     XXH128_hash_t hash = XXH3_128bits_withSeed(image->content.data, image->content.size,
                                                image->is_raw ? image->entry : 0);
-    return intern_format("content-%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+    return intern_format(CONTENT_IDENTITY "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
 }
 
 /* Never that of the file itself, because an absent image has run-time addresses. */

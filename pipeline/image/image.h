@@ -44,6 +44,8 @@ struct image {
     VEC(struct segment) segments; /* PT_LOAD */
     VEC(struct section) sections; /* by their index */
 
+    bool is_cut; /* the file ends before its table of sections does */
+
     /* For images that are made in memory. */
     bool is_raw, borrows_content, is_from_kcore;
     const struct image *original; /* the file whose code was replaced by kcore's */
@@ -73,9 +75,12 @@ struct bytes image_bytes_at(const struct image *image, uint64_t address);
 bool image_has_code(const struct image *image);
 bool image_has_dwarf(const struct image *image);
 
+/* The build ID among ELF notes; empty if there is none. */
+const char *image_build_id_in(struct bytes notes, uint64_t alignment);
 /* What records call an image, so that one file under two paths or in two recordings is one image:
  * its build ID, or else a hash of its content. */
 const char *image_identity(const struct image *image);
+#define CONTENT_IDENTITY "content-" /* starts such a hash */
 /* The identity of an image that is not at hand. */
 const char *image_identity_of_absent(const char *path, const char *build_id);
 

@@ -18,7 +18,7 @@ static struct subject *subject_of(struct subjects *subjects, const char *identit
 
 static void start_part(struct subjects *subjects, const char *origin) {
     subjects->current =
-        memory_copy(&(struct input_part){origin, subjects->parts.count}, sizeof(struct input_part));
+        memory_copy(&(struct input_part){origin, NULL, subjects->parts.count}, sizeof(struct input_part));
     vec_push(&subjects->parts, subjects->current);
 }
 
@@ -72,6 +72,8 @@ void subjects_take(struct subjects *subjects, const struct record *record) {
         subjects->current->has_trace |=
             record->type == RECORD_RANGE ||
             (record->type == RECORD_EVENT && record->as.event.source == SOURCE_ETM);
+        if (record->type == RECORD_RECORDING)
+            subjects->current->recording = record->as.recording.id;
         if (record->type == RECORD_ADDRESS_FILTER) {
             filters_parse(&subjects->current->filters, record->as.address_filter.text);
             vec_push(&subjects->current->filter_texts, record->as.address_filter.text);
@@ -154,10 +156,48 @@ struct finder *subjects_finder(const struct subjects *subjects, struct input_par
     if (part->finder)
         return part->finder;
     part->finder = finder_new(subjects->options, part->origin);
+ finder_set_recording(part->finder, part->recording);
     vec_each (image, &part->images)
         if (string_equals(image->path, KERNEL_PATH) && !image->is_from_kcore)
             finder_refuse_kcore(part->finder, "the trace was decoded without it");
     return part->finder;
+}
+
+/* Decode may have known more of the file than the recording does, so its identity counts too. */
+static const struct image *find_code(struct finder *finder, const struct image_record *record,
+                                     struct writer *out) {
+    struct finding finding = finder_find(finder, record->path, record->build_id);
+    if (finding.identity != record->image && !*record->build_id)
+        finding = finder_find(finder, record->path, record->image);
+    if (finding.identity == record->image)
+        return finding.image;
+    if (finding.obstacle)
+        problem_emit(out, CAUSE_UNUSABLE_FILE, finding.obstacle,
+                     "Keep the file in place and readable until the report is written.",
+                     .image_path = record->path);
+    return NULL;
+}
+
+struct subject_files subjects_find_files(const struct subjects *subjects,
+                                       const struct subject *subject, struct writer *out) {
+    struct subject_files files = {subject->owned};
+    for (size_t i = 0; i < subject->parts.count && !files.debug; i++) {
+        struct input_part *part = subject->parts.items[i];
+        struct finder *finder = subjects_finder(subjects, part);
+        const struct image *known = files.code;
+        vec_each (record, &part->images)
+            if (!files.code && record->image == subject->identity)
+                files.code = find_code(finder, record, out);
+        if (files.code)
+            files.debug = image_has_dwarf(files.code)
+                              ? files.code
+                              : finder_find_debug(finder, subject->record.path, files.code);
+        for (struct complaint complaint; finder_take_complaint(finder, &complaint);)
+            problem_write(out, complaint.cause, complaint.details);
+        if (!files.debug && files.code == known)
+            subjects_release_finder(part);
+    }
+    return files;
 }
 
 void subjects_release_finder(struct input_part *part) {

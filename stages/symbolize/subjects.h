@@ -11,7 +11,7 @@
 
 /* A part of the input that has not been symbolized yet. */
 struct input_part {
-    const char *origin;
+    const char *origin, *recording; /* its path and ID */
     size_t number;         /* from 0 */
     struct finder *finder; /* made on first need */
     bool has_trace;
@@ -46,6 +46,15 @@ void subjects_take(struct subjects *subjects, const struct record *record);
 /* Call once, after the last record. Adds the files of --cover. */
 bool subjects_finish(struct subjects *subjects, struct error *error);
 void subjects_free(struct subjects *subjects);
+
+/* Code comes from what ran; names and lines from whichever file has them. Each may be NULL. */
+struct subject_files {
+    const struct image *code, *debug;
+};
+
+/* Reports the files that were there and could not be used. */
+struct subject_files subjects_find_files(const struct subjects *subjects,
+                                       const struct subject *subject, struct writer *out);
 struct finder *subjects_finder(const struct subjects *subjects, struct input_part *part);
 /* Closes the part's files, unless it is one of the first few. A finder for each of thousands of
  * recordings would hold as many maps of one library. */

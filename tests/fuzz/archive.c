@@ -35,6 +35,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     image_archive_close(archive);
     /* The next input has the same path, and an archive is kept until another is opened. */
     image_archive_close(image_archive_open(intern("/dev/null")));
-    image_close(image_open_compressed(path));
+    image_close(image_unpack((struct bytes){data, size}, path));
     return 0;
 }

@@ -1,4 +1,4 @@
-/* The output of `perf archive`: a tar file of a build-ID cache. It is read once, only as far as
+/* The output of `perf archive` or `tracemill pack`: a tar file of a build-ID cache. It is read once, only as far as
  * look-ups need, and into memory. All who open one path share it, from any thread. */
 #ifndef TRACEMILL_IMAGE_FIND_ARCHIVE_H
 #define TRACEMILL_IMAGE_FIND_ARCHIVE_H
@@ -19,11 +19,22 @@ const struct image *image_archive_find(struct image_archive *archive, const char
                                        size_t index);
 /* The kallsyms filed under a kernel's build ID; empty if there is none. The archive owns it. */
 struct bytes image_archive_kallsyms(struct image_archive *archive, const char *build_id);
-/* Opens an ELF file that is compressed with xz, zstd or gzip, as kernel modules are; or NULL. */
-struct image *image_open_compressed(const char *path);
-/* The same for one in memory, which is not needed afterwards. */
-struct image *image_unpack(struct bytes packed, const char *location);
+/* The same for the copies of a vdso, whatever their IDs. */
+const struct image *image_archive_vdso(struct image_archive *archive, size_t index);
+/* A file that a recording has no build ID for is filed under that recording's ID and its path, so
+ * that it never stands for another recording's. The content is empty if there is none. */
+const char *image_archive_name(const char *recording, const char *path);
+struct bytes image_archive_file(struct image_archive *archive, const char *recording,
+                                const char *path);
+const struct image *image_archive_at(struct image_archive *archive, const char *recording,
+ const char *path);
 /* Why reading stopped early, as a sentence; NULL if it did not. */
 const char *image_archive_complaint(struct image_archive *archive);
+
+/* Reads a file that may be compressed with gzip, xz, zstd or bzip2. Returns NULL, or why it could
+ * not. Give the content to file_unmap(). */
+const char *file_unpack(const char *path, struct bytes *content);
+/* Opens a compressed ELF file in memory, which is not needed afterwards; or NULL. */
+struct image *image_unpack(struct bytes packed, const char *location);
 
 #endif

@@ -6,6 +6,7 @@
 #include "pipeline/image/build_id.h"
 #include "pipeline/image/find/kernel_files.h"
 #include "pipeline/image/find/search.h"
+#include "pipeline/image/find/this_machine.h"
 
 #include <pthread.h>
 
@@ -14,6 +15,9 @@ struct finder {
     struct search_path search_path;
     struct kernel_files kernel;
     struct table findings; /* path, build ID → finding */
+    bool may_read_running_kernel;
+    const char *kernel_symbol; /* and where it was in the recorded boot, or 0 */
+    uint64_t kernel_address;
 };
 
 struct finder *finder_new(const struct options *options, const char *origin) {
@@ -37,7 +41,7 @@ void finder_free(struct finder *finder) {
 static struct finding find(struct finder *finder, const char *path, const char *build_id) {
     struct finding finding = search_for_code(&finder->search_path, path, build_id);
     const char *module = string_equals(path, KERNEL_PATH) ? intern("") : kernel_module_name(path);
-    return module ? kernel_files_merge(&finder->kernel, finder->search_path.options, finding,
+    return module ? kernel_files_merge(&finder->kernel, &finder->search_path, finding,
                                        module, build_id)
                   : finding;
 }
@@ -62,38 +66,81 @@ const struct image *finder_find_debug(struct finder *finder, const char *path,
     return found;
 }
 
-bool finder_map_text(const struct finder *finder, const char *path, struct bytes *text) {
-    vec_each (root, &finder->search_path.options->symfs)
-        if (file_map(path_below(*root, path), text) ||
-            file_map(path_below(*root, path_basename(path)), text))
-            return true;
-    return *finder->search_path.origin &&
-           file_map(path_below(path_directory(finder->search_path.origin), path_basename(path)),
-                    text);
+const struct image *finder_find_debug_file(struct finder *finder, const char *path,
+                                           const struct image *image) {
+    pthread_mutex_lock(&finder->lock);
+    const struct image *found = search_for_debug_file(&finder->search_path, path, image);
+    pthread_mutex_unlock(&finder->lock);
+    return found;
 }
 
-static void find_cached_kallsyms(struct finder *finder, const char *id) {
-    struct kallsyms *kallsyms = &finder->kernel.kallsyms;
-    vec_each (cache, &finder->search_path.caches)
-        if (kallsyms_read(kallsyms, intern_format("%s/" KERNEL_PATH "/%s/kallsyms", *cache, id)))
-            return;
-    vec_each (archive, &finder->search_path.archives) {
-        struct bytes text = image_archive_kallsyms(*archive, id);
-        if (text.size) {
-            kallsyms_parse(kallsyms, text);
-            return;
-        }
-    }
+void finder_set_recording(struct finder *finder, const char *id) {
+    finder->search_path.recording = id;
+}
+
+struct side_file finder_find_side_file(struct finder *finder, const char *path, bool is_local) {
+    pthread_mutex_lock(&finder->lock);
+    struct side_file file = search_path_side_file(&finder->search_path, path, is_local);
+    pthread_mutex_unlock(&finder->lock);
+    return file;
+}
+
+const char *finder_only_vdso(struct finder *finder, uint16_t machine) {
+    pthread_mutex_lock(&finder->lock);
+    const char *id = search_path_only_vdso(&finder->search_path, machine);
+    pthread_mutex_unlock(&finder->lock);
+    return id;
+}
+
+void finder_allow_running_kernel(struct finder *finder, const char *symbol, uint64_t address) {
+    finder->may_read_running_kernel = true;
+    finder->kernel_symbol = symbol;
+    finder->kernel_address = address;
+}
+
+/* A copied recording's date proves little, so the kernel must also lie where it did. */
+static bool find_running_kallsyms(struct finder *finder) {
+    struct kernel_files *kernel = &finder->kernel;
+    if (!finder->may_read_running_kernel)
+        return false;
+    finder->may_read_running_kernel = false;
+    if (!kernel_files_read_kallsyms(kernel, &finder->search_path, KALLSYMS_PATH))
+        return false;
+    return !finder->kernel_address ||
+           kallsyms_address_of(&kernel->kallsyms, intern(""), finder->kernel_symbol) == finder->kernel_address ||
+           kernel_files_take_kallsyms(kernel, (struct bytes){0});
+}
+
+static bool find_filed_kallsyms(struct finder *finder, const char *id) {
+    struct search_path *search_path = &finder->search_path;
+    struct kernel_files *kernel = &finder->kernel;
+    for (size_t i = 0; search_path->recording && i < search_path->archives.count; i++)
+        if (kernel_files_take_kallsyms(kernel, image_archive_file(search_path->archives.items[i],
+                                                                  search_path->recording, KALLSYMS_PATH)))
+            return true;
+    if (!build_id_is_valid(id))
+        return false;
+    vec_each (cache, &search_path->caches)
+        if (kernel_files_read_kallsyms(kernel, search_path,
+                                       intern_format("%s/" KERNEL_PATH "/%s/kallsyms", *cache, id)))
+            return true;
+    vec_each (archive, &search_path->archives)
+        if (kernel_files_take_kallsyms(kernel, image_archive_kallsyms(*archive, id)))
+            return true;
+    return false;
 }
 
 const struct kallsyms *finder_kallsyms(struct finder *finder, const char *build_id) {
     pthread_mutex_lock(&finder->lock);
-    const struct kallsyms *kallsyms =
-        kernel_files_kallsyms(&finder->kernel, finder->search_path.options);
-    if (!kallsyms->text && build_id && build_id_is_valid(build_id))
-        find_cached_kallsyms(finder, build_id);
+    const struct kallsyms *kallsyms = kernel_files_kallsyms(&finder->kernel, &finder->search_path);
+    if (!kallsyms->count && !find_running_kallsyms(finder) && build_id)
+        find_filed_kallsyms(finder, build_id);
     pthread_mutex_unlock(&finder->lock);
     return kallsyms;
+}
+
+struct bytes finder_kallsyms_text(const struct finder *finder) {
+    return finder->kernel.kallsyms_text;
 }
 
 bool finder_has_kcore(const struct finder *finder) {
@@ -113,4 +160,11 @@ const char *finder_complaint(const struct finder *finder) {
         if (image_archive_complaint(*archive))
             return image_archive_complaint(*archive);
     return NULL;
+}
+
+bool finder_take_complaint(struct finder *finder, struct complaint *complaint) {
+    bool has_one = finder->search_path.complaints.count;
+    if (has_one)
+        *complaint = finder->search_path.complaints.items[--finder->search_path.complaints.count];
+    return has_one;
 }

@@ -10,6 +10,9 @@ struct finding {
     enum image_status status;
     const char *identity;
     const char *refused; /* where a file of another build is, if nothing better was found */
+    /* Why a file that is there could not be used, as a sentence; NULL if there was none. */
+    const char *obstacle;
+    struct bytes file; /* as it was found, before any linking or kcore; empty if none was */
 };
 
 #endif

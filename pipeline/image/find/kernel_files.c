@@ -4,15 +4,20 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/image/kernel/kcore.h"
 #include "pipeline/image/kernel/module.h"
+#include "pipeline/base/text.h"
 
 #include <elf.h>
+#include <errno.h>
+#include <unistd.h>
 
 void kernel_files_init(struct kernel_files *files, const char *origin) {
     /* The user may have named perf's folder, or the data file in it. */
     const char *folder = file_is_directory(origin) ? origin : path_directory(origin);
     const char *path = path_below(folder, "kcore_dir/kcore");
     bool is_own = folder == origin || strcmp(path_basename(origin), "data") == 0;
-    *files = (struct kernel_files){*origin && is_own && file_exists(path) ? path : NULL};
+    *files = (struct kernel_files){*origin && is_own && file_exists(path_directory(path)) ? path : NULL};
+    if (!file_exists(path))
+        kernel_files_refuse_core(files, file_is_directory(path_directory(path)) ? "it is missing" : "kcore_dir is not a folder");
 }
 
 void kernel_files_free(struct kernel_files *files) {
@@ -23,16 +28,47 @@ void kernel_files_free(struct kernel_files *files) {
     kallsyms_free(&files->kallsyms);
 }
 
+bool kernel_files_take_kallsyms(struct kernel_files *files, struct bytes text) {
+    kallsyms_free(&files->kallsyms);
+    kallsyms_parse(&files->kallsyms, text);
+    files->kallsyms_text = files->kallsyms.count ? text : (struct bytes){0};
+    return files->kallsyms.count;
+}
+
+bool kernel_files_read_kallsyms(struct kernel_files *files, struct search_path *search_path,
+                                const char *path) {
+    const struct shelved *file = shelf_open(&search_path->shelf, intern(path));
+    if (file->content.size && kernel_files_take_kallsyms(files, file->content))
+        return true;
+    if (!file->content.size && !file->failure)
+        return false;
+    const char *flaw =
+        file->failure ? file->failure
+        : string_starts_with(files->kallsyms.text, "00000000")
+            ? "has only zeros for addresses: kernel.kptr_restrict hid them from its reader"
+        : memchr(file->content.data, 0, file->content.size)
+            ? "is no list of symbols: it is binary, or UTF-16 with no byte-order mark"
+            : "has no line of the form ADDRESS TYPE NAME for any code";
+    search_path_complain(search_path, CAUSE_UNUSABLE_NAMES,
+                         intern_format("%s was not used: it %s.", path, flaw),
+                         "Copy it as root in the boot that is recorded: "
+                         "`sudo cat /proc/kallsyms > kallsyms`, and give that to --kallsyms.",
+                         .image_path = KERNEL_PATH, .subject = path);
+    return false;
+}
+
 const struct kallsyms *kernel_files_kallsyms(struct kernel_files *files,
-                                             const struct options *options) {
-    if (files->kallsyms_path)
+                                             struct search_path *search_path) {
+    const char *given = search_path->options->kallsyms;
+    if (files->has_read_kallsyms)
         return &files->kallsyms;
-    const char *own =
-        files->core_path ? path_below(path_directory(files->core_path), "kallsyms") : NULL;
-    files->kallsyms_path = own && kallsyms_read(&files->kallsyms, own) ? own
-                           : options->kallsyms && kallsyms_read(&files->kallsyms, options->kallsyms)
-                               ? options->kallsyms
-                               : "";
+    files->has_read_kallsyms = true;
+    bool has_own = files->core_path && kernel_files_read_kallsyms(files, search_path,
+                       path_below(path_directory(files->core_path), "kallsyms"));
+    if (has_own)
+        kallsyms_add_modules(&files->kallsyms, shelf_open(&search_path->shelf, path_below(path_directory(files->core_path), "modules"))->content);
+    else if (given)
+        kernel_files_read_kallsyms(files, search_path, given);
     return &files->kallsyms;
 }
 
@@ -47,7 +83,9 @@ static const struct image *open_core(struct kernel_files *files, const struct ka
         files->core = image_open(files->core_path);
     uint64_t text = files->core_path ? kallsyms_address_of(kallsyms, intern(""), "_stext") : 0;
     if (!files->core)
-        kernel_files_refuse_core(files, "it is not an ELF file");
+        kernel_files_refuse_core(files, files->core_path && access(files->core_path, R_OK) != 0
+                                            ? intern_format("it cannot be read: %s", strerror(errno))
+                                            : "it is not an ELF file");
     else if (!text)
         kernel_files_refuse_core(files, "the kallsyms beside it is missing, or has no addresses");
     else if (!image_bytes_at(files->core, text).size)
@@ -73,12 +111,12 @@ static struct finding from_core_alone(struct kernel_files *files, struct finding
                  : finding;
 }
 
-struct finding kernel_files_merge(struct kernel_files *files, const struct options *options,
+struct finding kernel_files_merge(struct kernel_files *files, struct search_path *search_path,
                                   struct finding finding, const char *module,
                                   const char *build_id) {
     if (!files->core_path && !(finding.image && *module))
         return finding;
-    const struct kallsyms *kallsyms = kernel_files_kallsyms(files, options);
+    const struct kallsyms *kallsyms = kernel_files_kallsyms(files, search_path);
     if (finding.image && finding.image->type == ET_REL) {
         const struct image *linked =
             keep(files, kernel_module_link(finding.image, kallsyms, module));
@@ -98,7 +136,7 @@ struct finding kernel_files_merge(struct kernel_files *files, const struct optio
         return finding;
     const struct image *merged = keep(files, kcore_overlay(core, finding.image, slide));
     if (merged)
-        return (struct finding){merged, IMAGE_VERIFIED, finding.identity};
+        return (struct finding){merged, IMAGE_VERIFIED, finding.identity, finding.refused, .file = finding.file};
     /* They differ, and the one that no build ID vouches for gives way. */
     if (finding.status == IMAGE_UNVERIFIED)
         return from_core_alone(files,

@@ -7,62 +7,15 @@
 #include "pipeline/image/find/servers.h"
 #include "pipeline/image/kernel/kallsyms.h"
 #include "pipeline/image/kernel/module.h"
+#include "pipeline/image/find/this_machine.h"
+#include "pipeline/image/jitdump.h"
 
 #include <dirent.h>
 #include <elf.h>
 #include <zlib.h>
 
-#define DEBUG_ROOT "/usr/lib/debug"
-
 /* Of build IDs in hex: MD5 and UUID; lld's fast hash. */
 static const int short_lengths[] = {32, 16};
-
-static void add_cache(struct search_path *search_path, const char *folder) {
-    if (file_is_directory(folder))
-        vec_push(&search_path->caches, folder);
-}
-
-static bool add_archive_if_present(struct search_path *search_path, const char *path) {
-    if (!file_exists(path))
-        return false;
-    vec_push(&search_path->archives, image_archive_open(path));
-    return true;
-}
-
-void search_path_init(struct search_path *search_path, const struct options *options,
-                      const char *origin) {
-    *search_path = (struct search_path){options, origin};
-    vec_each (root, &options->symfs) {
-        add_cache(search_path, *root);
-        add_cache(search_path, path_below(*root, ".debug"));
-        add_cache(search_path, path_below(*root, DEBUG_ROOT));
-    }
-    const char *home = getenv("HOME");
-    if (options->buildid_dir)
-        add_cache(search_path, options->buildid_dir);
-    else if (home && *home)
-        add_cache(search_path, path_below(home, ".debug"));
-    add_cache(search_path, DEBUG_ROOT);
-    vec_each (path, &options->archives)
-        vec_push(&search_path->archives, image_archive_open(intern(*path)));
-    if (!options->archives.count && *origin &&
-        !add_archive_if_present(search_path, intern_format("%s.tar.bz2", origin)))
-        add_archive_if_present(search_path,
-                               path_below(path_directory(origin), "perf.data.tar.bz2"));
-}
-
-void search_path_free(struct search_path *search_path) {
-    for (struct table_entry *file = NULL; (file = table_next(&search_path->files, file));)
-        image_close(file->pointer);
-    table_free(&search_path->files);
-    vec_each (image, &search_path->made)
-        image_close(*image);
-    vec_free(&search_path->made);
-    vec_each (archive, &search_path->archives)
-        image_archive_close(*archive);
-    vec_free(&search_path->archives);
-    vec_free(&search_path->caches);
-}
 
 /* One look-up: for the code of an image, or for the debug file of `subject`. */
 struct search {
@@ -70,20 +23,31 @@ struct search {
     const char *build_id;
     const struct image *subject;
     uint32_t link_crc;
+    const char *link_name; /* empty if the link gives the image's own name */
     const struct image *found;
     const struct image *second_best; /* a wrong build; or, of debug files, one with only symbols */
+    struct bytes dump;               /* what `found` was made of, if a jitdump */
+ const char *obstacle;            /* what was wrong with the first file that could not be used */
 };
 
-static const struct image *open_once(struct search_path *search_path, const char *path) {
-    struct table_entry *known = table_find(&search_path->files, table_key(path), 0);
-    if (known)
-        return known->pointer;
-    struct image *image = image_open(path);
-    if (!image && strstr(path_basename(path), ".ko."))
-        image = image_open_compressed(path);
-    if (image)
-        table_at(&search_path->files, table_key(path), 0)->pointer = image;
-    return image;
+static void note_obstacle(struct search *search, const char *location, const char *flaw) {
+    /* Only a name tells a debug file that cannot be read from another copy of the image. */
+    bool is_debug_file = string_ends_with(location, "debug") || string_ends_with(location, ".dbg") ||
+                         string_equals(path_basename(location), search->link_name) || strstr(location, DEBUG_ROOT "/");
+    if (flaw && !search->obstacle && (!search->subject || is_debug_file))
+        search->obstacle = intern_format("%s %s.", location, flaw);
+}
+
+static const struct image *open_file(struct search *search, const char *path) {
+    const struct shelved *file = shelf_open(&search->search_path->shelf, path);
+    note_obstacle(search, path, shelved_flaw(file));
+    return file->image;
+}
+
+static bool is_wanted(const struct search *search, const struct image *candidate) {
+    const char *id = search->build_id;
+    return !*id || (string_starts_with(id, CONTENT_IDENTITY) ? image_identity(candidate) == id
+                                                            : build_id_matches(id, candidate->build_id));
 }
 
 static bool belongs_to_subject(const struct search *search, const struct image *candidate) {
@@ -99,15 +63,22 @@ static bool consider(struct search *search, const struct image *candidate) {
         return false;
     bool is_right;
     if (search->subject) {
-        if (!belongs_to_subject(search, candidate))
+        if (!belongs_to_subject(search, candidate)) {
+            if (!image_has_code(candidate) &&
+                (*search->build_id || search->link_crc))
+                note_obstacle(search, candidate->location, "is the debug file of another build");
             return false;
+        }
         is_right = image_has_dwarf(candidate);
         if (!is_right && !image_section(candidate, ".symtab"))
             return false;
     } else {
-        if (!image_has_code(candidate))
+        if (!image_has_code(candidate)) {
+            if (!strstr(candidate->location, DEBUG_ROOT "/"))
+                note_obstacle(search, candidate->location, "holds no code: it is only a debug file");
             return false;
-        is_right = !*search->build_id || build_id_matches(search->build_id, candidate->build_id);
+        }
+        is_right = is_wanted(search, candidate);
     }
     if (is_right)
         search->found = candidate;
@@ -117,7 +88,7 @@ static bool consider(struct search *search, const struct image *candidate) {
 }
 
 static bool try_file(struct search *search, const char *path) {
-    return consider(search, open_once(search->search_path, path));
+    return consider(search, open_file(search, path));
 }
 
 static bool try_cache_entry(struct search *search, const char *entry) {
@@ -166,6 +137,15 @@ static bool try_archives(struct search *search) {
     return false;
 }
 
+/* `tracemill pack` files by path what the recording has no build ID for. */
+static bool try_packed(struct search *search, const char *path) {
+    struct search_path *search_path = search->search_path;
+    for (size_t i = 0; search_path->recording && i < search_path->archives.count; i++)
+        if (consider(search, image_archive_at(search_path->archives.items[i], search_path->recording, path)))
+            return true;
+    return false;
+}
+
 static bool try_symfs(struct search *search, const char *path) {
     vec_each (root, &search->search_path->options->symfs)
         if (try_file(search, path_below(*root, path)))
@@ -175,29 +155,32 @@ static bool try_symfs(struct search *search, const char *path) {
 
 /* A file for another processor is no rebuild of the one that ran: it only has the same name. */
 static bool try_this_machine(struct search *search, const char *path) {
-    if (!*search->build_id || path[0] != '/')
+    if (!*search->build_id)
         return false;
-    const struct image *image = open_once(search->search_path, path);
+    if (string_equals(path, VDSO_PATH)) {
+        const struct image *vdso = shelf_keep(&search->search_path->shelf, this_machine_vdso());
+        return vdso && is_wanted(search, vdso) && consider(search, vdso);
+    }
+    const struct image *image = path[0] == '/' ? open_file(search, path) : NULL;
     return image &&
-           (image->machine == EM_AARCH64 || image->machine == EM_ARM ||
-            build_id_matches(search->build_id, image->build_id)) &&
+           (image->machine == EM_AARCH64 || image->machine == EM_ARM || is_wanted(search, image)) &&
            consider(search, image);
 }
 
 static bool try_everywhere(struct search *search, const char *path) {
     return try_symfs(search, path) || try_caches(search, path) || try_this_machine(search, path) ||
-           try_symfs(search, path_basename(path)) || try_archives(search);
+           try_symfs(search, path_basename(path)) || try_archives(search) || try_packed(search, path);
 }
 
 /* An ELF file, or else bare code at `address`. */
 static bool try_loaded(struct search *search, const char *path, uint64_t address) {
+    struct shelf *shelf = &search->search_path->shelf;
     struct bytes code;
-    if (open_once(search->search_path, path) || !file_map(path, &code))
+    if (shelf_open(shelf, path)->image || !file_map(path, &code))
         return try_file(search, path);
     struct image *image = image_of_code(code, address, path);
     image->borrows_content = false;
-    vec_push(&search->search_path->made, image);
-    return consider(search, image);
+    return consider(search, shelf_keep(shelf, image));
 }
 
 /* The files of --load, and the memory dumps of a snapshot folder, which are named FILE@ADDRESS. */
@@ -270,11 +253,39 @@ static bool try_module_packages(struct search *search, const char *stem) {
     return false;
 }
 
+static bool try_jitdump(struct search *search, const char *path, bool is_local) {
+    struct side_file file = search_path_side_file(search->search_path, path, is_local);
+    struct jitdump dump;
+    if (jitdump_read(&dump, jitdump_part_of(file.content, search->build_id))) {
+        search->dump = dump.content;
+        consider(search, shelf_keep(&search->search_path->shelf, jitdump_image(&dump, file.location)));
+    }
+    jitdump_free(&dump);
+    return search->found;
+}
+
+/* The user's own choice is never passed over in silence, whatever else is found. */
+static bool try_vmlinux(struct search *search) {
+    const char *path = search->search_path->options->vmlinux;
+    if (!path)
+        return false;
+    const struct shelved *file = shelf_open(&search->search_path->shelf, intern(path));
+    const char *flaw = shelved_flaw(file);
+    if (file->image && !image_has_code(file->image) && !is_wanted(search, file->image))
+        flaw = "is the debug file of another build";
+    if (flaw)
+        search_path_complain(search->search_path, CAUSE_UNUSABLE_FILE,
+                             intern_format("--vmlinux %s was not used: it %s.", path, flaw),
+                             "Pass the vmlinux from the kernel's build folder or debug package, "
+                             "plain or compressed. A bootable Image or vmlinuz has no symbols.",
+                             .image_path = KERNEL_PATH);
+    return !flaw && consider(search, file->image);
+}
+
 static bool try_kernel(struct search *search) {
-    const char *vmlinux = search->search_path->options->vmlinux;
-    return (vmlinux && try_file(search, intern(vmlinux))) || try_caches(search, KERNEL_PATH) ||
+    return try_vmlinux(search) || try_caches(search, KERNEL_PATH) ||
            try_symfs(search, "/vmlinux") || try_symfs(search, "/boot/vmlinux") ||
-           try_kernel_packages(search) || try_archives(search);
+           try_kernel_packages(search) || try_archives(search) || try_packed(search, KERNEL_PATH);
 }
 
 /* A module may be at hand under any of its compressed names, or none. */
@@ -290,22 +301,32 @@ static bool try_module(struct search *search, const char *path, const char *modu
     return try_module_packages(search, stem);
 }
 
+static bool try_code(struct search *search, const char *path) {
+    const char *module = kernel_module_name(path);
+    if (jitdump_is_named(path))
+        return try_jitdump(search, path, true) || try_jitdump(search, path, false);
+    /* A distribution's vmlinux is filed as a debug file, and has the code too. */
+    if (string_equals(path, KERNEL_PATH))
+        return try_kernel(search) || try_servers(search, servers_find_code) ||
+               try_servers(search, servers_find_debug);
+    return (module ? try_module(search, path, module)
+                   : try_firmware(search, path) || try_everywhere(search, path)) ||
+           try_servers(search, servers_find_code);
+}
+
 struct finding search_for_code(struct search_path *search_path, const char *path,
                                const char *build_id) {
-    struct search search = {search_path, build_id};
-    const char *module = kernel_module_name(path);
-    bool is_kernel = string_equals(path, KERNEL_PATH);
-    bool is_at_hand = is_kernel ? try_kernel(&search)
-                      : module  ? try_module(&search, path, module)
-                                : try_firmware(&search, path) || try_everywhere(&search, path);
-    /* A distribution's vmlinux is filed as a debug file, and has the code too. */
-    if (is_at_hand || try_servers(&search, servers_find_code) ||
-        (is_kernel && try_servers(&search, servers_find_debug)))
-        return (struct finding){search.found, *build_id ? IMAGE_VERIFIED : IMAGE_UNVERIFIED,
-                                image_identity(search.found)};
-    return (struct finding){NULL, search.second_best ? IMAGE_WRONG : IMAGE_MISSING,
-                            image_identity_of_absent(path, build_id),
-                            search.second_best ? search.second_best->location : NULL};
+    struct search search = {search_path, build_id, .link_name = ""};
+    bool is_found = try_code(&search, path_before_deletion(path));
+    const char *refused = search.second_best ? search.second_best->location : NULL;
+    if (!is_found)
+        return (struct finding){NULL, refused ? IMAGE_WRONG : IMAGE_MISSING,
+                                image_identity_of_absent(path, build_id), refused, search.obstacle};
+    const char *vmlinux = search_path->options->vmlinux;
+    return (struct finding){search.found, *build_id ? IMAGE_VERIFIED : IMAGE_UNVERIFIED,
+                            image_identity(search.found),
+                            vmlinux && refused == intern(vmlinux) ? refused : NULL,
+                            .file = search.dump.size ? search.dump : search.found->content};
 }
 
 /* The places that gdb tries, below each --symfs and on this machine. */
@@ -315,6 +336,7 @@ static bool try_debug_link(struct search *search, const char *path) {
     if (section && section->content.size >= 8) {
         name = path_basename(intern_bytes(section->content));
         search->link_crc = load_u32(section->content.data + section->content.size - 4);
+        search->link_name = string_equals(name, path_basename(path)) ? "" : name;
     }
     const char *beside = path_directory(search->subject->location), *folder = path_directory(path);
     const char *places[] = {
@@ -332,29 +354,36 @@ static bool try_debug_link(struct search *search, const char *path) {
     return try_symfs(search, name);
 }
 
-static const struct image *keep(struct search_path *search_path, struct image *image) {
-    if (image)
-        vec_push(&search_path->made, image);
-    return image;
-}
-
 /* MiniDebugInfo: an ELF file, compressed with xz, with the symbols that .dynsym lacks. */
 static const struct image *unpack_symbols(struct search_path *search_path,
                                           const struct image *image) {
     const struct section *packed = image_section(image, ".gnu_debugdata");
-    return packed ? keep(search_path, image_unpack(packed->content, image->location)) : NULL;
+    return packed ? shelf_keep(&search_path->shelf, image_unpack(packed->content, image->location)) : NULL;
+}
+
+const struct image *search_for_debug_file(struct search_path *search_path, const char *path,
+                                     const struct image *image) {
+    struct search search = {search_path, image->build_id, image, .link_name = ""};
+    const char *recorded_path = path;
+    path = path_before_deletion(path);
+    const char *module = kernel_module_name(path);
+    bool is_found = try_debug_link(&search, path) || try_everywhere(&search, path) ||
+ try_packed(&search, path_below(DEBUG_ROOT, path)) ||
+                    (module && try_module(&search, path, module)) ||
+                    (string_equals(path, KERNEL_PATH) && try_kernel(&search)) ||
+                    try_servers(&search, servers_find_debug);
+    if (!is_found && search.obstacle)
+        search_path_complain(search_path, CAUSE_UNUSABLE_DEBUG_FILE,
+                             intern_format("%s So the image has no lines.", search.obstacle),
+                             "Supply the debug file of this very build, whole and readable.",
+                             .image_path = recorded_path);
+    return is_found ? search.found : search.second_best;
 }
 
 const struct image *search_for_debug(struct search_path *search_path, const char *path,
                                      const struct image *image) {
-    struct search search = {search_path, image->build_id, image};
-    const char *module = kernel_module_name(path);
-    bool is_found = try_debug_link(&search, path) || try_everywhere(&search, intern(path)) ||
-                    (module && try_module(&search, path, module)) ||
-                    (string_equals(path, KERNEL_PATH) && try_kernel(&search)) ||
-                    try_servers(&search, servers_find_debug);
-    const struct image *found = is_found ? search.found : search.second_best;
+    const struct image *found = search_for_debug_file(search_path, path, image);
     if (found && found->type == ET_REL && image->type == ET_REL)
-        return keep(search_path, kernel_module_link_debug(found, image));
+        return shelf_keep(&search_path->shelf, kernel_module_link_debug(found, image));
     return found ? found : unpack_symbols(search_path, image);
 }

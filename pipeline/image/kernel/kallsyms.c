@@ -50,9 +50,10 @@ static void settle_sizes(struct kallsyms *kallsyms) {
     kallsyms->count = kept;
 }
 
-/* Takes `text` over: the names point into it. */
-static void parse_text(struct kallsyms *kallsyms, struct text *text) {
-    *kallsyms = (struct kallsyms){.text = (char *)text_string(text)};
+void kallsyms_parse(struct kallsyms *kallsyms, struct bytes content) {
+    struct text text = {0};
+    text_file_decode(&text, content);
+    *kallsyms = (struct kallsyms){.text = (char *)text_string(&text)}; /* the names point into it */
     struct kernel_symbol symbol = {.module = intern("")};
     for (char *rest = kallsyms->text, *line; (line = text_file_cut_line(&rest));)
         if (parse_line(line, &symbol))
@@ -61,23 +62,26 @@ static void parse_text(struct kallsyms *kallsyms, struct text *text) {
     settle_sizes(kallsyms);
 }
 
-void kallsyms_parse(struct kallsyms *kallsyms, struct bytes content) {
+void kallsyms_add_modules(struct kallsyms *kallsyms, struct bytes content) {
     struct text text = {0};
     text_file_decode(&text, content);
-    parse_text(kallsyms, &text);
+    for (char *rest = (char *)text_string(&text), *line; (line = text_file_cut_line(&rest));) {
+        const char *address = strstr(line, " 0x"), *name = intern_format("%.*s", (int)strcspn(line, " "), line);
+        if (address)
+            table_at(&kallsyms->module_bases, table_key(name), 0)->number = strtoull(address, NULL, 16);
+    }
+    text_free(&text);
 }
 
-bool kallsyms_read(struct kallsyms *kallsyms, const char *path) {
-    struct text text = {0};
-    if (!text_file_read_regular(&text, path))
-        return false;
-    parse_text(kallsyms, &text);
-    return true;
+uint64_t kallsyms_module_base(const struct kallsyms *kallsyms, const char *module) {
+    const struct table_entry *entry = table_find(&kallsyms->module_bases, table_key(module), 0);
+    return entry ? entry->number : 0;
 }
 
 void kallsyms_free(struct kallsyms *kallsyms) {
     free(kallsyms->text);
     kallsyms->text = NULL;
+ table_free(&kallsyms->module_bases);
     vec_free(kallsyms);
 }
 
@@ -91,11 +95,13 @@ uint64_t kallsyms_address_of(const struct kallsyms *kallsyms, const char *module
 
 bool kallsyms_bounds(const struct kallsyms *kallsyms, const char *module, uint64_t *start,
                      uint64_t *end) {
-    *start = *end = 0;
+    uint64_t base = kallsyms_module_base(kallsyms, module);
+ *start = *end = 0;
     vec_each (symbol, kallsyms) {
         if (symbol->module != module)
             continue;
-        *start = *end ? *start : symbol->address / PAGE_SIZE * PAGE_SIZE;
+        if (!*end)
+            *start = base && base <= symbol->address ? base : symbol->address / PAGE_SIZE * PAGE_SIZE;
         *end = span_end(symbol->address, symbol->size);
     }
     return *end;

@@ -3,6 +3,7 @@
 #include "pipeline/analysis/problems.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
+#include "pipeline/analysis/clock.h"
 
 #define ANY_SINK UINT64_MAX
 
@@ -49,6 +50,40 @@ static void add_symbol(struct decode_context *context, const struct symbol_recor
         add_global_map(context, symbol->path, symbol->offset, symbol->size, 0);
 }
 
+/* Programs that put their code in huge pages map an anonymous copy over the file. */
+static void cover_memory(struct decode_context *context, const struct mapping *load) {
+    for (struct table_entry *entry = NULL; (entry = table_next(&context->tasks.spaces, entry));) {
+        struct space *space = entry->pointer;
+        for (size_t i = 0, count = space->mappings.count; i < count; i++) {
+            struct mapping part = space->mappings.items[i];
+            if (!part.module->is_anonymous || !part.executable || part.end <= load->start || part.start >= load->end)
+                continue;
+            part.start = max_u64(part.start, load->start);
+            part.end = min_u64(part.end, load->end);
+            part.offset = load->offset + (part.start - load->start);
+            part.module = load->module;
+            part.number = space->mappings.count;
+            vec_push(&space->mappings, part);
+        }
+    }
+}
+
+static void note_covered_files(struct decode_context *context) {
+ const struct tasks *tasks = &context->tasks;
+    for (struct table_entry *entry = NULL; (entry = table_next(&tasks->spaces, entry));)
+        vec_each (mapping, &((const struct space *)entry->pointer)->mappings) {
+            struct module *memory = mapping->module;
+            if (!memory->is_anonymous || !mapping->executable || !mapping->place)
+                continue;
+            const struct mapping *under = space_mapping_at(entry->pointer, mapping->start, mapping->place - 1);
+            if (under && under->executable && !under->module->is_anonymous && !under->module->is_jitdump &&
+                (!memory->covered || under->place < memory->covered->place))
+                memory->covered = under;
+            if (memory->covered)
+                modules_load(&context->modules, memory->covered->module);
+        }
+}
+
 static void add_load(struct decode_context *context, const char *load) {
     const char *path;
     uint64_t address;
@@ -59,10 +94,14 @@ static void add_load(struct decode_context *context, const char *load) {
     uint64_t lowest = UINT64_MAX;
     vec_each (segment, &image->segments)
         lowest = min_u64(lowest, segment->address);
-    vec_each (segment, &image->segments)
-        if (segment->executable)
-            add_global_map(context, path, segment->address - lowest + address, segment->size,
-                           segment->offset);
+    vec_each (segment, &image->segments) {
+        if (!segment->executable)
+            continue;
+        uint64_t start = segment->address - lowest + address;
+        add_global_map(context, path, start, segment->size, segment->offset);
+        cover_memory(context, &(struct mapping){.start = start, .end = span_end(start, segment->size),
+                     .offset = segment->offset, .module = modules_named(&context->modules, path, "")});
+    }
 }
 
 /* With kcore, the modules are known even where perf recorded no maps of them. */
@@ -102,6 +141,7 @@ bool decode_context_add(struct decode_context *context, const struct record *rec
         return true;
     case RECORD_RECORDING:
         context->recording = record->as.recording;
+ modules_note_recording(&context->modules, &context->recording);
         return true;
     case RECORD_EVENT:
         vec_push(&context->events, record->as.event);
@@ -128,6 +168,7 @@ void decode_context_index(struct decode_context *context) {
     if (finder_has_kcore(context->modules.finder) && tasks_space_of(&context->tasks, NO_ID))
         add_unmapped_modules(context);
     tasks_index(&context->tasks);
+ note_covered_files(context);
     switches_index(&context->switches);
     for (size_t i = context->units.count; i-- > 0;) {
         struct trace_unit_record *unit = &context->units.items[i];
@@ -157,11 +198,7 @@ const struct trace_unit_record *decode_context_unit_of(const struct decode_conte
 }
 
 uint64_t decode_context_nanoseconds(const struct decode_context *context, uint64_t ticks) {
-    const struct clock_record *clock = &context->clock;
-    if (clock->mask)
-        ticks = clock->cycles + ((ticks - clock->cycles) & clock->mask);
-    return clock->zero +
-           (uint64_t)((unsigned __int128)ticks * clock->multiplier >> (clock->shift & 63));
+    return clock_nanoseconds(&context->clock, ticks);
 }
 
 const struct mapping *decode_context_mapping_at(const struct decode_context *context,

@@ -7,6 +7,8 @@
 
 #include <stdatomic.h>
 
+struct mapping;
+
 struct code_span {
     uint64_t address, offset;
     struct bytes bytes;
@@ -14,7 +16,13 @@ struct code_span {
 
 struct module {
     const char *path, *build_id; /* as recorded */
+    const char *presumed_id;     /* see the map record; NULL or empty if there is none */
+    enum map_doubt doubt;
     bool is_kernel, is_anonymous;
+    bool is_32_bit; /* as far as its addresses tell */
+ bool is_jitdump; /* its functions lie in the image as they never did in memory */
+    /* For anonymous memory: the first map of a file that it went over, loaded; or NULL. */
+    const struct mapping *covered;
     struct names given; /* by the recording or a JIT map */
 
     atomic_bool is_loaded; /* the rest of this group is valid once it is set */

@@ -1,8 +1,11 @@
 #include "stages/decode/context/modules.h"
 
-#include "pipeline/base/file.h"
+
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
+#include "pipeline/image/build_id.h"
+#include "pipeline/image/find/this_machine.h"
+#include "pipeline/image/jitdump.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -20,7 +23,7 @@ struct module *modules_named(struct modules *modules, const char *path, const ch
 
 void modules_init(struct modules *modules, const struct options *options, const char *origin) {
     *modules =
-        (struct modules){.finder = finder_new(options, origin), .lock = PTHREAD_MUTEX_INITIALIZER};
+        (struct modules){options, finder_new(options, origin), .lock = PTHREAD_MUTEX_INITIALIZER};
     modules->unmapped = modules_named(modules, UNMAPPED_PATH, "");
     modules->remapped = modules_named(modules, "[remapped]", "");
     modules->unmapped->is_anonymous = modules->remapped->is_anonymous = true;
@@ -42,42 +45,72 @@ void modules_free(struct modules *modules) {
     finder_free(modules->finder);
 }
 
-static bool is_anonymous(const char *path) {
-    static const char *const names[] = {"//anon", "/dev/zero", "/anon_hugepage", "[heap]",
-                                        "[stack", "[anon",     "/memfd:",        "/SYSV"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (string_starts_with(path, names[i]))
-            return true;
-    return !*path;
+void modules_note_recording(struct modules *modules, const struct recording_record *recording) {
+    const char *name = recording->architecture;
+    modules->machine = string_equals(name, "aarch64") || string_equals(name, "arm64") ? EM_AARCH64
+                       : string_starts_with(name, "arm")                              ? EM_ARM
+                       : string_equals(name, "x86_64")                                ? EM_X86_64
+                                                                                      : EM_NONE;
+    finder_set_recording(modules->finder, recording->id);
 }
 
-/* NULL unless the user has supplied the process's perf-PID.map. */
-static struct module *jit_module(struct modules *modules, uint64_t pid) {
-    const struct table_entry *known = table_find(&modules->jit_maps, pid, 0);
+/* NULL unless the process's perf-PID.map is at hand. */
+static struct module *jit_module(struct modules *modules, const struct map_record *map) {
+    const struct table_entry *known = table_find(&modules->jit_maps, map->pid, 0);
     if (known)
         return known->pointer;
-    const char *path = intern_format("/tmp/perf-%" PRIu64 ".map", pid);
-    struct module *module = NULL;
-    struct bytes text;
-    if (finder_map_text(modules->finder, path, &text)) {
-        module = modules_named(modules, path, "");
-        names_add_jit_map(&module->given, text);
-        file_unmap(text);
+    const char *path = intern_format(PERF_MAP_PATH, map->pid);
+    struct side_file file =
+        finder_find_side_file(modules->finder, path, this_machine_is_in_boot(map->boot));
+    struct module *module = file.content.size ? modules_named(modules, path, "") : NULL;
+    if (module) {
+        module->finding.file = file.content;
+        if (!names_add_jit_map(&module->given, file.content))
+            module->finding.obstacle = intern_format(
+                memchr(file.content.data, 0, file.content.size)
+                    ? "%s is no perf map: it is binary, or UTF-16 with no byte-order mark."
+                    : "%s has lines that are not START SIZE NAME, with both numbers in hex.",
+                file.location);
     }
-    table_at(&modules->jit_maps, pid, 0)->pointer = module;
+    table_at(&modules->jit_maps, map->pid, 0)->pointer = module;
+    return module;
+}
+
+static void note_kernel(struct modules *modules, struct map_record map) {
+    modules->has_kernel_map = true;
+    if (this_machine_is_in_boot(map.boot))
+        finder_allow_running_kernel(modules->finder, map.path + strlen(KERNEL_PATH), map.offset);
+    map.build_id = *map.build_id ? map.build_id : intern(map.presumed_id);
+    kernel_note_map(&modules->kernel, &map);
+}
+
+/* Files that differ are modules apart, even where the recording has no build IDs for them. */
+static struct module *file_module(struct modules *modules, const char *path,
+                                  const struct map_record *map) {
+    const char *presumed = *map->build_id ? NULL : intern(map->presumed_id);
+    bool is_presumed = presumed && *presumed, is_shared = !is_presumed && map->doubt == MAP_PATH_SHARED;
+    struct module *module = modules_named(modules, path, is_presumed ? intern_format("presumed %s", presumed)
+                                                         : is_shared ? "shared"
+                                                                     : map->build_id);
+    module->build_id = intern(map->build_id);
+    module->presumed_id = is_presumed ? presumed : NULL;
+    module->is_jitdump = is_presumed && jitdump_is_named(path_before_deletion(path));
+    if (!is_presumed && map->doubt)
+        module->doubt = is_shared ? MAP_PATH_SHARED : MAP_FILE_CHANGED;
     return module;
 }
 
 struct module *modules_add(struct modules *modules, const struct map_record *map) {
     bool is_kernel_image = string_starts_with(map->path, KERNEL_PATH),
-         is_memory = is_anonymous(map->path);
+         is_memory = path_is_anonymous(map->path);
     if (is_kernel_image)
-        kernel_note_map(&modules->kernel, map);
-    struct module *module = is_memory && map->executable ? jit_module(modules, map->pid) : NULL;
+        note_kernel(modules, *map);
+    struct module *module = is_memory && map->executable ? jit_module(modules, map) : NULL;
     if (!module)
-        module = modules_named(modules, is_kernel_image ? KERNEL_PATH : map->path, map->build_id);
+        module = file_module(modules, is_kernel_image ? KERNEL_PATH : map->path, map);
     module->is_anonymous |= is_memory;
     module->is_kernel |= map->pid == NO_ID && (is_kernel_image || kernel_module_name(map->path));
+    module->is_32_bit |= map->start <= UINT32_MAX;
     return module;
 }
 
@@ -112,14 +145,31 @@ static void add_names(struct modules *modules, struct module *module) {
     names_index(&module->names);
 }
 
+static struct finding find_file(struct modules *modules, const struct module *module) {
+    struct finder *finder = modules->finder;
+    const char *presumed = module->presumed_id;
+    struct finding finding = finder_find(finder, module->path, presumed ? presumed : module->build_id);
+    /* The vdso is no file, so a perf that writes build IDs only into maps has none for it. */
+    if (!finding.image && !presumed && !*module->build_id && string_equals(module->path, VDSO_PATH)) {
+        bool is_arm = module->is_32_bit && modules->machine == EM_AARCH64;
+        presumed = finder_only_vdso(finder, is_arm ? EM_ARM : modules->machine);
+        finding = finder_find(finder, module->path, presumed);
+    }
+    if (presumed && finding.image && !finding.image->is_from_kcore)
+        finding.status = IMAGE_UNVERIFIED;
+    if (presumed && !finding.image)
+        finding.identity = image_identity_of_absent(module->path, module->build_id);
+    return finding;
+}
+
 static void find_code(struct modules *modules, struct module *module) {
-    if (module->is_anonymous)
+    if (module->is_anonymous || module->doubt == MAP_PATH_SHARED)
         module->finding.identity = image_identity_of_absent(module->path, module->build_id);
     else
-        module->finding = finder_find(modules->finder, module->path, module->build_id);
+        module->finding = find_file(modules, module);
     if (module->finding.image)
         add_spans(modules, module, module->finding.image);
-    else
+    else if (module->doubt != MAP_PATH_SHARED)
         add_names(modules, module);
 }
 
@@ -151,6 +201,14 @@ struct bytes module_code_at(const struct module *module, uint64_t address) {
     return (struct bytes){0};
 }
 
+bool module_is_near(const struct module *module, uint64_t from, uint64_t to) {
+    if (!module->is_jitdump)
+        return module_code_at(module, to).size;
+    const struct symbols *functions = &module->finding.image->given_symbols;
+    size_t count = vec_rank(functions, address, from);
+    return count && to - functions->items[count - 1].address < functions->items[count - 1].size;
+}
+
 uint32_t location_copy_code(struct location location, uint8_t *buffer, uint32_t size) {
     struct bytes code = bytes_slice(module_code_at(location.module, location.address), 0, size);
     if (!location.is_in_file || !code.size)
@@ -176,7 +234,7 @@ void modules_describe(struct modules *modules, struct module *module, bool with_
                 .found_at = with_location ? location : NULL,
                 .is_from_kcore = image && image->is_from_kcore,
                 .ran_as_32_bit = module->ran_as_32_bit);
-    if (image && modules->has_trace)
+    if (image)
         vec_each (segment, &image->segments)
             if (segment->executable)
                 profile_add(out, segment, finding->identity, segment->address, segment->offset,
@@ -184,6 +242,9 @@ void modules_describe(struct modules *modules, struct module *module, bool with_
     /* Otherwise the refusal is told with what it cost. */
     if (finding->refused && (image || module->names.count))
         module_report_refusal(module, out);
+    /* A survey counts no losses, which is where the cause is told otherwise. */
+    if (with_location && !image && (finding->obstacle || module->doubt))
+        module_report_absence(modules, module, modules->has_trace ? ABSENT_FOR_TRACE : ABSENT_FOR_SAMPLES, 0, out);
 }
 
 const char *modules_publish(struct modules *modules, struct location location, bool is_data,

@@ -16,13 +16,15 @@ struct mapping {
 };
 
 struct modules {
+    const struct options *options;
     struct finder *finder;
     struct table by_name;
     pthread_mutex_t lock;
     struct module *unmapped; /* stands for the addresses that no map covers */
     struct module *remapped; /* and for those that two maps may have covered */
     struct table jit_maps;   /* by pid */
-    bool has_trace;
+    bool has_trace, has_kernel_map;
+ uint16_t machine; /* EM_*, if the recording says */
     struct kernel kernel;
 };
 
@@ -35,6 +37,7 @@ struct location {
 
 void modules_init(struct modules *modules, const struct options *options, const char *origin);
 void modules_free(struct modules *modules);
+void modules_note_recording(struct modules *modules, const struct recording_record *recording);
 /* These two add modules, so not while workers run. */
 struct module *modules_named(struct modules *modules, const char *path, const char *build_id);
 struct module *modules_add(struct modules *modules, const struct map_record *map);
@@ -46,6 +49,9 @@ struct location modules_locate(struct modules *modules, const struct mapping *ma
                                uint64_t address);
 /* The code from `address` to the end of its span. The module is loaded. */
 struct bytes module_code_at(const struct module *module, uint64_t address);
+
+/* Whether the module has code at `to` that lay as far from `from` in memory as in the image. */
+bool module_is_near(const struct module *module, uint64_t from, uint64_t to);
 
 /* Returns how many bytes there were, up to `size`. */
 uint32_t location_copy_code(struct location location, uint8_t *buffer, uint32_t size);
@@ -61,6 +67,8 @@ const char *modules_publish(struct modules *modules, struct location location, b
 bool location_is_known(struct location location);
 /* Reports that the file at hand is of another build. */
 void module_report_refusal(const struct module *module, struct profile *out);
+/* Call once, after the last search. Reports the files that were at hand or given, and not used. */
+void modules_report_unused(struct modules *modules, struct profile *out);
 enum absent_for { ABSENT_FOR_TRACE, ABSENT_FOR_SAMPLES };
 /* Reports how often trace or samples fell in the module where no code or name could be read. */
 void module_report_absence(const struct modules *modules, const struct module *module,

@@ -3,17 +3,33 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text_file.h"
 
-void names_add_jit_map(struct names *names, struct bytes text) {
+static bool take_number(char **line, uint64_t *number) {
+    char *start = *line;
+    *number = strtoull(start, line, 16);
+    return *line != start && (**line == ' ' || **line == '\t');
+}
+
+bool names_add_jit_map(struct names *names, struct bytes text) {
     struct text copy = {0};
     text_file_decode(&copy, text);
+    bool is_whole = strlen(text_string(&copy)) == copy.size;
     for (char *rest = (char *)text_string(&copy), *line; (line = text_file_cut_line(&rest));) {
-        struct name name = {.start = strtoull(line, &line, 16), .rank = names->count};
-        name.size = strtoull(line, &line, 16);
-        name.text = intern(line + strspn(line, " \t"));
-        if (name.size && *name.text)
+        struct name name = {.rank = names->count};
+        line += strspn(line, " \t");
+        if (!*line || *line == '#')
+            continue;
+        bool is_read = take_number(&line, &name.start) && take_number(&line, &name.size);
+        is_whole &= is_read;
+        line += strspn(line, " \t");
+        size_t size = strlen(line);
+        while (size && (line[size - 1] == ' ' || line[size - 1] == '\t'))
+            size--;
+        name.text = intern_bytes((struct bytes){(const uint8_t *)line, size});
+        if (is_read && name.size && size)
             vec_push(names, name);
     }
     text_free(&copy);
+    return is_whole;
 }
 
 static int compare_names(const void *left, const void *right) {

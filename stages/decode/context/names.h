@@ -16,8 +16,8 @@ struct names {
     size_t count, capacity;
 };
 
-/* Adds the lines of a perf-PID.map: "START SIZE NAME", in hex. */
-void names_add_jit_map(struct names *names, struct bytes text);
+/* Adds the lines of a perf-PID.map: "START SIZE NAME", in hex. False if some line is not. */
+bool names_add_jit_map(struct names *names, struct bytes text);
 /* Call once, after the last name is added. Each name then ends where the next starts, or before. */
 void names_index(struct names *names);
 /* NULL if there is none. */

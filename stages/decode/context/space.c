@@ -145,6 +145,11 @@ static bool same_code(const struct mapping *left, const struct mapping *right) {
            left->start - left->offset == right->start - right->offset;
 }
 
+/* A JIT compiler gets its memory before it puts code there. */
+static bool fills(const struct mapping *newer, const struct mapping *older) {
+    return newer->module->is_jitdump && older->module->is_anonymous;
+}
+
 const struct mapping *space_code_between(const struct space *space, uint64_t address,
                                          uint64_t since, uint64_t place, bool *is_contested) {
     const struct mapping *newest = NULL;
@@ -152,7 +157,7 @@ const struct mapping *space_code_between(const struct space *space, uint64_t add
         const struct mapping *mapping = space_mapping_at(space, address, place);
         if (mapping && mapping->executable && !newest) {
             newest = mapping;
-        } else if ((mapping && mapping->executable && !same_code(mapping, newest)) ||
+        } else if ((mapping && mapping->executable && !same_code(mapping, newest) && !fills(newest, mapping)) ||
                    round >= MAX_REPLACEMENTS) {
             *is_contested = true;
             break;

@@ -3,25 +3,19 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "stages/extract/format/format.h"
+#include "pipeline/image/build_id.h"
+#include "stages/extract/perf/jit_maps.h"
 
 enum { PROTECTION_EXECUTE = 4, MMAP2_IDENTITY_SIZE = 24, MMAP2_BUILD_ID_MAX_SIZE = 20 };
 
-struct history_entry {
-    struct moment moment;
-    enum record_type type;
-    union {
-        struct task_record task;
-        struct map_record map;
-    } as;
-};
+
 
 int moment_compare(struct moment left, struct moment right) {
     return left.time != right.time ? compare_u64(left.time, right.time)
                                    : compare_u64(left.position, right.position);
 }
 
-static struct map_record read_map(const struct perf_record *record, struct cursor *body,
-                                  uint32_t *protection) {
+static struct map_record read_map(const struct perf_record *record, struct cursor *body, uint32_t *protection, struct file_mark *file) {
     struct map_record map = {.pid = cursor_u32(body),
                              .executable = !(record->misc & MISC_MMAP_DATA)};
     cursor_u32(body);
@@ -33,6 +27,10 @@ static struct map_record read_map(const struct perf_record *record, struct curso
         if (identity.size && record->misc & MISC_MMAP_BUILD_ID)
             map.build_id = intern_hex(
                 bytes_slice(identity, 4, min_u64(identity.data[0], MMAP2_BUILD_ID_MAX_SIZE)));
+        else if (identity.size)
+            *file = (struct file_mark){load_u32(identity.data), load_u32(identity.data + 4),
+                                       load_u64(identity.data + 8), load_u64(identity.data + 16)};
+
         *protection = cursor_u32(body);
         cursor_u32(body);
         if (*protection)
@@ -70,13 +68,13 @@ void history_add(struct history *history, struct simpleperf *simpleperf,
         return;
     /* A name ends at its NUL, so the sample ID after it needs no cutting off. */
     struct cursor body = cursor_over(record->body);
-    struct history_entry entry = {.moment = moment};
+    struct history_entry entry = {.moment = moment, .order = history->entries.count};
     uint32_t protection = 0;
     switch (record->type) {
     case PERF_MMAP:
     case PERF_MMAP2:
         entry.type = RECORD_MAP;
-        entry.as.map = read_map(record, &body, &protection);
+        entry.as.map = read_map(record, &body, &protection, &entry.file);
         if (!simpleperf_take_map(simpleperf, &entry.as.map, protection))
             return;
         break;
@@ -95,22 +93,85 @@ void history_add(struct history *history, struct simpleperf *simpleperf,
 }
 
 static int compare_entries(const void *left, const void *right) {
-    return moment_compare(((const struct history_entry *)left)->moment,
-                          ((const struct history_entry *)right)->moment);
+    const struct history_entry *a = left, *b = right;
+    int order = moment_compare(a->moment, b->moment);
+    return order ? order : compare_u64(a->order, b->order);
 }
 
-void history_write(struct history *history, const struct perf_features *features,
-                   struct writer *out) {
+/* The files of code that were mapped from one path, and that have no build ID of their own. */
+struct path_use {
+    struct file_mark first;
+    bool is_shared;
+};
+
+static void note_use(struct table *uses, const struct history_entry *entry) {
+    struct table_entry *known = table_at(uses, table_key(entry->as.map.path), 0);
+    if (!known->pointer)
+        known->pointer = memory_zeroed(1, sizeof(struct path_use));
+    struct path_use *use = known->pointer;
+    use->is_shared |= file_marks_differ(use->first, entry->file);
+    if (!use->first.generation && entry->file.inode)
+        use->first = entry->file;
+}
+
+static bool is_path_shared(const struct table *uses, const struct history_entry *entry) {
+    const char *path = entry->as.map.path;
+    const struct table_entry *own = table_find(uses, table_key(path), 0),
+                             *live = table_find(uses, table_key(path_before_deletion(path)), 0);
+    return (own && ((const struct path_use *)own->pointer)->is_shared) ||
+           (live && live != own &&
+            (((const struct path_use *)live->pointer)->is_shared ||
+             file_marks_differ(((const struct path_use *)live->pointer)->first, entry->file)));
+}
+
+/* perf's table has the ID of whatever was at each path when the recording ended. */
+static void add_build_ids(struct history *history, const struct perf_features *features) {
+    struct table uses = {0};
+    vec_each (entry, &history->entries) {
+        struct map_record *map = &entry->as.map;
+        if (entry->type != RECORD_MAP)
+            continue;
+        map->build_id = intern(map->build_id);
+        if (map->executable && !*map->build_id && !path_is_anonymous(map->path))
+            note_use(&uses, entry);
+    }
+    vec_each (entry, &history->entries) {
+        struct map_record *map = &entry->as.map;
+        if (entry->type != RECORD_MAP || *map->build_id)
+            continue;
+        if (is_path_shared(&uses, entry)) {
+            map->doubt = MAP_PATH_SHARED;
+            continue;
+        }
+        map->build_id = perf_features_build_id(
+            features, string_starts_with(map->path, KERNEL_PATH) ? KERNEL_PATH : map->path);
+        if (!*map->build_id)
+            map->build_id = perf_features_build_id(features, path_before_deletion(map->path));
+    }
+    table_free_pointers(&uses);
+}
+
+void history_trace_files(struct history *history, const struct perf_file *file,
+                   const struct clock_record *clock, const struct options *options, struct writer *out) {
+    struct local_files local;
     vec_sort(&history->entries, compare_entries);
+    add_build_ids(history, &file->features);
+ local_files_init(&local, file, &history->entries);
+    vec_each (entry, &history->entries)
+        if (entry->type == RECORD_MAP)
+            local_files_vouch(&local, entry);
+    jit_maps_add(&history->entries, (struct jit_search){file, clock, options, &local, out});
+    local_files_free(&local);
+}
+
+void history_write(struct history *history, const struct perf_features *features, struct writer *out) {
+    vec_sort(&history->entries, compare_entries);
+    add_build_ids(history, features);
     vec_each (entry, &history->entries) {
         vec_push(&history->moments, entry->moment);
         /* Every history record starts with these two fields. */
         entry->as.task.place = history->moments.count;
         entry->as.task.time = entry->moment.time;
-        struct map_record *map = &entry->as.map;
-        if (entry->type == RECORD_MAP && !(map->build_id && *map->build_id))
-            map->build_id = perf_features_build_id(
-                features, string_starts_with(map->path, KERNEL_PATH) ? KERNEL_PATH : map->path);
         writer_put(out, entry->type, &entry->as);
     }
     vec_free(&history->entries);

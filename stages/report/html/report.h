@@ -8,7 +8,6 @@
 #include "stages/report/render/plots.h"
 #include "stages/report/render/view.h"
 
-#define PROFILE_NAME "profile.tmr"
 
 struct finding {
     double urgency; /* from 0 to 1; the most urgent comes first */

@@ -32,7 +32,8 @@ struct given_option {
 };
 
 struct options {
-    struct words inputs;
+    enum stage program;
+struct words inputs;
     struct words runs; /* NAME=DATA */
     const char *output;
     bool help, version, quiet;

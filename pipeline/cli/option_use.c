@@ -2,7 +2,7 @@
 
 #include "pipeline/base/intern.h"
 
-enum { STAGE_BITS = (1 << STAGE_COUNT) - 1, MOST_NAMED = 8 };
+enum {  MOST_NAMED = 8 };
 
 /* Empty if there are too many to be of help. */
 static const char *users_of(const struct option_row *row) {
@@ -30,17 +30,18 @@ bool options_fit_command(const struct options *options, unsigned command, const 
     return true;
 }
 
-void options_warn_of_stored(const struct options *options, uint64_t least_stage) {
+void options_warn_of_stored(const struct options *options, unsigned stages_seen) {
     /* The files of --cover are still to be described. */
     if (options->covers.count)
         return;
     vec_each (given, &options->given) {
-        unsigned traits = given->row->stages;
-        if (traits & FOR_RECORDINGS && traits & ONLY_HELPS &&
-            (traits & STAGE_BITS) >> least_stage <= 1)
-            options_warn(options,
-                         "%s is not used: the input is a stored profile, which is past that step; "
-                         "to apply it, give the recording",
-                         given->text);
+        unsigned traits = given->row->stages, users = traits & (1 << STAGE_DECODE | 1 << STAGE_SYMBOLIZE);
+        if (!(traits & FOR_RECORDINGS) || !(traits & ONLY_HELPS))
+            continue;
+        /* The first stage that takes it speaks for both. */
+        bool is_first = (users & -users) == 1U << options->program;
+        bool has_work = users >= 2 * (stages_seen & -stages_seen);
+        if (is_first && !has_work)
+            options_warn(options, "%s is not used: the input is a stored profile, which is past that step; to apply it, give the recording", given->text);
     }
 }

@@ -10,8 +10,8 @@
 bool options_fit_command(const struct options *options, unsigned command, const char *name,
                          unsigned stages, struct error *error);
 
-/* Warns of what was given in vain, since every input had already been through `least_stage`. */
-void options_warn_of_stored(const struct options *options, uint64_t least_stage);
+/* Warns of what was given in vain, going by the stages that the inputs had been through. */
+void options_warn_of_stored(const struct options *options, unsigned stages_seen);
 
 /* Whether it changes what decode makes of a recording. A profile remembers those. */
 static inline bool option_shapes_profile(const struct option_row *row) {

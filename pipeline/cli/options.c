@@ -82,7 +82,7 @@ static uint64_t usable_cpus(void) {
 
 bool options_parse(struct options *options, enum stage program, int count, char **arguments,
                    struct error *error) {
-    *options = (struct options){.jobs = usable_cpus(), .cache_size = 4000};
+    *options = (struct options){program, .jobs = usable_cpus(), .cache_size = 4000};
     bool only_inputs = false;
     for (int i = 0; i < count; i++) {
         const char *argument = arguments[i];

@@ -106,7 +106,8 @@ bool stage_read(const struct options *options, struct stream_reading reading, st
     bool ok = true;
     vec_each (input, &options->inputs)
         ok = ok && stream_reading_take_path(&reading, *input, error);
-    stream_reading_free(&reading);
+    if (ok) options_warn_of_stored(options, reading.stages_seen);
+stream_reading_free(&reading);
     return ok;
 }
 

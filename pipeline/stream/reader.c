@@ -202,6 +202,7 @@ static bool read_stream(struct reader *reader, struct stream_reading *reading,
                 return broken(reader, "is damaged", error);
             migrate_record(&record);
             reading->knows_texts &= type != RECORD_PART;
+if (type == RECORD_PART) reading->stages_seen |= 1U << min_u64(record.as.part.stage, STAGE_REPORT);
             if (!reading->handle(reading->context, &record, error))
                 return false;
         } else if (type == FRAME_SECTION && !read_section(reader, reading, body, error)) {

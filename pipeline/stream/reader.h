@@ -31,7 +31,8 @@ struct stream_reading {
     bool is_for_merge;
 
     bool knows_texts; /* of the images in this part */
-    struct table seen;
+    unsigned stages_seen; /* a bit for the stage of each part */
+struct table seen;
     struct table_reader *tables;
 };
 

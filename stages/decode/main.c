@@ -1,6 +1,5 @@
 /* tracemill-decode: fragments in; addresses inside images out. */
 #include "pipeline/base/heap.h"
-#include "pipeline/cli/option_use.h"
 #include "pipeline/cli/stage.h"
 #include "stages/decode/part.h"
 #include "stages/decode/stored.h"
@@ -11,7 +10,7 @@ struct decoder {
     struct part *part; /* NULL while records that are already decoded pass through */
 
     bool is_in_stored;
-    uint64_t least_stage;   /* of all parts */
+    
     struct words made_with; /* of that stored part */
 };
 
@@ -33,7 +32,7 @@ static bool take_record(void *context, const struct record *record, struct error
         if (!end_part(decoder, error))
             return false;
 
-        decoder->least_stage = min_u64(decoder->least_stage, record->as.part.stage);
+        
         decoder->is_in_stored = record->as.part.stage >= STAGE_DECODE;
         if (!decoder->is_in_stored) {
             decoder->part = part_new(decoder->options, record->as.part.origin);
@@ -59,15 +58,14 @@ static bool pass_section(void *context, const struct stream_section *section) {
 }
 
 static bool decode(const struct options *options, struct writer *out, struct error *error) {
-    struct decoder decoder = {options, out, .least_stage = STAGE_REPORT};
+    struct decoder decoder = {options, out};
     bool ok =
         stage_read(options, (struct stream_reading){take_record, &decoder, pass_section}, error) &&
         end_part(&decoder, error);
     if (decoder.part)
         part_finish(decoder.part, NULL);
 
-    if (ok)
-        options_warn_of_stored(options, decoder.least_stage);
+    
     vec_free(&decoder.made_with);
     return ok;
 }

@@ -19,7 +19,7 @@ struct intake {
     struct exporting exporting;
     size_t parts;
     bool has_streamed;
-    bool part_has_sums, part_has_streamed;
+    bool recording_has_sums, recording_has_streamed;
     bool has_begun; /* the exporter's `begin` has seen the profile as it is now */
     bool holds_used_code;
     bool drops_source;
@@ -31,9 +31,9 @@ static bool lacks_order(const struct intake *intake, struct error *error) {
                 format_command(intake->format));
 }
 
-static bool end_part(struct intake *intake, struct error *error) {
-    bool is_whole = intake->part_has_streamed || !intake->part_has_sums;
-    intake->part_has_sums = intake->part_has_streamed = false;
+static bool end_recording(struct intake *intake, struct error *error) {
+    bool is_whole = intake->recording_has_streamed || !intake->recording_has_sums;
+    intake->recording_has_sums = intake->recording_has_streamed = false;
     return is_whole || lacks_order(intake, error);
 }
 
@@ -66,7 +66,7 @@ static void drop_used_code(struct intake *intake) {
 static bool stream_record(struct intake *intake, const struct record *record) {
     const struct exporter *exporter = intake->exporter;
     if (record->type == exporter->streamed) {
-        intake->has_streamed = intake->part_has_streamed = true;
+        intake->has_streamed = intake->recording_has_streamed = true;
         if (exporter->begin && !intake->has_begun) {
             profile_merge(&intake->profile);
             exporter->begin(&intake->exporting);
@@ -98,11 +98,13 @@ static bool take_record(void *context, const struct record *record, struct error
     struct intake *intake = context;
     if (record->type == RECORD_PART) {
         drop_used_code(intake);
-        return end_part(intake, error) && accept_part(intake, &record->as.part, error);
+        return accept_part(intake, &record->as.part, error);
     }
+    if (record->type == RECORD_RECORDING && !end_recording(intake, error))
+        return false;
     if (is_skipped(intake, record->type))
         return true;
-    intake->part_has_sums |= intake->exporter && record->type == sums_of(intake->exporter);
+    intake->recording_has_sums |= intake->exporter && record->type == sums_of(intake->exporter);
     if (record_layout(record->type)->class == CLASS_PASSING)
         return !intake->exporter || !intake->exporter->stream || stream_record(intake, record);
     if (!intake->drops_source || !record_is_text(record->type))
@@ -114,7 +116,7 @@ static bool take_record(void *context, const struct record *record, struct error
 static bool read_profile(struct intake *intake, const struct options *options,
                          struct error *error) {
     if (!stage_read(options, (struct stream_reading){take_record, intake, skip_section}, error) ||
-        !end_part(intake, error))
+        !end_recording(intake, error))
         return false;
     struct profile *profile = &intake->profile;
     profile_merge(profile);

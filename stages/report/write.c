@@ -10,6 +10,7 @@
 #include "stages/report/nightly/nightly.h"
 #include "stages/report/topics/topics.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 enum { SUMMARY_FORMAT = 1 };
@@ -168,13 +169,16 @@ static bool write_files(struct report *report, struct text *summary_text) {
            (is_closed || folder_cannot_write(report->folder, PROFILE_NAME, report->error));
 }
 
-static void print_summary(const struct report *report, const char *path, struct text *text) {
+static bool print_summary(const struct report *report, const char *path, struct text *text) {
     text_add(text, "\nReport: ");
     text_add_printable(
         text, intern_format("%s%sindex.html", path, string_ends_with(path, "/") ? "" : "/"));
     text_add_char(text, '\n');
-    if (!report->options->quiet)
-        (void)file_write_all(STDOUT_FILENO, text->data, text->size); /* the report stands anyway */
+    return report->options->quiet || file_write_all(STDOUT_FILENO, text->data, text->size) ||
+           errno == EPIPE || errno == EBADF ||
+           fail(report->error,
+                "standard output: cannot write: %s; the report itself is whole, in %s",
+                strerror(errno), path);
 }
 
 enum exit_code report_write(const struct profile *profile, const struct options *options,
@@ -203,8 +207,8 @@ enum exit_code report_write(const struct profile *profile, const struct options 
     nightly_close(&nightly);
     plots_free(&report.plots);
     folder_close(report.folder);
-    if (ok)
-        print_summary(&report, path, &summary_text);
+    /* A gate's answer counts for more than a summary that could not be printed. */
+    ok = ok && (print_summary(&report, path, &summary_text) || exit_code != EXIT_OK);
 
     text_free(&summary_text);
     patch_coverage_free(&patch);

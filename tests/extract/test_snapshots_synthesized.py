@@ -91,3 +91,12 @@ def test_a_snapshot_with_no_trace_names_the_file(name, tmp_path):
     folder = write_snapshot(tmp_path / "snapshot", Etm(), PROGRAMS, FLOWS)
     (folder / name).unlink()
     assert name in tracemill("report", folder, "-o", tmp_path / "out", expect=1).stderr
+
+
+def test_a_buffer_format_that_is_not_read_is_the_cause_even_if_dumps_are_missing(tmp_path):
+    folder = write_snapshot(tmp_path, Etm(), PROGRAMS, FLOWS, is_framed=True)
+    for path in folder.glob("*.ini"):
+        path.write_text(path.read_text().replace("=coresight", "=dstream_coresight"))
+    (folder / "dumps/0.bin").unlink()
+    said = tracemill("info", folder, expect=1).stderr
+    assert "dstream_coresight" in said and "again" not in said

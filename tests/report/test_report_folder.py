@@ -1,12 +1,13 @@
 """Nothing that the user had is lost when a report is written, or fails to be."""
 import os
 import resource
+import shutil
 import signal
 import subprocess
 
 import pytest
 from report_inputs import DECODED, profile, report_stage, small_program, stream
-from support import BIN, folder_bytes, tracemill
+from support import BIN, IS_SANITIZED, folder_bytes, run, tracemill
 
 
 def state(folder):
@@ -113,3 +114,23 @@ def test_jobs_that_share_a_folder_leave_one_whole_report(tmp_path):
             for path in inputs]
     assert [job.wait(120) for job in jobs] == [0] * len(jobs)
     assert state(tmp_path / "out") in [fresh_state(path) for path in inputs]
+
+
+def test_a_report_that_lost_its_dot_files_is_still_replaced(out, later):
+    (out / ".tracemill-files").unlink()
+    (out / "functions/mine.html").write_text("mine")
+    report_stage(None, later, "-o", out)
+    assert (out / "functions/mine.html").read_text() == "mine"
+    (out / "functions/mine.html").unlink()
+    assert state(out) == fresh_state(later)
+
+
+@pytest.mark.skipif(not shutil.which("strace") or IS_SANITIZED, reason="needs strace, and no leak checker")
+@pytest.mark.parametrize("turn", [2, 3, 5])
+def test_a_failure_while_files_move_brings_the_earlier_report_back(out, later, turn):
+    before = folder_bytes(out)
+    run(["strace", "-o", "/dev/null", "-e", f"inject=/^renameat:error=EIO:when={turn}", BIN / "tracemill-report",
+         later, "-o", out], expect=1)
+    after = folder_bytes(out)
+    del before[".tracemill-files"], after[".tracemill-files"]
+    assert after == before

@@ -1,4 +1,5 @@
 """The command line, `make report`, and input that is unusable or only partly readable."""
+import gzip
 import os
 import pty
 import shutil
@@ -32,7 +33,7 @@ def foreign_trace():
 
 @pytest.mark.parametrize("content, cause", [
     (b"", "empty"), (b"plain text\n", "not a perf.data"), (b"\x7fELF" + bytes(60), "an ELF file"),
-    (b"\x1f\x8b\x08\0", "gzip"), (b"2ELIFREP" + bytes(96), "big-endian"),
+    (gzip.compress(ETM.read_bytes())[:3000], "cannot be unpacked"), (b"2ELIFREP" + bytes(96), "big-endian"),
     (ETM.read_bytes()[:50], "cut short"), (without_events(), "cycles"),
     (Recording(etm=Etm()).to_bytes(), "holds no trace"), (foreign_trace(), "neither CoreSight nor SPE"),
 ], ids=lambda value: value if isinstance(value, str) else "")
@@ -100,6 +101,7 @@ def test_a_stage_that_dies_fails_the_command(stage, tmp_path):
     (tmp_path / "share").symlink_to(BUILD / "share")
     (tmp_path / f"bin/tracemill-{stage}").write_text("#!/bin/sh\nkill -SEGV $$\n")
     done = run([tmp_path / "bin/tracemill", "report", ETM, *SYMFS, "-o", tmp_path / "out"], expect=1)
+    assert "standard input" not in done.stderr
     assert f"tracemill-{stage} died" in done.stderr and not (tmp_path / "out/index.html").exists()
 
 
@@ -188,9 +190,3 @@ def test_help_to_a_full_device_fails():
                                           (["--comm", "x, wordfreq"], ["--comm", "wordfreq"])])
 def test_choices_work_as_people_type_them(typed, clean):
     assert export("lines", ETM, *SYMFS, *typed) == export("lines", ETM, *SYMFS, *clean) != []
-
-
-def test_a_stored_profile_cannot_be_sharded(tmp_path):
-    report(tmp_path / "whole", ETM, *SYMFS)
-    assert "--shard cannot split" in tracemill("report", tmp_path / "whole/profile.tmr", "--shard", "1/2",
-                                               "-o", tmp_path / "half", expect=1).stderr

@@ -158,7 +158,12 @@ static bool read_snapshot(struct snapshot *snapshot, struct error *error) {
                     metadata, MAX_BUFFERS);
     if (snapshot->buffers.count)
         return true;
-    const struct problem_record *problem = profile_all(&snapshot->problems, problem).items;
+    const struct problem_record *problem = NULL;
+    /* A missing memory dump is not why there is no trace. */
+    profile_each (candidate, &snapshot->problems, problem)
+        if (!problem || candidate->cause == CAUSE_BUFFER_FORMAT ||
+            (problem->cause == CAUSE_UNREADABLE_DUMP && candidate->cause != CAUSE_UNREADABLE_DUMP))
+            problem = candidate;
     if (problem)
         return fail(error, "%s: holds no readable trace. %s %s", snapshot->name, problem->message,
                     problem->remedy);

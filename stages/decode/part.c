@@ -6,6 +6,7 @@
 #include "pipeline/stream/record_sort.h"
 #include "stages/decode/calltree/calls.h"
 #include "stages/decode/context/kernel.h"
+#include "stages/decode/context/pack.h"
 #include "stages/decode/pool.h"
 #include "stages/decode/samples/stacks.h"
 #include "stages/decode/spe/spe.h"
@@ -251,6 +252,7 @@ static void write_results(struct part *part, struct writer *out) {
     spe_finish(part->spe, &part->results);
     stacks_finish(part->stacks, &part->results);
     kernel_report_refusals(&part->context.modules.kernel, &part->results);
+    modules_report_unused(&part->context.modules, &part->results);
     decode_context_report_selection(&part->context, &part->results);
     const char *complaint = finder_complaint(part->context.modules.finder);
     if (complaint)
@@ -262,6 +264,8 @@ static void write_results(struct part *part, struct writer *out) {
     profile_merge_by_radix(&part->results);
     writer_emit(out, part, STAGE_DECODE, part->origin);
     profile_write(&part->results, out);
+    if (part->options->pack)
+        pack_write(&part->context, out);
     if (part->options->ordered)
         write_in_order(part, &replay, out);
     vec_free(&pieces);

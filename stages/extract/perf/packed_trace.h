@@ -4,9 +4,11 @@
 
 #include "pipeline/stream/profile.h"
 #include "stages/extract/perf/fragments.h"
+#include "stages/extract/perf/input.h"
 
-/* Unpacks such buffers into a scratch file, and points them at it. Returns that file's content,
- * for file_unmap(). A buffer that cannot be unpacked whole keeps as much as could be. */
-struct bytes packed_trace_unpack(struct aux_records *aux);
+/* Unpacks such buffers into a scratch file, and points them at it. `*content` is that file's, for
+ * file_unmap(). A buffer that is damaged keeps as much as could be unpacked. */
+bool packed_trace_unpack(const struct input *input, struct aux_records *aux, struct bytes *content,
+                         struct error *error);
 
 #endif

@@ -185,6 +185,7 @@ static void write_fragments(const struct recording *recording, const struct frag
             .tid = fragment->tid,
             .flags = fragment->flags,
             .size = fragment->data.size,
+            .since_time = fragment->since.time,
         };
         bool is_in_file =
             (uintptr_t)fragment->data.data - (uintptr_t)input->content.data < input->content.size;
@@ -247,10 +248,10 @@ bool recording_extract(const struct input *input, const struct options *options,
     bool ok = perf_file_open(&recording.file, input, error);
     if (ok) {
         perf_file_read(&recording.file, take_record, &recording, &recording.problems);
-        struct bytes unpacked = recording.file.features.simpleperf.is_present
-                                    ? packed_trace_unpack(&recording.aux)
-                                    : (struct bytes){0};
-        ok = write_recording(&recording, options, out, error);
+        struct bytes unpacked = {0};
+        ok = (!recording.file.features.simpleperf.is_present ||
+              packed_trace_unpack(input, &recording.aux, &unpacked, error)) &&
+             write_recording(&recording, options, out, error);
         file_unmap(unpacked);
     }
     perf_file_close(&recording.file);

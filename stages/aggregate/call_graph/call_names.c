@@ -1,11 +1,9 @@
 #include "stages/aggregate/call_graph/call_names.h"
 
-#include "pipeline/analysis/lookup.h"
+#include "pipeline/analysis/inline_chain.h"
 #include "pipeline/base/intern.h"
 
 #include <inttypes.h>
-
-enum { DEEPEST_INLINING = 64 };
 
 static void add_function(struct call_names *names, struct call_function_record function,
                          uint64_t identity) {
@@ -27,20 +25,15 @@ static const char *image_path(const struct profile *profile, const char *identit
 
 static void add_inlined(struct call_names *names, const struct function_record *function,
                         uint64_t address) {
-    const struct inlined_record *by_depth[DEEPEST_INLINING] = {0};
-    struct inlining inlining = lookup_inlining(
+    struct inline_chain chain = inline_chain_at(
         profile_match(names->profile, inlined, 1, function->image), function, address);
-    for (const struct inlined_record *copy; (copy = lookup_next_inlined(&inlining));)
-        if (copy->depth < DEEPEST_INLINING && *copy->name)
-            by_depth[copy->depth] = copy;
-    for (size_t depth = 0; depth < DEEPEST_INLINING; depth++) {
-        const struct inlined_record *copy = by_depth[depth];
-        if (copy)
-            add_function(
-                names,
-                (struct call_function_record){
-                    .kind = FRAME_INLINED, copy->name, copy->image, 0, copy->file, copy->line},
-                table_key(intern_format("%s %s %" PRIu32, copy->name, copy->file, copy->line)));
+    for (size_t i = 0; i < chain.count; i++) {
+        const struct inlined_record *copy = chain.items[i];
+        add_function(
+            names,
+            (struct call_function_record){
+                .kind = FRAME_INLINED, copy->name, copy->image, 0, copy->file, copy->line},
+            table_key(intern_format("%s %s %" PRIu32, copy->name, copy->file, copy->line)));
     }
 }
 

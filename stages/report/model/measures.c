@@ -48,6 +48,22 @@ bool measure_is_time(const struct measure_record *measure) {
     return measure->kind == MEASURE_CLOCK || measure->kind == MEASURE_OFF_CPU;
 }
 
+/* What follows the last colon or slash, or NULL. A tracepoint has a colon too. */
+static const char *modifiers_of(const char *event) {
+    const char *start = event + strlen(event);
+    while (start > event && strchr("ukhIGHpPSDWebR", start[-1]))
+        start--;
+    return start > event && strchr(":/", start[-1]) ? start : NULL;
+}
+
+const char *measure_levels(const char *event) {
+    const char *modifiers = modifiers_of(event);
+    if (!modifiers || !strpbrk(modifiers, "ukh"))
+        modifiers = "ukh";
+    return intern_format("%s%s%s", strchr(modifiers, 'u') ? "u" : "",
+                         strchr(modifiers, 'k') ? "k" : "", strchr(modifiers, 'h') ? "h" : "");
+}
+
 const char *measure_plain_name(const char *event) {
     static const char *const synonyms[][2] = {{"cpu-cycles", "cycles"},
                                               {"cpu_cycles", "cycles"},
@@ -57,13 +73,12 @@ const char *measure_plain_name(const char *event) {
     /* In PMU/EVENT/ the event comes second, and in EVENT/TERM=VALUE/ first. */
     const char *inner = strchr(event, '/');
     bool has_pmu = inner && inner[1] != '/' && inner[1 + strcspn(inner + 1, ",/=")] != '=';
-    const char *start = has_pmu ? inner + 1 : event, *colon = strrchr(start, ':');
+    const char *start = has_pmu ? inner + 1 : event, *modifiers = modifiers_of(start);
     size_t size = strcspn(start, ",/");
     if (inner && !has_pmu && string_starts_with(inner, "/event="))
         size = strlen(start);
-    /* A tracepoint has a colon too. */
-    if (colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDWebR")])
-        size = min_u64(size, (size_t)(colon - start));
+    if (modifiers && modifiers[-1] == ':')
+        size = min_u64(size, (size_t)(modifiers - 1 - start));
     const char *name = intern_bytes((struct bytes){(const uint8_t *)start, size});
     for (size_t i = 0; i < COUNT_OF(synonyms); i++)
         if (!strcasecmp(name, synonyms[i][0]))

@@ -259,4 +259,4 @@ def test_the_flame_graph_zooms_and_searches(scene, page):
     top = [["all", 100], ["demo", 100], ["main", 100]]
     assert whole == reset == [*top, [HOSTILE, 25], ["walk", 75], ["leaf", 50], ["walk", 25]]
     assert zoomed == [*top, ["walk", 100], ["leaf", 67], ["walk", 33]]
-    assert found == [2, "75.0% match"] and detail == "walk75.0% of all · 3 samples · demo"
+    assert found == [2, "75.0% match · 2 frames"] and detail == "walk75.0% of all · 3 samples · demo"

@@ -1,10 +1,16 @@
 #include "stages/report/html/flame.h"
 
+#include "pipeline/base/table.h"
+#include "pipeline/base/text.h"
+
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <xxhash.h>
 
 enum { DEFAULT_MOST_NODES = 2500, MOST_LEVELS = 400, SHADES = 4 };
+/* A frame that is only searched takes a tenth of the bytes of one that is drawn. */
+enum { SEARCHED_PER_DRAWN = 5 };
 
 /* A smaller change in a node's share of the whole is shown as none. */
 static const double LEAST_CHANGE = 0.001;
@@ -13,25 +19,52 @@ static int compare_descending(const void *left, const void *right) {
     return compare_leading_u64(right, left);
 }
 
-/* No callee is wider than its caller, so what is at least this wide is still a tree. Of the nodes
- * that are just this wide, only the first `ties` are drawn. */
-static uint64_t least_value(const struct flame *flame, size_t *ties) {
-    size_t most = flame->most_nodes ? flame->most_nodes : DEFAULT_MOST_NODES;
+/* No callee is wider than its caller, so what is at least `least` wide is still a tree. Of the
+ * nodes that are just that wide, only the first `ties` pass. */
+struct sieve {
+    uint64_t least;
+    size_t ties, levels;
+};
+
+static struct sieve find_sieve(const struct flame *flame, size_t most, size_t levels) {
     VEC(uint64_t) values = {0};
     vec_each (node, &flame->nodes)
-        if (node->depth < MOST_LEVELS)
+        if (node->depth < levels && node->value)
             vec_push(&values, node->value);
-    uint64_t least = 1;
-    *ties = SIZE_MAX;
+    struct sieve sieve = {1, SIZE_MAX, levels};
     if (values.count > most) {
         vec_sort(&values, compare_descending);
-        least = values.items[most - 1];
-        for (*ties = 0; *ties < most && values.items[most - 1 - *ties] == least;)
-            ++*ties;
-        *ties = least ? *ties : SIZE_MAX;
+        sieve = (struct sieve){values.items[most - 1], 0, levels};
+        while (sieve.ties < most && values.items[most - 1 - sieve.ties] == sieve.least)
+            sieve.ties++;
     }
     vec_free(&values);
-    return max_u64(least, 1);
+    return sieve;
+}
+
+static bool passes(struct sieve *sieve, const struct flame_node *node) {
+    if (node->depth >= sieve->levels || node->value < sieve->least ||
+        (node->value == sieve->least && !sieve->ties))
+        return false;
+    sieve->ties -= node->value == sieve->least;
+    return true;
+}
+
+/* Lists a function once, however many frames it has. */
+static uint64_t function_number(struct table *numbers, const struct flame_node *node,
+                                cJSON *functions) {
+    struct table_entry *entry =
+        table_at(numbers, table_key(node->name),
+                 table_key(node->callers_link ? node->callers_link : node->code_link));
+    if (!entry->number) {
+        entry->number = numbers->count;
+        cJSON *item = view_object(functions, NULL);
+        view_number(item, "number", entry->number);
+        view_text(item, "name", node->name);
+        view_text(item, "callers_link", node->callers_link);
+        view_text(item, "code_link", node->code_link);
+    }
+    return entry->number;
 }
 
 static double change_of(const struct flame *flame, const struct flame_node *node, uint64_t total) {
@@ -66,8 +99,8 @@ static void add_box(const struct flame_node *node, uint64_t start, uint64_t tota
 }
 
 cJSON *flame_describe(const struct flame *flame, cJSON *parent, const char *key) {
-    size_t ties;
-    uint64_t total = 0, least = least_value(flame, &ties);
+    size_t most = flame->most_nodes ? flame->most_nodes : DEFAULT_MOST_NODES;
+    uint64_t total = 0;
     vec_each (node, &flame->nodes)
         total += node->depth ? 0 : node->value;
     if (!total)
@@ -77,19 +110,31 @@ cJSON *flame_describe(const struct flame *flame, cJSON *parent, const char *key)
         vec_each (node, &flame->nodes)
             greatest = fmax(greatest, fabs(change_of(flame, node, total)));
 
-    cJSON *graph = view_object(parent, key), *boxes = view_array(graph, "boxes");
-    uint64_t starts[MOST_LEVELS + 1] = {0}, levels = 0, left_out = 0;
+    cJSON *graph = view_object(parent, key), *boxes = view_array(graph, "boxes"),
+          *functions = view_array(graph, "functions");
+    struct sieve drawn = find_sieve(flame, most, MOST_LEVELS),
+                 searched = find_sieve(flame, most * SEARCHED_PER_DRAWN, SIZE_MAX);
+    struct table numbers = {0};
+    struct text undrawn = {0}; /* for each: the boxes before it, its level, function and value */
+    uint64_t starts[MOST_LEVELS + 1] = {0}, levels = 0, count = 0, left_out = 0, unsearched = 0;
     vec_each (node, &flame->nodes) {
-        if (node->depth >= MOST_LEVELS || node->value < least || (node->value == least && !ties)) {
+        bool is_searched = passes(&searched, node);
+        if (!passes(&drawn, node)) {
             left_out += node->value > 0;
+            unsearched += node->value && !is_searched;
+            if (is_searched)
+                text_format(&undrawn, "%" PRIu64 ",%zu,%" PRIu64 ",%" PRIu64 " ", count,
+                            node->depth + 1, function_number(&numbers, node, functions),
+                            node->value);
             continue;
         }
-        ties -= node->value == least;
+        count++;
         uint64_t start = starts[node->depth + 1] = starts[node->depth];
         starts[node->depth] += node->value;
         levels = max_u64(levels, node->depth + 1);
         cJSON *box = view_object(boxes, NULL);
         add_box(node, start, total, box);
+        view_number(box, "function", function_number(&numbers, node, functions));
         if (flame->baseline_total) {
             view_format(box, "before", "%.4g",
                         100 * (double)node->baseline / (double)flame->baseline_total);
@@ -101,6 +146,10 @@ cJSON *flame_describe(const struct flame *flame, cJSON *parent, const char *key)
     view_number(graph, "total", total);
     view_number(graph, "levels", levels + 1);
     view_number(graph, "left_out", left_out);
+    view_number(graph, "unsearched", unsearched);
+    view_text(graph, "undrawn", text_string(&undrawn));
+    text_free(&undrawn);
+    table_free(&numbers);
     view_text(graph, "unit", flame->unit);
     view_flag(graph, "is_differential", flame->baseline_total);
     return graph;

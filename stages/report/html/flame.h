@@ -25,8 +25,9 @@ struct flame_node {
     uint64_t value;    /* with its callees'; gives the width */
     uint64_t baseline; /* the same in an earlier run */
     enum flame_style style;
-    const char *where; /* an image or a file; may be NULL */
-    uint64_t calls;    /* 0 if not known */
+    const char *where;                    /* an image or a file; may be NULL */
+    uint64_t calls;                       /* 0 if not known */
+    const char *callers_link, *code_link; /* interned, as is `name`; may be NULL */
 };
 
 struct flame {
@@ -35,7 +36,7 @@ struct flame {
     /* The baseline run's whole. If it is not 0, colour and a sign show how each node's share of
      * the whole has changed. A node that only the baseline has is not drawn. */
     uint64_t baseline_total;
-    size_t most_nodes; /* the narrowest beyond this many are left out; 0 for a default */
+    size_t most_nodes; /* the narrowest beyond this many are not drawn; 0 for a default */
 };
 
 /* Adds nothing, and returns NULL, if all values are 0. */

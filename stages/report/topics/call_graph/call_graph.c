@@ -13,22 +13,62 @@ enum { INDEX_GRAPHS = 3, INDEX_FRAMES = 1500, PAGE_FRAMES = 6000, PAGE_NEIGHBOUR
 /* A function or a wait with less is no finding. */
 static const double NOTABLE_SHARE = 0.05;
 
+/* One kind of core's share of an event. */
+struct core_graph {
+    const struct measure_part_record *part;
+    struct measure_record measure;
+    struct graph graph;
+};
+
 struct graphs {
     VEC(struct graph) graphs;
+    VEC(struct core_graph *) cores;
+    VEC(struct graph *) shown; /* `graphs` in the order of the pages */
     struct margins margins;
 };
+
+static void add_core_graphs(struct graphs *state, const struct graph *whole, size_t number) {
+    struct measure_part_slice parts =
+        profile_match(whole->report->profile, measure_part, 1, whole->measure->event);
+    slice_each (part, parts) {
+        if (!part->samples || part->samples == whole->measure->samples || !*part->core)
+            continue;
+        struct core_graph *core = memory_copy(
+            &(struct core_graph){part, measure_of_part(whole->measure, part)}, sizeof *core);
+        graph_init(&core->graph, whole->report, &core->measure,
+                   intern_format("call_graphs/event-%zu-%td.html", number, part - parts.items + 1));
+        vec_push(&state->cores, core);
+    }
+}
+
+static bool counts_switches(const struct measure_record *measure) {
+    const char *name = measure_plain_name(measure->event);
+    return string_equals(name, "sched:sched_switch") || string_equals(name, "context-switches") ||
+           string_equals(name, "cs");
+}
+
+/* How long threads waited says more than how often. */
+static void order_graphs(struct graphs *state) {
+    for (int is_late = 0; is_late < 2; is_late++)
+        vec_each (graph, &state->graphs)
+            if (counts_switches(graph->measure) == is_late)
+                vec_push(&state->shown, graph);
+}
 
 static void weigh(struct report *report) {
     struct graphs *state = report->state;
     struct measure_list measures = measures_ranked(report->profile);
     vec_each (measure, &measures) {
         vec_push(&state->graphs, (struct graph){0});
-        graph_init(vec_last(&state->graphs), report, *measure, state->graphs.count);
+        graph_init(vec_last(&state->graphs), report, *measure,
+                   intern_format("call_graphs/event-%zu.html", state->graphs.count));
+        add_core_graphs(state, vec_last(&state->graphs), state->graphs.count);
     }
     vec_free(&measures);
-    vec_each (graph, &state->graphs)
-        if (graph->measure->kind != MEASURE_TRACE)
-            margins_add(&state->margins, graph);
+    order_graphs(state);
+    vec_each (graph, &state->shown)
+        if ((*graph)->measure->kind != MEASURE_TRACE)
+            margins_add(&state->margins, *graph);
 }
 
 static void add_cores(const struct profile *profile, const char *event, cJSON *parent) {
@@ -53,7 +93,8 @@ static void describe_events(struct report *report) {
         if (*part->core)
             table_at(&joined, table_key(part->part), 0);
         else
-            profile_add(&all, measure, part->part, .samples = part->samples, .period = part->period);
+            profile_add(&all, measure, part->part, .samples = part->samples,
+                        .period = part->period);
     profile_each (event, report->profile, event)
         if (event->source == SOURCE_SAMPLED && !table_find(&joined, table_key(event->name), 0))
             profile_add(&all, measure, event->name);
@@ -70,36 +111,49 @@ static void describe_events(struct report *report) {
     profile_free(&all);
 }
 
-/* All the samples of a tracepoint are in one function, so only their stacks tell them apart. */
-static bool goes_by_stack(const struct measure_record *measure) {
-    return measure->kind == MEASURE_TRACEPOINT || measure->kind == MEASURE_OFF_CPU;
-}
-
-static void describe_graph(struct graph *graph, size_t index, cJSON *summaries, cJSON *views) {
+static void describe_graph(struct graph *graph, cJSON *summary) {
     const struct measure_record *measure = graph->measure;
-    cJSON *summary = graph->summary = view_object(summaries, NULL),
-          *view = graph->view = view_object(views, NULL);
+    cJSON *view = graph->view = view_object(NULL, NULL);
+    graph->summary = summary;
     view_text(summary, "event", measure->event);
     view_verbatim(summary, "unit", measure_sample_unit(measure));
     graph_add_amount(graph, measure->samples, measure->period, summary);
     view_flag(summary, "has_chains", measure->has_chains);
     view_text(summary, "page", graph->page);
     tables_add_functions(graph, summary);
+    threads_add_table(graph, summary);
     tables_add_stacks(graph, summary);
     details_add(graph, summary);
     for (const cJSON *member = summary->child; member; member = member->next)
         view_alias(view, member->string, member);
+    bool is_off_cpu = measure->kind == MEASURE_OFF_CPU;
     view_flag(view, "is_trace", measure->kind == MEASURE_TRACE);
-    view_flag(view, "is_off_cpu", measure->kind == MEASURE_OFF_CPU);
+    view_flag(view, "is_off_cpu", is_off_cpu);
     view_flag(view, "is_bound", string_equals(measure->event, OFF_CPU_BOUND_EVENT));
-    view_flag(view, "goes_by_stack", goes_by_stack(measure));
+    view_flag(view, "has_joined_waits",
+              is_off_cpu && profile_find(graph->report->profile, measure_part, 1, measure->event));
+    view_flag(view, "goes_by_stack", graph_goes_by_stack(graph));
     view_flag(view, "mostly_unnamed",
-              graph_function(graph, 0)->kind == FRAME_UNNAMED && !goes_by_stack(measure));
+              graph_function(graph, 0)->kind == FRAME_UNNAMED && !graph_goes_by_stack(graph));
     view_flag(view, "is_weighted",
               measure->samples != measure->period && !measure_is_time(measure));
-    view_number(view, "number", index + 1);
-    if (index < INDEX_GRAPHS)
-        tables_add_flame(graph, INDEX_FRAMES, view_object(view, "on_index"));
+}
+
+static void describe_cores(const struct graphs *state, const struct graph *whole) {
+    cJSON *summaries = NULL, *views = view_array(whole->view, "cores");
+    vec_each (item, &state->cores) {
+        struct core_graph *core = *item;
+        if (core->part->event != whole->measure->event)
+            continue;
+        summaries = summaries ? summaries : view_array(whole->summary, "cores");
+        describe_graph(&core->graph, view_object(summaries, NULL));
+        for (cJSON *const *place = (cJSON *const[]){core->graph.summary, core->graph.view, NULL};
+             *place; place++) {
+            view_text(*place, "core", core->part->core);
+            view_share(*place, "share_of_event", core->part->period, whole->measure->period);
+        }
+        view_alias(views, NULL, core->graph.view);
+    }
 }
 
 static void find_hot_function(const struct graph *graph) {
@@ -148,11 +202,11 @@ static void find_heavy_stack(const struct graph *graph) {
         stack++;
     double share =
         stack < end ? (double)stack->period / (double)max_u64(graph->measure->period, 1) : 0;
-    if (share < NOTABLE_SHARE || string_equals(graph->measure->event, OFF_CPU_BOUND_EVENT))
+    if (share < NOTABLE_SHARE)
         return;
     struct text path = {0};
     for (size_t i = 0; i < stack->frame_count; i++)
-        text_format(&path, "%s%s", path.size ? " › " : "", stack->frames[i]);
+        text_format(&path, "%s%s", path.size ? " › " : "", stack->frames[i]->name);
     bool is_wait = graph->measure->kind == MEASURE_OFF_CPU;
     vec_push(&graph->report->findings,
              (struct finding){
@@ -160,9 +214,24 @@ static void find_heavy_stack(const struct graph *graph) {
                  intern_format("One stack of %s has %s of %s",
                                *stack->thread ? stack->thread : "a thread", wording_percent(share),
                                is_wait ? "the time off the CPU" : graph->measure->event),
-                 intern_format("It ends in %s.", text_string(&path)),
+                 intern_format("It ends in %s.%s", text_string(&path),
+                               string_equals(graph->measure->event, OFF_CPU_BOUND_EVENT)
+                                   ? " The times are upper bounds."
+                                   : ""),
                  intern_format("%s#stacks", graph->page)});
     text_free(&path);
+}
+
+static void add_findings(const struct margins *margins) {
+    bool has_waits = false;
+    for (size_t i = 0; i < margins->count; i++) {
+        const struct graph *graph = margins->graphs[i];
+        if (!(has_waits && counts_switches(graph->measure)))
+            (graph_goes_by_stack(graph) ? find_heavy_stack : find_hot_function)(graph);
+        has_waits |= graph->measure->kind == MEASURE_OFF_CPU;
+    }
+    if (margins->count && !graph_goes_by_stack(margins->graphs[0]))
+        find_idle_time(margins->graphs[0]);
 }
 
 static bool describe(struct report *report) {
@@ -172,28 +241,52 @@ static bool describe(struct report *report) {
         return true;
     cJSON *summaries = view_array(report->summary, "call_graphs"),
           *views = view_array(report->view, "graphs");
-    vec_each (graph, &state->graphs)
-        describe_graph(graph, (size_t)(graph - state->graphs.items), summaries, views);
+    vec_each (graph, &state->graphs) {
+        describe_graph(graph, view_object(summaries, NULL));
+        describe_cores(state, graph);
+    }
+    bool has_plot = false;
+    for (size_t i = 0; i < state->shown.count; i++) {
+        struct graph *graph = state->shown.items[i];
+        view_number(graph->view, "number", i + 1);
+        if (i < INDEX_GRAPHS)
+            tables_add_flame(graph, INDEX_FRAMES, view_object(graph->view, "on_index"));
+        has_plot = has_plot || threads_plot(graph);
+        view_alias(views, NULL, graph->view);
+    }
     margins_describe(&state->margins, report);
-    for (size_t i = 0; i < state->margins.count; i++)
-        (goes_by_stack(state->margins.graphs[i]->measure) ? find_heavy_stack : find_hot_function)(
-            state->margins.graphs[i]);
-    if (state->margins.count && !goes_by_stack(state->margins.graphs[0]->measure))
-        find_idle_time(state->margins.graphs[0]);
+    add_findings(&state->margins);
     if (state->margins.count)
         view_alias(report->view, "first_sampled", state->margins.graphs[0]->view);
     return true;
+}
+
+static void add_function_cores(const struct graphs *state, const struct graph *whole,
+                               const struct function_record *record, cJSON *item) {
+    cJSON *list = view_array(item, "cores");
+    uint64_t period = graph_find(whole, record)->period;
+    vec_each (core, &state->cores) {
+        const struct call_function_record *function = graph_find(&(*core)->graph, record);
+        if (!function || (*core)->part->event != whole->measure->event)
+            continue;
+        cJSON *row = view_object(list, NULL);
+        view_text(row, "core", (*core)->part->core);
+        view_share(row, "share", function->period, period);
+    }
 }
 
 static void describe_function(struct report *report, const struct function_subject *subject,
                               cJSON *page) {
     struct graphs *state = report->state;
     cJSON *list = view_array(page, "function_graphs");
-    vec_each (graph, &state->graphs) {
+    vec_each (shown, &state->shown) {
+        const struct graph *graph = *shown;
         const struct call_function_record *function = graph_find(graph, subject->record);
-        if (function && graph->measure->has_chains)
-            view_alias(tables_add_function(graph, function, PAGE_NEIGHBOURS, list), "graph",
-                       graph->view);
+        if (!function || !graph->measure->has_chains)
+            continue;
+        cJSON *item = tables_add_function(graph, function, PAGE_NEIGHBOURS, list);
+        view_alias(item, "graph", graph->view);
+        add_function_cores(state, graph, subject->record, item);
     }
 }
 
@@ -209,16 +302,21 @@ static void describe_line(struct report *report, const struct file_subject *file
     margins_fill_line(&state->margins, file, line, row);
 }
 
+static bool write_page(const struct graph *graph) {
+    cJSON *page = view_object(NULL, NULL);
+    view_text(page, "title", graph->measure->event);
+    view_alias(page, "graph", graph->view);
+    tables_add_flame(graph, PAGE_FRAMES, page);
+    return report_write_page(graph->report, "call_graph/page.html", graph->page, page);
+}
+
 static bool write_pages(struct report *report) {
     struct graphs *state = report->state;
     bool ok = true;
-    vec_each (graph, &state->graphs) {
-        cJSON *page = view_object(NULL, NULL);
-        view_text(page, "title", graph->measure->event);
-        view_alias(page, "graph", graph->view);
-        tables_add_flame(graph, PAGE_FRAMES, page);
-        ok = ok && report_write_page(report, "call_graph/page.html", graph->page, page);
-    }
+    vec_each (graph, &state->graphs)
+        ok = ok && write_page(graph);
+    vec_each (core, &state->cores)
+        ok = ok && write_page(&(*core)->graph);
     return ok;
 }
 
@@ -226,7 +324,13 @@ static void release(void *graphs) {
     struct graphs *state = graphs;
     vec_each (graph, &state->graphs)
         graph_free(graph);
+    vec_each (core, &state->cores) {
+        graph_free(&(*core)->graph);
+        free(*core);
+    }
     vec_free(&state->graphs);
+    vec_free(&state->cores);
+    vec_free(&state->shown);
 }
 
 const struct topic call_graph_topic = {"call_graph",

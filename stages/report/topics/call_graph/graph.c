@@ -4,6 +4,8 @@
 #include "stages/report/html/site.h"
 #include "stages/report/model/measures.h"
 
+#include <inttypes.h>
+
 struct open_pair {
     struct call_pair pair;
     uint64_t open;
@@ -61,8 +63,8 @@ static void find_pairs(struct graph *graph) {
 }
 
 void graph_init(struct graph *graph, struct report *report, const struct measure_record *measure,
-                size_t number) {
-    *graph = (struct graph){report, measure, intern_format("call_graphs/event-%zu.html", number),
+                const char *page) {
+    *graph = (struct graph){report, measure, page,
                             profile_match(report->profile, call_function, 1, measure->event),
                             profile_match(report->profile, call_node, 1, measure->event)};
     slice_each (function, graph->functions)
@@ -76,6 +78,11 @@ void graph_free(struct graph *graph) {
     vec_free(&graph->callers);
     vec_free(&graph->callees);
     table_free(&graph->by_place);
+    table_free(&graph->listed);
+}
+
+bool graph_goes_by_stack(const struct graph *graph) {
+    return graph->measure->kind == MEASURE_TRACEPOINT || graph->measure->kind == MEASURE_OFF_CPU;
 }
 
 const struct call_function_record *graph_function(const struct graph *graph, uint64_t index) {
@@ -125,6 +132,13 @@ static const char *graph_duration(uint64_t nanoseconds) {
                          : value >= 10         ? 1
                                                : 2,
                          value, units[unit]);
+}
+
+const char *graph_callers_link(const struct graph *graph,
+                               const struct call_function_record *function) {
+    return graph->measure->has_chains && table_find(&graph->listed, function->index, 0)
+               ? intern_format("%s#f%" PRIu64, graph->page, function->index)
+               : NULL;
 }
 
 void graph_add_amount(const struct graph *graph, uint64_t samples, uint64_t period, cJSON *item) {

@@ -23,15 +23,19 @@ struct graph {
     struct call_function_slice functions;
     struct call_node_slice nodes;
     struct call_pairs callers, callees;
+    struct table listed;   /* the indexes of the functions that its page lists */
     struct table by_place; /* the records of FRAME_CODE, by image and address */
     cJSON *summary;        /* its entry in summary.json */
     cJSON *view;           /* what only templates see */
 };
 
 void graph_init(struct graph *graph, struct report *report, const struct measure_record *measure,
-                size_t number);
+                const char *page);
 void graph_free(struct graph *graph);
 
+/* All the samples of a tracepoint or a wait are in one function, so only their stacks tell them
+ * apart. */
+bool graph_goes_by_stack(const struct graph *graph);
 /* Never NULL, even for a damaged profile. */
 const struct call_function_record *graph_function(const struct graph *graph, uint64_t index);
 /* NULL if no path has it. */
@@ -43,6 +47,9 @@ const char *graph_image_path(const struct graph *graph,
 bool graph_is_kernel(const struct graph *graph, const struct call_function_record *function);
 /* The function's own page or source line; NULL if it has neither. */
 const char *graph_code_link(const struct graph *graph, const struct call_function_record *function);
+/* Its callers and callees on the graph's page; NULL if that does not list them. */
+const char *graph_callers_link(const struct graph *graph,
+                               const struct call_function_record *function);
 /* Adds "samples" and "share", and for a time "time". */
 void graph_add_amount(const struct graph *graph, uint64_t samples, uint64_t period, cJSON *item);
 

@@ -65,7 +65,7 @@ static int compare_children(const void *left_item, const void *right_item) {
                                          : compare_u64(left->index, right->index);
 }
 
-void tables_add_functions(const struct graph *graph, cJSON *parent) {
+void tables_add_functions(struct graph *graph, cJSON *parent) {
     VEC(const struct call_function_record *) sorted = {0};
     slice_each (function, graph->functions)
         vec_push(&sorted, function);
@@ -83,8 +83,10 @@ void tables_add_functions(const struct graph *graph, cJSON *parent) {
         }
         bool is_listed = count < MOST_LISTED || (*item)->index < MOST_LISTED / 2;
         cJSON *row = tables_add_function(graph, *item, is_listed ? MOST_NEIGHBOURS : 0, functions);
-        if (is_listed)
+        if (is_listed) {
             view_alias(listed, NULL, row);
+            table_at(&graph->listed, (*item)->index, 0);
+        }
         left_out += !is_listed;
         if (count++ < TOP_ROWS)
             view_alias(by_children, NULL, row);
@@ -148,7 +150,7 @@ static struct heavy_stack name_stack(const struct graph *graph, const struct sta
         graph_is_kernel(graph, graph_function(graph, nodes[stack->node].function)),
         stack->heaviest != stack->node};
     for (at = stack->node; shown--; at = stacks[at].parent)
-        heavy.frames[shown] = nodes[at].name;
+        heavy.frames[shown] = graph_function(graph, nodes[at].function);
     return heavy;
 }
 
@@ -176,9 +178,19 @@ void tables_add_stacks(const struct graph *graph, cJSON *parent) {
         view_text(item, "thread", stack->thread);
         view_flag(item, "kernel_thread", stack->is_kernel_thread);
         view_number(item, "outer_frames", stack->outer_frames);
-        cJSON *frames = view_array(item, "frames");
-        for (size_t i = 0; i < stack->frame_count; i++)
-            view_text(frames, NULL, stack->frames[i]);
+        cJSON *frames = view_array(item, "frames"), *path = view_array(item, "path");
+        const char *code = NULL;
+        for (size_t i = 0; i < stack->frame_count; i++) {
+            const struct call_function_record *function = stack->frames[i];
+            const char *own = graph_code_link(graph, function),
+                       *callers = graph_callers_link(graph, function);
+            cJSON *step = view_object(path, NULL);
+            view_text(frames, NULL, function->name);
+            view_text(step, "name", function->name);
+            view_text(step, "link", callers ? callers : own);
+            code = own ? own : code;
+        }
+        view_text(item, "code_link", code);
         view_flag(item, "in_kernel", stack->is_in_kernel);
         graph_add_amount(graph, stack->samples, stack->period, item);
     }
@@ -209,14 +221,23 @@ static const char *period_unit(const struct measure_record *measure) {
 
 void tables_add_flame(const struct graph *graph, size_t most_nodes, cJSON *parent) {
     struct flame flame = {.unit = period_unit(graph->measure), .most_nodes = most_nodes};
+    struct flame_node *kinds = memory_zeroed(graph->functions.count + 1, sizeof *kinds);
     slice_each (node, graph->nodes) {
-        const struct call_function_record *function = graph_function(graph, node->function);
-        const char *image = graph_image_path(graph, function);
-        vec_push(&flame.nodes,
-                 (struct flame_node){node->name, node->depth, node->period, 0,
-                                     style_of(graph, function), image ? path_basename(image) : NULL,
-                                     node->calls});
+        struct flame_node *kind = &kinds[min_u64(node->function, graph->functions.count)];
+        if (!kind->name) {
+            const struct call_function_record *function = graph_function(graph, node->function);
+            const char *image = graph_image_path(graph, function);
+            *kind = (struct flame_node){function->name, .style = style_of(graph, function),
+                                        image ? path_basename(image) : NULL,
+                                        .callers_link = graph_callers_link(graph, function),
+                                        graph_code_link(graph, function)};
+        }
+        kind->depth = node->depth;
+        kind->value = node->period;
+        kind->calls = node->calls;
+        vec_push(&flame.nodes, *kind);
     }
+    free(kinds);
     flame_describe(&flame, parent, "flame");
     vec_free(&flame.nodes);
 }

@@ -9,12 +9,13 @@
 cJSON *tables_add_function(const struct graph *graph, const struct call_function_record *function,
                            size_t most_neighbours, cJSON *parent);
 /* "functions", by children, and "threads". The view gets "by_self", "by_children" and "listed". */
-void tables_add_functions(const struct graph *graph, cJSON *parent);
+void tables_add_functions(struct graph *graph, cJSON *parent);
 enum { MOST_STACKS = 20, STACK_FRAMES = 5 };
 
 /* A path, only as far as the thread's entry into the kernel. */
 struct heavy_stack {
-    const char *thread, *frames[STACK_FRAMES]; /* the innermost ones, callers first */
+    const char *thread;
+    const struct call_function_record *frames[STACK_FRAMES]; /* the innermost ones, callers first */
     size_t frame_count, outer_frames;
     uint64_t samples, period;
     bool is_kernel_thread, is_in_kernel;
@@ -25,6 +26,11 @@ size_t tables_find_stacks(const struct graph *graph, struct heavy_stack heavy[MO
 /* The same, as "stacks". */
 void tables_add_stacks(const struct graph *graph, cJSON *parent);
 void tables_add_flame(const struct graph *graph, size_t most_nodes, cJSON *parent);
+
+/* "by_thread", unless the profile knows only the threads' names.  */
+void threads_add_table(const struct graph *graph, cJSON *parent);
+/* The plot "samples-over-time". False if the samples have no times to plot. */
+bool threads_plot(const struct graph *graph);
 
 /* "fields", "branches" and "unnamed_addresses", where there are any. */
 void details_add(const struct graph *graph, cJSON *parent);

@@ -1,4 +1,4 @@
-/* The records of Arm SPE, numbered from 40 to 59. See schema.h. */
+/* The records of Arm SPE, numbered from 40 to 59, and 182. See schema.h. */
 #ifndef TRACEMILL_STREAM_SCHEMA_SPE_H
 #define TRACEMILL_STREAM_SCHEMA_SPE_H
 
@@ -8,7 +8,8 @@
 #define FIELDS_spe_unit(F, T) \
     F(T, cpu, NUMBER, KEY) \
     F(T, midr, HEX, KEY) /* 0 if unknown */ \
-    F(T, minimum_interval, NUMBER, KEY)
+    F(T, minimum_interval, NUMBER, KEY) \
+    F(T, is_on_other_clock, NUMBER, KEY) /* than the recording's other records */
 
 /* What a set of samples adds up to. Each kind of miss is followed by its denominator, which is
  * never less. Latencies are sums of cycles.
@@ -60,7 +61,9 @@
     F(T, physical_address, HEX, KEY) \
     F(T, target, HEX, KEY) \
     F(T, previous_target, HEX, KEY) \
-    F(T, source, STRING, KEY)
+    F(T, source, STRING, KEY) \
+    F(T, image, STRING, KEY) /* its identity */ \
+    F(T, recording, STRING, KEY)
 
 #define FIELDS_spe_instruction(F, T) \
     F(T, image, STRING, KEY) \
@@ -74,6 +77,17 @@
     F(T, source, STRING, KEY) /* empty if the sample does not say */ \
     F(T, cycles, NUMBER, KEY) /* rounded down to three significant bits */ \
     F(T, count, NUMBER, SUM)
+
+/* The sampled branches that retired. `target_image` is empty if the branch was not taken, or the
+ * sample does not say where to. */
+#define FIELDS_spe_branch(F, T) \
+    F(T, image, STRING, KEY) \
+    F(T, address, HEX, KEY) \
+    F(T, is_taken, NUMBER, KEY) \
+    F(T, target_image, STRING, KEY) \
+    F(T, target, HEX, KEY) \
+    F(T, count, NUMBER, SUM) \
+    F(T, mispredicted, NUMBER, SUM)
 
 /* How many samples had exactly this latency. */
 #define FIELDS_spe_latency(F, T) \
@@ -231,7 +245,8 @@
     R(spe_line, SPE_LINE, 56, DERIVED) \
     R(spe_total, SPE_TOTAL, 57, DERIVED) \
     R(spe_thread_instruction, SPE_THREAD_INSTRUCTION, 58, FACT) \
-    R(spe_heat, SPE_HEAT, 59, FACT)
+    R(spe_heat, SPE_HEAT, 59, FACT) \
+    R(spe_branch, SPE_BRANCH, 182, FACT)
 
 /* clang-format on */
 

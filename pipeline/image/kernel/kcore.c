@@ -3,6 +3,8 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "pipeline/image/a64.h"
+#include "pipeline/image/kernel/module.h"
+#include "pipeline/image/kernel/trampoline.h"
 
 #include <elf.h>
 
@@ -40,8 +42,11 @@ struct image *kcore_overlay(const struct image *core, const struct image *file, 
             notes_differ |= memcmp(ran.data, section->content.data, ran.size) != 0;
         if (!(section->flags & SHF_EXECINSTR) || !(section->flags & SHF_ALLOC) || is_freed(section))
             continue;
-        words += ran.size / A64_WIDTH;
-        changed += copy_changes((uint8_t *)section->content.data, ran);
+        uint64_t changes = copy_changes((uint8_t *)section->content.data, ran);
+        if (file->type != ET_REL || !kernel_module_holds_veneers(section)) {
+            words += ran.size / A64_WIDTH;
+            changed += changes;
+        }
     }
     if (!words || notes_differ ||
         changed * 100 >
@@ -52,6 +57,25 @@ struct image *kcore_overlay(const struct image *core, const struct image *file, 
     image->original = file;
     image->is_from_kcore = true;
     return image;
+}
+
+/* It lies past _etext, so a core that stops there lacks it. */
+static void add_trampoline(struct image *image, const struct image *core) {
+    struct trampoline trampoline = trampoline_find(core);
+    uint64_t offset = trampoline.address - image->entry;
+    struct bytes rest = image_bytes_at(core, image->entry),
+                 code = bytes_slice(rest, offset, trampoline.size);
+    if (!code.size || offset < image->content.size)
+        return;
+    image->content = bytes_slice(rest, 0, offset + code.size);
+    vec_push(&image->segments,
+             (struct segment){trampoline.address, offset, code.size, code.size, true});
+    vec_push(&image->given_symbols,
+             (struct symbol){trampoline.address, code.size, "tramp_vectors", STT_FUNC, STB_LOCAL,
+                             (uint16_t)image->sections.count});
+    vec_push(&image->sections,
+             (struct section){".entry.tramp.text", trampoline.address, code.size,
+                              SHF_ALLOC | SHF_EXECINSTR, SHT_PROGBITS, .content = code});
 }
 
 struct image *kcore_extract(const struct image *core, const struct kallsyms *kallsyms,
@@ -79,15 +103,20 @@ struct image *kcore_extract(const struct image *core, const struct kallsyms *kal
             vec_push(&image->given_symbols,
                      (struct symbol){symbol->address - base, symbol->size, symbol->name, STT_FUNC,
                                      symbol->is_global ? STB_GLOBAL : STB_LOCAL, 1});
+    if (!*module)
+        add_trampoline(image, core);
     return image;
 }
 
 bool kcore_denies(const struct image *core, const char *build_id) {
     enum { ID_SIZE = 20 };
     static const char header[] = "\4\0\0\0\x14\0\0\0\3\0\0\0GNU";
-    /* One of the notes is the vdso's, so a single one says nothing about the kernel's. */
+    /* One of the notes is the vdso's, so a single one says nothing about the kernel's. Those of
+     * modules lie in later segments, and the copy of a kernel that LLD linked ends before any. */
     unsigned others = 0;
-    struct bytes rest = *build_id ? core->content : (struct bytes){0};
+    struct bytes rest = *build_id && core->segments.count
+                            ? image_bytes_at(core, core->segments.items->address)
+                            : (struct bytes){0};
     for (const uint8_t *note;
          rest.size && (note = memmem(rest.data, rest.size, header, sizeof header)); others++) {
         rest = bytes_slice(rest, (size_t)(note - rest.data) + sizeof header, UINT64_MAX);

@@ -14,7 +14,7 @@ struct image *kcore_overlay(const struct image *core, const struct image *file, 
 struct image *kcore_extract(const struct image *core, const struct kallsyms *kallsyms,
                             const char *module);
 
-/* Whether the core has build IDs in it, and this is not one of them. */
+/* Whether the core holds the kernel's build ID, and it is not this. */
 bool kcore_denies(const struct image *core, const char *build_id);
 
 #endif

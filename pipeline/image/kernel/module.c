@@ -1,57 +1,159 @@
 /* Relocations are those of AAELF64, Arm's ELF ABI; instruction fields those of Arm DDI 0487. */
 #include "pipeline/image/kernel/module.h"
 
+#include "pipeline/base/intern.h"
+#include "pipeline/base/table.h"
 #include "pipeline/base/text.h"
 #include "pipeline/image/a64.h"
 #include "pipeline/image/a64_encoding.h"
+#include "pipeline/image/kernel/release.h"
 
 #include <elf.h>
 
 /* What the kernel does not keep with the module's code goes far from it. */
 #define ELSEWHERE (1ULL << 32)
 
-enum { MOST_PROBES = 8 };
+enum { MOST_PROBES = 8, PAGE_SIZE = 4096 };
+/* Linux's struct plt_entry, and its L1_CACHE_BYTES. */
+enum { VENEER_SIZE = 12, PLT_ALIGNMENT = 64 };
 
 static bool is_kept_code(const struct section *section) {
     return (section->flags & (SHF_ALLOC | SHF_EXECINSTR)) == (SHF_ALLOC | SHF_EXECINSTR) &&
            !string_starts_with(section->name, ".init");
 }
 
-/* The kernel makes room for veneers between the sections, so only kallsyms knows for sure. */
+bool kernel_module_holds_veneers(const struct section *section) {
+    return section->flags & SHF_ALLOC && (string_equals(section->name, ".plt") ||
+                                          string_equals(section->name, ".text.ftrace_trampoline"));
+}
+
+/* The loader keeps a veneer ready for each call that leaves its section. Calls to the very start of
+ * one symbol share theirs. */
+static uint64_t count_far_calls(const struct image *file, const struct section *entries) {
+    struct table shared = {0};
+    uint64_t count = 0;
+    for (size_t at = 0; at + sizeof(Elf64_Rela) <= entries->content.size;
+         at += sizeof(Elf64_Rela)) {
+        Elf64_Rela entry;
+        struct symbol symbol;
+        memcpy(&entry, entries->content.data + at, sizeof entry);
+        uint64_t type = ELF64_R_TYPE(entry.r_info);
+        if ((type == R_AARCH64_CALL26 || type == R_AARCH64_JUMP26) &&
+            image_symbol_at(file, &file->sections.items[entries->link], ELF64_R_SYM(entry.r_info),
+                            &symbol) &&
+            symbol.section != entries->info)
+            count += entry.r_addend || !table_at(&shared, entry.r_info, 0)->number++;
+    }
+    table_free(&shared);
+    return count;
+}
+
+static uint64_t plt_size(const struct image *file) {
+    uint64_t count = 1;
+    vec_each (entries, &file->sections)
+        if (entries->type == SHT_RELA && entries->link < file->sections.count &&
+            entries->info < file->sections.count &&
+            is_kept_code(&file->sections.items[entries->info]))
+            count += count_far_calls(file, entries);
+    return min_u64(count, file->content.size) * VENEER_SIZE;
+}
+
+static uint64_t ftrace_trampoline_size(const struct image *file) {
+    static const char key[] = "vermagic=";
+    const struct section *info = image_section(file, ".modinfo");
+    const uint8_t *at = info && info->content.size
+                            ? memmem(info->content.data, info->content.size, key, strlen(key))
+                            : NULL;
+    uint64_t release =
+        at ? linux_release(intern_bytes(bytes_slice(
+                 info->content, (size_t)(at - info->content.data) + strlen(key), UINT64_MAX)))
+           : 0;
+    return release >= LINUX_RELEASE(5, 5) && release < LINUX_RELEASE(6, 2) ? 2 * VENEER_SIZE
+                                                                           : VENEER_SIZE;
+}
+
+static void move_to_room(struct image *image, const char *name, struct bytes room,
+                         uint64_t alignment) {
+    vec_each (section, &image->sections)
+        if (kernel_module_holds_veneers(section) && string_equals(section->name, name))
+            *section = (struct section){section->name,
+                                        0,
+                                        room.size,
+                                        SHF_ALLOC | SHF_EXECINSTR,
+                                        SHT_PROGBITS,
+                                        .content = room,
+                                        .alignment = alignment};
+}
+
+/* The file has only a byte for each section of veneers, which LLD puts before all other code. The
+ * copy has their true size, for a kcore to fill. */
+static struct image *copy_with_veneers(const struct image *file) {
+    if (file->machine != EM_AARCH64)
+        return image_writable_copy(file);
+    uint64_t plt = plt_size(file), ftrace = ftrace_trampoline_size(file);
+    struct image larger = *file;
+    larger.content.size += plt + ftrace;
+    struct image *image = image_writable_copy(&larger);
+    if (image) {
+        move_to_room(image, ".plt", bytes_slice(image->content, file->content.size, plt),
+                     PLT_ALIGNMENT);
+        move_to_room(image, ".text.ftrace_trampoline",
+                     bytes_slice(image->content, file->content.size + plt, ftrace), A64_WIDTH);
+    }
+    return image;
+}
+
+/* `listed` has the run-time address of each section, or 0. The others follow their neighbours. */
+static void place_sections(struct image *image, const uint64_t *listed, uint64_t base) {
+    uint64_t next[2] = {ELSEWHERE, 0};
+    struct section *previous = NULL;
+    vec_each (section, &image->sections) {
+        if (!(section->flags & SHF_ALLOC))
+            continue;
+        uint64_t *at = &next[is_kept_code(section)], alignment = max_u64(section->alignment, 1),
+                 address = listed ? listed[section - image->sections.items] : 0;
+        section->address = address && address >= base
+                               ? address - base
+                               : (*at + alignment - 1) / alignment * alignment;
+        *at = section->address + section->size;
+        if (!is_kept_code(section))
+            continue;
+        if (previous && kernel_module_holds_veneers(previous) &&
+            section->address >= previous->address)
+            previous->size = previous->content.size =
+                min_u64(previous->content.size, section->address - previous->address);
+        previous = section;
+    }
+}
+
+/* Errata and the kernel's configuration change the layout, so only kallsyms knows for sure. */
 static void place_by_symbols(struct image *image, const struct kallsyms *kallsyms,
                              const char *name) {
-    uint64_t base, end;
+    uint64_t base, end, first = UINT64_MAX;
     if (!kallsyms_bounds(kallsyms, name, &base, &end))
         return;
     struct symbols symbols = {0};
     image_add_symbols(image, &symbols);
     uint8_t *probes = memory_zeroed(image->sections.count, 1);
+    uint64_t *listed = memory_zeroed(image->sections.count, sizeof *listed);
     vec_each (symbol, &symbols) {
         if (symbol->type != STT_FUNC || symbol->section >= image->sections.count ||
-            probes[symbol->section] >= MOST_PROBES)
+            !is_kept_code(&image->sections.items[symbol->section]))
             continue;
-        struct section *section = &image->sections.items[symbol->section];
-        uint64_t address =
-            is_kept_code(section) ? kallsyms_address_of(kallsyms, name, symbol->name) : 0;
+        first = min_u64(first, image->sections.items[symbol->section].address + symbol->address);
+        if (listed[symbol->section] || probes[symbol->section] >= MOST_PROBES)
+            continue;
         probes[symbol->section]++;
-        if (address && address - base >= symbol->address) {
-            section->address = address - base - symbol->address;
-            probes[symbol->section] = MOST_PROBES;
-        }
+        uint64_t address = kallsyms_address_of(kallsyms, name, symbol->name);
+        listed[symbol->section] = address > symbol->address ? address - symbol->address : 0;
     }
+    /* Veneers have no symbols, and may fill whole pages before the first. */
+    if (first != UINT64_MAX)
+        base -= first / PAGE_SIZE * PAGE_SIZE;
+    place_sections(image, listed, base);
+    free(listed);
     free(probes);
     vec_free(&symbols);
-}
-
-static void place_sections(struct image *image) {
-    uint64_t next[2] = {ELSEWHERE, 0};
-    vec_each (section, &image->sections) {
-        if (!(section->flags & SHF_ALLOC))
-            continue;
-        uint64_t *at = &next[is_kept_code(section)], alignment = max_u64(section->alignment, 1);
-        section->address = (*at + alignment - 1) / alignment * alignment;
-        *at = section->address + section->size;
-    }
 }
 
 static void move_symbols(struct image *image, const struct section *table) {
@@ -141,10 +243,10 @@ static struct image *link_placed(struct image *image) {
 
 struct image *kernel_module_link(const struct image *file, const struct kallsyms *kallsyms,
                                  const char *name) {
-    struct image *image = file->is_64_bit ? image_writable_copy(file) : NULL;
+    struct image *image = file->is_64_bit ? copy_with_veneers(file) : NULL;
     if (!image)
         return NULL;
-    place_sections(image);
+    place_sections(image, NULL, 0);
     place_by_symbols(image, kallsyms, name);
     return link_placed(image);
 }

@@ -12,4 +12,7 @@ struct image *kernel_module_link(const struct image *file, const struct kallsyms
 /* A copy of a module's separate debug file, to match the module as it was `linked`. */
 struct image *kernel_module_link_debug(const struct image *file, const struct image *linked);
 
+/* Whether the loader fills the section with the jumps that far calls go through. */
+bool kernel_module_holds_veneers(const struct section *section);
+
 #endif

@@ -31,8 +31,36 @@ static uint64_t reference(struct kernel *kernel, const char **symbol) {
     return kallsyms_address_of(finder_kallsyms(kernel->finder, NULL), intern(""), *symbol);
 }
 
+static void find_trampoline(struct kernel *kernel, const struct image *image) {
+    kernel->trampoline = trampoline_find(image);
+    if (!kernel->trampoline.size)
+        return;
+    uint64_t exit = image->is_raw ? kallsyms_address_of(finder_kallsyms(kernel->finder, NULL),
+                                                        intern(""), "ret_to_user")
+                                  : image_symbol_address(image, "ret_to_user");
+    trampoline_read_alias(&kernel->trampoline, image_bytes_at(image, exit));
+}
+
+bool kernel_may_alias(const struct kernel *kernel, uint64_t address) {
+    /* Modules and BPF programs lie within 2 GB of the kernel. */
+    const uint64_t near = 1ULL << 31;
+    return kernel->module && trampoline_may_hold(address) &&
+           address - kernel->address + near > 2 * near;
+}
+
+uint64_t kernel_unalias(struct kernel *kernel, uint64_t address) {
+    bool is_guess;
+    uint64_t own = trampoline_unalias(&kernel->trampoline, address, &is_guess);
+    if (!own || !kernel->module->code.count)
+        return 0;
+    if (is_guess)
+        kernel->trampoline_was_guessed = true;
+    return own;
+}
+
 bool kernel_slide(struct kernel *kernel, const struct image *image, uint64_t *slide) {
     *slide = 0;
+    find_trampoline(kernel, image);
     if (image->is_from_kcore && !image->original)
         return true;
     const char *symbol;
@@ -72,6 +100,13 @@ void kernel_report_refusals(const struct kernel *kernel, struct profile *out) {
         problem_add(out, CAUSE_KCORE_REFUSED, refusal,
                     "Keep the kcore_dir that `perf record --kcore` wrote with its own data file.",
                     .image_path = KERNEL_PATH);
+    if (kernel->trampoline_was_guessed)
+        problem_add(
+            out, CAUSE_GUESSED_TRAMPOLINE,
+            "KPTI's entry trampoline ran at an address that the kernel's code does not state, "
+            "so it was placed by its offset in the page. Its counts may belong to another of its "
+            "vector tables.",
+            "Check that --vmlinux is the very kernel that ran.", .image_path = KERNEL_PATH);
     if (kernel->names_were_moved)
         problem_add(out, CAUSE_MOVED_KALLSYMS,
                     "The kallsyms file is of another boot. Its names are right only if it is of "

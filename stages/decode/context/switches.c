@@ -13,8 +13,18 @@ static int compare_switches(const void *left, const void *right) {
 }
 
 void switches_index(struct switches *switches) {
-    for (struct table_entry *entry = NULL; (entry = table_next(&switches->by_cpu, entry));)
-        vec_sort((struct switch_list *)entry->pointer, compare_switches);
+    for (struct table_entry *entry = NULL; (entry = table_next(&switches->by_cpu, entry));) {
+        struct switch_list *list = entry->pointer;
+        vec_sort(list, compare_switches);
+        /* A thread that leaves first was there from the start, and one that enters last stays. */
+        vec_each (record, list) {
+            if (!table_find(&switches->first_times, record->cpu, record->tid))
+                table_at(&switches->first_times, record->cpu, record->tid)->number =
+                    record->is_out ? 0 : record->time;
+            table_at(&switches->last_times, record->cpu, record->tid)->number =
+                record->is_out ? record->time : UINT64_MAX;
+        }
+    }
 }
 
 const struct switch_list *switches_on(const struct switches *switches, uint32_t cpu) {
@@ -22,8 +32,17 @@ const struct switch_list *switches_on(const struct switches *switches, uint32_t 
     return entry ? entry->pointer : NULL;
 }
 
+bool switches_allow(const struct switches *switches, uint32_t cpu, uint32_t tid, uint64_t since,
+                    uint64_t until) {
+    const struct table_entry *first = table_find(&switches->first_times, cpu, tid);
+    return first && first->number <= until &&
+           table_find(&switches->last_times, cpu, tid)->number >= since;
+}
+
 void switches_free(struct switches *switches) {
     for (struct table_entry *entry = NULL; (entry = table_next(&switches->by_cpu, entry));)
         vec_free((struct switch_list *)entry->pointer);
     table_free_pointers(&switches->by_cpu);
+    table_free(&switches->first_times);
+    table_free(&switches->last_times);
 }

@@ -37,10 +37,12 @@ enum {
 
 /* The bits of an Events packet. */
 enum spe_event {
+    EVENT_RETIRED = 1 << 1,
     EVENT_L1D_ACCESS = 1 << 2,
     EVENT_L1D_REFILL = 1 << 3,
     EVENT_TLB_ACCESS = 1 << 4,
     EVENT_TLB_WALK = 1 << 5,
+    EVENT_NOT_TAKEN = 1 << 6,
     EVENT_MISPREDICTED = 1 << 7,
     EVENT_LLC_ACCESS = 1 << 8,
     EVENT_LLC_MISS = 1 << 9,

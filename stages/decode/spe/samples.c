@@ -5,18 +5,14 @@ enum { CLOCK_SLACK = 1000000 };
 
 void samples_start(struct samples *samples, const struct setup *setup, const struct piece *piece) {
     const struct fragment_record *fragment = &piece->fragment;
-    const struct decode_context *context = setup->context;
+    struct decode_context *context = setup->context;
     *samples =
         (struct samples){setup, fragment, setup_sampler(setup, fragment->cpu),
                          packet_reader_over(bytes_slice(fragment->data, 0, piece->end),
                                             piece->start, fragment->flags & FRAGMENT_SNAPSHOT),
-                         .switches = switches_on(&context->switches, (uint32_t)fragment->cpu)};
+                         .owners = owners_of(context, fragment, (uint32_t)fragment->cpu)};
     if (!id_ranges_choose(&context->options->cpus, fragment->cpu))
         samples->reader.next = samples->reader.end;
-}
-
-static bool holds(struct time_span span, uint64_t time) {
-    return time >= span.start && time < span.end;
 }
 
 static uint64_t time_of(const struct samples *samples) {
@@ -24,37 +20,33 @@ static uint64_t time_of(const struct samples *samples) {
     if (!samples->packets.ticks || !setup->context->clock.multiplier)
         return 0;
     uint64_t time = decode_context_nanoseconds(setup->context, samples->packets.ticks),
-             limit = samples->fragment->time;
+             limit = setup->is_on_other_clock ? 0 : samples->fragment->time;
     /* The physical counter is perf's clock on a host, and runs ahead of it in a guest. */
     return setup->uses_physical_counter && limit && time > span_end(limit, CLOCK_SLACK) ? 0 : time;
 }
 
-static void follow_switches(struct samples *samples) {
-    const struct switch_list *list = samples->switches;
-    size_t rank = vec_rank(list, time, samples->time);
-    const struct context_switch_record *nearest = &list->items[rank ? rank - 1 : 0];
-    bool is_other = rank ? nearest->is_out && nearest->other_tid != NO_ID : !nearest->is_out;
-    uint64_t tid = is_other ? nearest->other_tid : nearest->tid;
-    samples->switched_tid = (uint32_t)(tid == NO_ID ? samples->fragment->tid : tid);
-    samples->switched = (struct time_span){
-        rank ? nearest->time : 0, rank < list->count ? list->items[rank].time : UINT64_MAX};
+/* The sample's time where it can be compared with the recording's other records, or else 0. */
+static uint64_t history_time(const struct samples *samples) {
+    return samples->setup->is_on_other_clock ? 0 : samples->time;
 }
 
 static uint32_t tid_of(struct samples *samples) {
     const struct packets *packets = &samples->packets;
-    if (packets->present & (HAS_CONTEXT_EL1 | HAS_CONTEXT_EL2)) {
-        uint32_t tid = packets->contexts[CONTEXTIDR_EL2] ? packets->contexts[CONTEXTIDR_EL2]
-                                                         : packets->contexts[CONTEXTIDR_EL1];
-        /* The idle task runs no user code: such a 0 is a register that nobody set. */
-        if (tid || packets_level(packets))
-            return tid;
+    uint32_t stated = packets->contexts[CONTEXTIDR_EL2] ? packets->contexts[CONTEXTIDR_EL2]
+                                                        : packets->contexts[CONTEXTIDR_EL1];
+    if (stated && stated != samples->stated_tid) {
+        samples->stated_tid = stated;
+        samples->is_accepted = owners_accept(&samples->owners, stated);
     }
-    /* A buffer without a CPU follows one thread, whatever else was switched meanwhile. */
-    if (!samples->switches || !samples->time || samples->fragment->cpu == NO_ID)
-        return (uint32_t)samples->fragment->tid;
-    if (!holds(samples->switched, samples->time))
-        follow_switches(samples);
-    return samples->switched_tid;
+    /* The idle task runs no user code: such a 0 is a register that nobody set. */
+    if (stated ? samples->is_accepted
+               : packets->present & (HAS_CONTEXT_EL1 | HAS_CONTEXT_EL2) && packets_level(packets))
+        return stated;
+    uint64_t time = history_time(samples);
+    uint32_t tid =
+        time ? owners_at(&samples->owners, time) : owners_of_undated_sample(&samples->owners);
+    /* To a container's switch records, every thread outside it is thread 0. */
+    return stated && (!tid || tid == NO_ID) ? stated : tid;
 }
 
 /* Returns the place of the space's last change before `time`, and ends `span` at its next. */
@@ -76,7 +68,7 @@ static uint64_t last_change(const struct space *space, uint64_t place) {
 
 static __attribute__((noinline)) void find_owner(struct samples *samples, uint32_t tid) {
     const struct tasks *tasks = &samples->setup->context->tasks;
-    uint64_t time = samples->time, place = samples->fragment->place,
+    uint64_t time = history_time(samples), place = samples->fragment->place,
              since = samples->fragment->since;
     struct thread thread = tasks_thread_at(tasks, tid, place);
     samples->owned = time ? (struct time_span){time, UINT64_MAX} : (struct time_span){0, 1};
@@ -106,7 +98,7 @@ bool samples_next(struct samples *samples) {
     while (packets_read(&samples->reader, &samples->packets)) {
         samples->time = time_of(samples);
         uint32_t tid = tid_of(samples);
-        if (tid != samples->thread.tid || !holds(samples->owned, samples->time))
+        if (tid != samples->thread.tid || !time_span_holds(samples->owned, history_time(samples)))
             find_owner(samples, tid);
         if (!samples->is_chosen)
             continue;
@@ -119,10 +111,10 @@ bool samples_next(struct samples *samples) {
     return false;
 }
 
-struct location samples_locate(const struct samples *samples) {
+struct location samples_locate(const struct samples *samples, enum spe_address index) {
     struct decode_context *context = samples->setup->context;
     const struct map_window *window = &samples->map_window;
-    uint64_t address = packets_address(&samples->packets, ADDRESS_PC);
+    uint64_t address = packets_address(&samples->packets, index);
     bool is_contested = false;
     const struct mapping *mapping =
         space_code_between(window->space, address, window->since, window->place, &is_contested);

@@ -2,6 +2,7 @@
 #ifndef TRACEMILL_DECODE_SPE_SAMPLES_H
 #define TRACEMILL_DECODE_SPE_SAMPLES_H
 
+#include "stages/decode/context/owners.h"
 #include "stages/decode/context/piece.h"
 #include "stages/decode/spe/packets.h"
 #include "stages/decode/spe/setup.h"
@@ -11,11 +12,6 @@
 struct map_window {
     const struct space *space;
     uint64_t since, place;
-};
-
-/* In nanoseconds; `end` is not part of it. */
-struct time_span {
-    uint64_t start, end;
 };
 
 struct samples {
@@ -32,9 +28,9 @@ struct samples {
     bool has_new_owner; /* set when those two may have changed; the caller may clear it */
 
     uint64_t undated; /* samples so far that --time could judge only by their fragment */
-    const struct switch_list *switches; /* of the fragment's CPU; NULL if there are none */
-    uint32_t switched_tid;              /* valid for times in `switched` */
-    struct time_span switched;
+    struct owners owners;
+    uint32_t stated_tid; /* of the latest context packet */
+    bool is_accepted;
     struct time_span owned; /* `thread`, `map_window` and `is_chosen` are valid for times in this */
     bool is_chosen;         /* by --pid, --tid and --comm */
 };
@@ -42,7 +38,7 @@ struct samples {
 void samples_start(struct samples *samples, const struct setup *setup, const struct piece *piece);
 /* False after the last. */
 bool samples_next(struct samples *samples);
-/* Where the current sample's instruction is. */
-struct location samples_locate(const struct samples *samples);
+/* Where the current sample's instruction is, or its branch target. */
+struct location samples_locate(const struct samples *samples, enum spe_address index);
 
 #endif

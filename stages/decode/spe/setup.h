@@ -13,7 +13,8 @@ struct sampler {
 struct setup {
     struct decode_context *context;
     const char *recording, *nothing; /* its ID, and the empty string; both interned */
-    bool is_filtered, uses_physical_counter;
+    bool is_filtered, uses_physical_counter, is_on_other_clock;
+    const char *period_doubt; /* why a period may be wrong; NULL if all are sure */
     struct table samplers_by_cpu;
     struct sampler any_cpu; /* what all CPUs agree on */
 };

@@ -80,7 +80,7 @@ static void write_sample(const struct samples *samples, struct table *details, s
     struct table_entry *detail = table_at(details, packets->operation_class, packets->operation);
     if (!detail->pointer)
         detail->pointer = (void *)packets_detail(packets);
-    struct location location = samples_locate(samples);
+    struct location location = samples_locate(samples, ADDRESS_PC);
     const char *source = packets->present & HAS_SOURCE
                              ? core_source(&samples->sampler->core, packets->source).name
                              : samples->setup->nothing;
@@ -106,7 +106,9 @@ static void write_sample(const struct samples *samples, struct table *details, s
                                     packets_address(packets, ADDRESS_PHYSICAL),
                                     packets_address(packets, ADDRESS_TARGET),
                                     packets_address(packets, ADDRESS_PREVIOUS_TARGET),
-                                    source});
+                                    source,
+                                    location.module->finding.identity,
+                                    samples->setup->recording});
 }
 
 void spe_write_samples(struct spe_decoder *decoder, struct piece *const *pieces, size_t count,

@@ -34,6 +34,7 @@ void spe_tally_free(struct spe_tally *tally) {
     sums_free(&tally->windows);
     sums_free(&tally->accesses);
     sums_free(&tally->loads);
+    sums_free(&tally->branches);
     sums_free(&tally->uses);
     sums_free(&tally->regions);
     sums_free(&tally->threads);
@@ -113,7 +114,7 @@ static __attribute__((noinline)) const struct owner *find_owner(struct spe_tally
 
 static __attribute__((noinline)) uint32_t
 locate_instruction(struct spe_tally *tally, const struct samples *samples, uint32_t thread) {
-    struct location location = samples_locate(samples);
+    struct location location = samples_locate(samples, ADDRESS_PC);
     size_t known = tally->instructions.count;
     struct instruction_sum *sum = sums_at(&tally->instructions, sum, table_key(location.module),
                                           location.address, location_is_known(location));
@@ -207,6 +208,18 @@ static void add_access(struct spe_tally *tally, const struct samples *samples, u
     access->last_time = max_u64(access->last_time, samples->time);
 }
 
+static void add_branch(struct spe_tally *tally, const struct samples *samples, uint64_t window,
+                       uint64_t instruction) {
+    const struct packets *packets = &samples->packets;
+    bool is_taken = !(packets->events & EVENT_NOT_TAKEN);
+    struct branch_sum *sum = sums_at(
+        &tally->branches, count, instruction << ACCESS_INSTRUCTION_SHIFT | window << 1 | is_taken,
+        is_taken ? packets_address(packets, ADDRESS_TARGET) : 0);
+    if (!sum->count++ && sum->target)
+        sum->location = samples_locate(samples, ADDRESS_TARGET);
+    sum->mispredicted += (packets->events & EVENT_MISPREDICTED) != 0;
+}
+
 static __attribute__((noinline)) void end_batch(struct spe_tally *tally,
                                                 const struct samples *samples, struct batch batch) {
     struct spe_figures figures = lanes_widen(&batch.lanes).figures;
@@ -253,6 +266,9 @@ void spe_tally_piece(struct spe_tally *tally, const struct piece *piece) {
         add_latencies(tally, &samples.packets);
         if (samples.packets.operation_class == SPE_CLASS_LOAD_STORE)
             add_access(tally, &samples, owner_index, instruction, lanes);
+        else if (samples.packets.operation_class == SPE_CLASS_BRANCH &&
+                 samples.packets.events & EVENT_RETIRED)
+            add_branch(tally, &samples, owner->window, instruction);
     }
     end_batch(tally, &samples, batch);
     tally->bytes += piece->end - piece->start;

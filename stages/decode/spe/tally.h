@@ -75,6 +75,13 @@ struct load_sum {
     uint64_t count;
 };
 
+struct branch_sum {
+    uint64_t source; /* the instruction, the window of maps, and in the lowest bit whether taken */
+    uint64_t target; /* the run-time address; 0 if there is none */
+    uint64_t count, mispredicted;
+    struct location location; /* of `target` */
+};
+
 /* An entry of either cache is empty while `window` is 0. */
 struct cached_code {
     uint64_t address;
@@ -101,6 +108,7 @@ struct spe_tally {
     SUMS(struct numbered_window) windows;
     SUMS(struct access_sum) accesses; /* of the current stretch */
     SUMS(struct load_sum) loads;
+    SUMS(struct branch_sum) branches;
     SUMS(struct use_sum) uses;
     SUMS(struct region_sum) regions;
     SUMS(struct spe_thread_record) threads;

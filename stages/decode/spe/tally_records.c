@@ -46,6 +46,14 @@ static void write_code(struct spe_tally *tally, struct profile *out) {
         profile_add(out, spe_load, identity_of(code), code->address, sum->source, sum->cycles,
                     sum->count);
     }
+    vec_each (sum, &tally->branches) {
+        const struct instruction_sum *code = &instructions[sum->source >> ACCESS_INSTRUCTION_SHIFT];
+        struct location target = sum->location;
+        if (code->is_in_file)
+            profile_add(out, spe_branch, identity_of(code), code->address, sum->source & 1,
+                        target.is_in_file ? target.module->finding.identity : NULL,
+                        target.is_in_file ? target.address : 0, sum->count, sum->mispredicted);
+    }
     vec_each (sum, &tally->uses) {
         const struct instruction_sum *code = &instructions[sum->instruction];
         const char *image =
@@ -110,9 +118,14 @@ static void write_problems(const struct spe_tally *tally, uint64_t ownerless, st
         problem_add(out, CAUSE_SPE_NO_OWNER,
                     "Nothing says which thread some SPE samples belong to, so "
                     "their user addresses have no names.",
-                    "Record with ts_enable=1 and --switch-events, or as root "
-                    "on a kernel with CONFIG_PID_IN_CONTEXTIDR.",
+                    "Record with ts_enable=1 and --switch-events and without -k, or as root "
+                    "outside any container, on a kernel with CONFIG_PID_IN_CONTEXTIDR.",
                     ownerless);
+    if (tally->commons->setup.period_doubt)
+        problem_add(out, CAUSE_SPE_UNSURE_PERIOD, tally->commons->setup.period_doubt,
+                    "Record with one SPE event, and a -c of at least "
+                    "/sys/bus/event_source/devices/arm_spe_0/caps/min_interval. Counts of samples "
+                    "and rates do not depend on the period.");
     if (tally->undated)
         problem_add(out, CAUSE_SPE_UNDATED,
                     "Some SPE samples have no timestamp, so --time went by when their buffer was "

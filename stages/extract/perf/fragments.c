@@ -5,6 +5,7 @@
 
 /* perf pads each buffer to 8 bytes. */
 enum { MAX_PADDING = 7 };
+enum { SPE_PADDING = 0x00, ETE_IGNORE = 0x70 };
 
 /* The buffers of one CPU, or of one thread, in order of offset. */
 struct queue {
@@ -12,6 +13,7 @@ struct queue {
     size_t count;
     uint64_t cut_up_to; /* so that overlapping snapshots give each byte once */
     struct moment last_span;
+    size_t latest; /* the number of its last fragment, from 1 */
     unsigned next_flags;
     bool has_spans, is_raw;
 };
@@ -58,24 +60,52 @@ static struct queue *find_queue(const struct cutter *cutter, enum event_source s
     return entry ? entry->pointer : NULL;
 }
 
+/* The drivers of TRBE and SPE align their buffers with filler that no AUX record claims. */
+static void pass_unclaimed(struct aux_buffer *buffer, uint64_t end) {
+    const uint8_t *data = buffer->data.data;
+    uint64_t start = buffer->seen_to;
+    while (start < end && (data[start] == SPE_PADDING ||
+                           (data[start] == ETE_IGNORE && buffer->source != SOURCE_SPE)))
+        start++;
+    buffer->unclaimed += start < end ? end - buffer->seen_to : 0;
+    buffer->seen_to = max_u64(buffer->seen_to, end);
+}
+
+/* A buffer names the thread that perf started, and an AUX record the one that had just run. */
+static uint32_t thread_of(const struct aux_buffer *buffer, const struct aux_span *span) {
+    bool follows_threads = buffer->cpu != NO_ID && buffer->tid && buffer->tid != NO_ID;
+    return follows_threads && span->tid && span->tid != NO_ID ? span->tid : buffer->tid;
+}
+
+static void note_loss(struct cutter *cutter, struct queue *queue) {
+    queue->next_flags |= FRAGMENT_LOST_BEFORE;
+    if (queue->latest)
+        cutter->fragments.items[queue->latest - 1].flags |= FRAGMENT_LOST_AFTER;
+}
+
 static void add_fragment(struct cutter *cutter, struct queue *queue, struct aux_buffer *buffer,
                          const struct aux_span *span, uint64_t start, uint64_t end) {
     bool is_raw = (span->flags & AUX_FORMAT_MASK) == AUX_FORMAT_RAW;
     bool is_snapshot = cutter->is_snapshot || span->flags & AUX_OVERWRITE;
+    if (is_snapshot && start > queue->cut_up_to)
+        queue->next_flags |= FRAGMENT_SKIPPED_BEFORE;
     vec_push(&cutter->fragments,
              (struct fragment){
                  .since = queue->last_span,
                  .until = span->moment,
                  .data = bytes_slice(buffer->data, start - buffer->offset, end - start),
                  .cpu = buffer->cpu != NO_ID ? buffer->cpu : span->cpu,
-                 .tid = buffer->tid,
+                 .tid = thread_of(buffer, span),
                  .format = buffer->source == SOURCE_SPE ? FRAGMENT_SPE
                            : is_raw                     ? FRAGMENT_RAW
                                                         : FRAGMENT_FRAMED,
                  .flags = queue->next_flags | (is_snapshot ? FRAGMENT_SNAPSHOT : 0) |
                           (span->flags & AUX_PARTIAL ? FRAGMENT_CUT : 0),
              });
-    buffer->claimed += end - start;
+    pass_unclaimed(buffer, start - buffer->offset);
+    buffer->seen_to = end - buffer->offset;
+    buffer->is_claimed = true;
+    queue->latest = cutter->fragments.count;
     queue->cut_up_to = end;
     queue->next_flags = FRAGMENT_FOLLOWS;
 }
@@ -107,7 +137,7 @@ static void cut_span(struct cutter *cutter, struct queue *queue, const struct au
             add_fragment(cutter, queue, &queue->items[next - 1], span, at, limit);
         } else {
             cutter->absent_bytes += limit - at;
-            queue->next_flags |= FRAGMENT_LOST_BEFORE;
+            note_loss(cutter, queue);
         }
         at = limit;
     }
@@ -136,7 +166,7 @@ static void take_span(struct cutter *cutter, const struct aux_span *span) {
     queue->is_raw |= is_raw;
     queue->last_span = span->moment;
     if (truncated || (collided && !is_spe))
-        queue->next_flags |= FRAGMENT_LOST_BEFORE;
+        note_loss(cutter, queue);
 }
 
 /* A buffer whose AUX records are all missing is decoded whole; a part of one is only counted. */
@@ -152,10 +182,12 @@ static void take_unclaimed(struct cutter *cutter, struct queue *queue) {
                              : buffer->offset;
         struct aux_span whole = {
             .moment = buffer->moment, .flags = is_raw ? AUX_FORMAT_RAW : 0, .cpu = NO_ID};
-        if (!buffer->claimed && start < end_of(buffer))
+        pass_unclaimed(buffer, buffer->data.size);
+        if (!buffer->is_claimed && start < end_of(buffer) &&
+            (buffer->unclaimed || !queue->has_spans))
             add_fragment(cutter, queue, buffer, &whole, start, end_of(buffer));
-        else if (!cutter->is_snapshot && buffer->claimed + MAX_PADDING < buffer->data.size)
-            cutter->unclaimed_bytes += buffer->data.size - buffer->claimed;
+        else if (!cutter->is_snapshot && buffer->unclaimed > MAX_PADDING)
+            cutter->unclaimed_bytes += buffer->unclaimed;
     }
 }
 

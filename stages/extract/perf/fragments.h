@@ -11,7 +11,9 @@ struct aux_buffer {
     uint32_t cpu, tid;
     enum event_source source;
     struct moment moment;
-    uint64_t claimed; /* bytes that AUX records account for */
+    bool is_claimed; /* in part, by an AUX record */
+    /* Of the first `seen_to` bytes, those that no AUX record claims and that are not padding. */
+    uint64_t seen_to, unclaimed;
 };
 
 /* An AUX record. */

@@ -32,9 +32,11 @@ bool spe_header_has_pmu(const struct spe_header *header, uint32_t type) {
 
 void spe_header_write(const struct spe_header *header, const char *cpu_id, struct writer *out) {
     vec_each (unit, &header->units)
-        writer_put(out, RECORD_SPE_UNIT, unit);
+        writer_emit(out, spe_unit, unit->cpu, unit->midr, unit->minimum_interval,
+                    header->is_on_other_clock);
     if (header->is_present && !header->units.count)
-        writer_emit(out, spe_unit, NO_ID, cpu_id ? strtoull(cpu_id, NULL, 16) : 0);
+        writer_emit(out, spe_unit, NO_ID, cpu_id ? strtoull(cpu_id, NULL, 16) : 0,
+                    .is_on_other_clock = header->is_on_other_clock);
 }
 
 void spe_header_free(struct spe_header *header) {

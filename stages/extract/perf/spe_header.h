@@ -7,7 +7,7 @@
 #include "pipeline/stream/writer.h"
 
 struct spe_header {
-    bool is_present;
+    bool is_present, is_on_other_clock;
     struct table pmu_types;
     VEC(struct spe_unit_record) units;
 };

@@ -1,18 +1,27 @@
-#include "stages/report/exports/one_image.h"
+#include "stages/report/exports/feedback/one_image.h"
 
-#include "pipeline/analysis/lookup.h"
-#include "pipeline/image/a64.h"
-#include "stages/report/exports/needs_trace.h"
+#include "pipeline/analysis/scope.h"
+#include "stages/report/model/facts.h"
 
 enum { MOST_NAMED = 8 };
 
-static bool is_meant(const struct profile *profile, const struct image_record *image,
+/* Only trace has coverage, whose scope also goes by source files. */
+static bool is_in_scope(const struct exporting *exporting, const struct image_record *image) {
+    const struct options *options = exporting->options;
+    const struct coverage_record *coverage =
+        profile_find(exporting->profile, coverage, 2, LEVEL_IMAGE, image->image);
+    if (coverage && facts_have_trace(exporting->profile))
+
+        return coverage->in_scope;
+    return !scope_globs_match(&options->excludes, image->path) &&
+           (options->includes.count ? scope_globs_match(&options->includes, image->path)
+                                    : !image->is_kernel && !scope_is_system_image(image->path));
+}
+
+static bool is_meant(const struct exporting *exporting, const struct image_record *image,
                      const char *name, bool by_tail) {
-    if (!name) {
-        const struct coverage_record *coverage =
-            profile_find(profile, coverage, 2, LEVEL_IMAGE, image->image);
-        return coverage && coverage->in_scope;
-    }
+    if (!name)
+        return is_in_scope(exporting, image);
     if (!by_tail)
         return string_equals(image->path, name) || string_equals(image->image, name) ||
                (*name && string_equals(image->build_id, name));
@@ -52,42 +61,27 @@ static void explain(const char *name, const struct image_list *ran, const struct
 }
 
 const struct image_record *one_image_choose(const struct exporting *exporting,
-                                            struct error *error) {
+                                            const struct table *identities, struct error *error) {
     const struct profile *profile = exporting->profile;
     const char *name = exporting->options->image;
     struct image_list all = facts_images_by_path(profile), ran = {0}, meant = {0};
     vec_each (image, &all)
-        if (profile_find(profile, range, 1, (*image)->image))
+        if ((*image)->status >= IMAGE_UNVERIFIED &&
+            table_find(identities, table_key((*image)->image), 0))
             vec_push(&ran, *image);
     for (int by_tail = 0; by_tail < 2 && !meant.count; by_tail++)
         vec_each (image, &ran)
-            if (is_meant(profile, *image, name, by_tail))
+            if (is_meant(exporting, *image, name, by_tail))
                 vec_push(&meant, *image);
     const struct image_record *chosen = meant.count == 1 ? meant.items[0] : NULL;
-    if (!ran.count && facts_have_trace(profile))
+    if (!ran.count)
         error_format(error, "no instruction could be decoded; `tracemill info` lists the images "
                             "that --symfs must supply");
-    else if (!ran.count)
-        export_needs_trace(profile, error);
+
     else if (!chosen)
         explain(name, &ran, &meant, error);
     vec_free(&all);
     vec_free(&ran);
     vec_free(&meant);
     return chosen;
-}
-
-enum branch_form one_image_branch_form(const struct profile *profile,
-                                       const struct edge_record *edge) {
-    const struct function_record *function = lookup_function(profile, edge->image, edge->address);
-    struct bytes code =
-        function && function->instruction_set == SET_A64
-            ? bytes_slice(function->code, edge->address - function->address, A64_WIDTH)
-            : (struct bytes){0};
-    if (code.size < A64_WIDTH)
-        return edge->kind == EDGE_RETURN ? BRANCH_INDIRECT : BRANCH_DIRECT;
-    enum a64_flow flow = a64_classify(load_u32(code.data)).flow;
-    return flow == A64_INDIRECT                      ? BRANCH_INDIRECT
-           : flow == A64_BARRIER || flow == A64_WAIT ? BRANCH_NONE
-                                                     : BRANCH_DIRECT;
 }

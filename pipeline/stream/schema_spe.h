@@ -1,4 +1,4 @@
-/* The records of Arm SPE, numbered from 40 to 59, and 182. See schema.h. */
+/* The records of Arm SPE, numbered from 40 to 59, and 179. See schema.h. */
 #ifndef TRACEMILL_STREAM_SCHEMA_SPE_H
 #define TRACEMILL_STREAM_SCHEMA_SPE_H
 
@@ -246,7 +246,7 @@
     R(spe_total, SPE_TOTAL, 57, DERIVED) \
     R(spe_thread_instruction, SPE_THREAD_INSTRUCTION, 58, FACT) \
     R(spe_heat, SPE_HEAT, 59, FACT) \
-    R(spe_branch, SPE_BRANCH, 182, FACT)
+    R(spe_branch, SPE_BRANCH, 179, FACT)
 
 /* clang-format on */
 

@@ -14,7 +14,8 @@ struct image *kcore_overlay(const struct image *core, const struct image *file, 
 struct image *kcore_extract(const struct image *core, const struct kallsyms *kallsyms,
                             const char *module);
 
-/* Whether the core holds the kernel's build ID, and it is not this. */
+/* Whether the core holds the kernel's build ID, and it is not this. `text` is its _stext. */
+bool kcore_is_of_other_build(const struct image *core, uint64_t text, const char *build_id);
 bool kcore_denies(const struct image *core, const char *build_id);
 
 #endif

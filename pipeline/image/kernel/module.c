@@ -148,7 +148,7 @@ static void place_by_symbols(struct image *image, const struct kallsyms *kallsym
         listed[symbol->section] = address > symbol->address ? address - symbol->address : 0;
     }
     /* Veneers have no symbols, and may fill whole pages before the first. */
-    if (first != UINT64_MAX)
+    if (!kallsyms_module_base(kallsyms, name) && first != UINT64_MAX)
         base -= first / PAGE_SIZE * PAGE_SIZE;
     place_sections(image, listed, base);
     free(listed);

@@ -42,7 +42,7 @@ static bool find_bias(struct modules *modules, const struct mapping *mapping, ui
 static void add_extents(struct modules *modules, const struct mapping *mapping,
                         struct space *extents) {
     uint64_t bias;
-    if (!mapping->executable || !find_bias(modules, mapping, &bias))
+    if (!mapping->executable || mapping->module->is_jitdump || !find_bias(modules, mapping, &bias))
         return;
     vec_each (segment, &mapping->module->finding.image->segments) {
         uint64_t start = (segment->address + bias) & ~PAGE_MASK;

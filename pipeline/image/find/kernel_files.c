@@ -2,9 +2,9 @@
 
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
 #include "pipeline/image/kernel/kcore.h"
 #include "pipeline/image/kernel/module.h"
-#include "pipeline/base/text.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -15,9 +15,12 @@ void kernel_files_init(struct kernel_files *files, const char *origin) {
     const char *folder = file_is_directory(origin) ? origin : path_directory(origin);
     const char *path = path_below(folder, "kcore_dir/kcore");
     bool is_own = folder == origin || strcmp(path_basename(origin), "data") == 0;
-    *files = (struct kernel_files){*origin && is_own && file_exists(path_directory(path)) ? path : NULL};
+    *files =
+        (struct kernel_files){*origin && is_own && file_exists(path_directory(path)) ? path : NULL};
     if (!file_exists(path))
-        kernel_files_refuse_core(files, file_is_directory(path_directory(path)) ? "it is missing" : "kcore_dir is not a folder");
+        kernel_files_refuse_core(files, file_is_directory(path_directory(path))
+                                            ? "it is missing"
+                                            : "kcore_dir is not a folder");
 }
 
 void kernel_files_free(struct kernel_files *files) {
@@ -63,10 +66,15 @@ const struct kallsyms *kernel_files_kallsyms(struct kernel_files *files,
     if (files->has_read_kallsyms)
         return &files->kallsyms;
     files->has_read_kallsyms = true;
-    bool has_own = files->core_path && kernel_files_read_kallsyms(files, search_path,
-                       path_below(path_directory(files->core_path), "kallsyms"));
+    bool has_own =
+        files->core_path &&
+        kernel_files_read_kallsyms(files, search_path,
+                                   path_below(path_directory(files->core_path), "kallsyms"));
     if (has_own)
-        kallsyms_add_modules(&files->kallsyms, shelf_open(&search_path->shelf, path_below(path_directory(files->core_path), "modules"))->content);
+        kallsyms_add_modules(
+            &files->kallsyms,
+            shelf_open(&search_path->shelf, path_below(path_directory(files->core_path), "modules"))
+                ->content);
     else if (given)
         kernel_files_read_kallsyms(files, search_path, given);
     return &files->kallsyms;
@@ -83,9 +91,10 @@ static const struct image *open_core(struct kernel_files *files, const struct ka
         files->core = image_open(files->core_path);
     uint64_t text = files->core_path ? kallsyms_address_of(kallsyms, intern(""), "_stext") : 0;
     if (!files->core)
-        kernel_files_refuse_core(files, files->core_path && access(files->core_path, R_OK) != 0
-                                            ? intern_format("it cannot be read: %s", strerror(errno))
-                                            : "it is not an ELF file");
+        kernel_files_refuse_core(files,
+                                 files->core_path && access(files->core_path, R_OK) != 0
+                                     ? intern_format("it cannot be read: %s", strerror(errno))
+                                     : "it is not an ELF file");
     else if (!text)
         kernel_files_refuse_core(files, "the kallsyms beside it is missing, or has no addresses");
     else if (!image_bytes_at(files->core, text).size)
@@ -102,7 +111,9 @@ static const struct image *keep(struct kernel_files *files, struct image *image)
 
 static struct finding from_core_alone(struct kernel_files *files, struct finding finding,
                                       const char *module, const char *build_id) {
-    if (!*module && kcore_denies(files->core, build_id)) {
+    if (!*module && kcore_is_of_other_build(files->core,
+                                            kallsyms_address_of(&files->kallsyms, module, "_stext"),
+                                            build_id)) {
         kernel_files_refuse_core(files, "it is of another build than the kernel that was recorded");
         return finding;
     }
@@ -136,7 +147,8 @@ struct finding kernel_files_merge(struct kernel_files *files, struct search_path
         return finding;
     const struct image *merged = keep(files, kcore_overlay(core, finding.image, slide));
     if (merged)
-        return (struct finding){merged, IMAGE_VERIFIED, finding.identity, finding.refused, .file = finding.file};
+        return (struct finding){merged, IMAGE_VERIFIED, finding.identity, finding.refused,
+                                .file = finding.file};
     /* They differ, and the one that no build ID vouches for gives way. */
     if (finding.status == IMAGE_UNVERIFIED)
         return from_core_alone(files,

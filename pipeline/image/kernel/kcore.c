@@ -108,18 +108,13 @@ struct image *kcore_extract(const struct image *core, const struct kallsyms *kal
     return image;
 }
 
-bool kcore_denies(const struct image *core, const char *build_id) {
-    return core->segments.count && kcore_is_of_other_build(core, core->segments.items->address, build_id);
-}
-
 bool kcore_is_of_other_build(const struct image *core, uint64_t text, const char *build_id) {
     enum { ID_SIZE = 20 };
     static const char header[] = "\4\0\0\0\x14\0\0\0\3\0\0\0GNU";
     /* One of the notes is the vdso's, so a single one says nothing about the kernel's. Those of
      * modules lie in other segments, and the copy of a kernel that LLD linked ends before any. */
     unsigned others = 0;
-    struct bytes rest = *build_id ? image_bytes_at(core, text)
-                            : (struct bytes){0};
+    struct bytes rest = *build_id ? image_bytes_at(core, text) : (struct bytes){0};
     for (const uint8_t *note;
          rest.size && (note = memmem(rest.data, rest.size, header, sizeof header)); others++) {
         rest = bytes_slice(rest, (size_t)(note - rest.data) + sizeof header, UINT64_MAX);

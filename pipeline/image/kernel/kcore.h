@@ -16,6 +16,5 @@ struct image *kcore_extract(const struct image *core, const struct kallsyms *kal
 
 /* Whether the core holds the kernel's build ID, and it is not this. `text` is its _stext. */
 bool kcore_is_of_other_build(const struct image *core, uint64_t text, const char *build_id);
-bool kcore_denies(const struct image *core, const char *build_id);
 
 #endif

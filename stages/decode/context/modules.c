@@ -1,6 +1,5 @@
 #include "stages/decode/context/modules.h"
 
-
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "pipeline/image/build_id.h"
@@ -88,10 +87,12 @@ static void note_kernel(struct modules *modules, struct map_record map) {
 static struct module *file_module(struct modules *modules, const char *path,
                                   const struct map_record *map) {
     const char *presumed = *map->build_id ? NULL : intern(map->presumed_id);
-    bool is_presumed = presumed && *presumed, is_shared = !is_presumed && map->doubt == MAP_PATH_SHARED;
-    struct module *module = modules_named(modules, path, is_presumed ? intern_format("presumed %s", presumed)
-                                                         : is_shared ? "shared"
-                                                                     : map->build_id);
+    bool is_presumed = presumed && *presumed,
+         is_shared = !is_presumed && map->doubt == MAP_PATH_SHARED;
+    struct module *module = modules_named(modules, path,
+                                          is_presumed ? intern_format("presumed %s", presumed)
+                                          : is_shared ? "shared"
+                                                      : map->build_id);
     module->build_id = intern(map->build_id);
     module->presumed_id = is_presumed ? presumed : NULL;
     module->is_jitdump = is_presumed && jitdump_is_named(path_before_deletion(path));
@@ -108,6 +109,8 @@ struct module *modules_add(struct modules *modules, const struct map_record *map
     struct module *module = is_memory && map->executable ? jit_module(modules, map) : NULL;
     if (!module)
         module = file_module(modules, is_kernel_image ? KERNEL_PATH : map->path, map);
+    if (is_kernel_image && map->pid == NO_ID)
+        modules->kernel.module = module;
     module->is_anonymous |= is_memory;
     module->is_kernel |= map->pid == NO_ID && (is_kernel_image || kernel_module_name(map->path));
     module->is_32_bit |= map->start <= UINT32_MAX;
@@ -148,9 +151,11 @@ static void add_names(struct modules *modules, struct module *module) {
 static struct finding find_file(struct modules *modules, const struct module *module) {
     struct finder *finder = modules->finder;
     const char *presumed = module->presumed_id;
-    struct finding finding = finder_find(finder, module->path, presumed ? presumed : module->build_id);
+    struct finding finding =
+        finder_find(finder, module->path, presumed ? presumed : module->build_id);
     /* The vdso is no file, so a perf that writes build IDs only into maps has none for it. */
-    if (!finding.image && !presumed && !*module->build_id && string_equals(module->path, VDSO_PATH)) {
+    if (!finding.image && !presumed && !*module->build_id &&
+        string_equals(module->path, VDSO_PATH)) {
         bool is_arm = module->is_32_bit && modules->machine == EM_AARCH64;
         presumed = finder_only_vdso(finder, is_arm ? EM_ARM : modules->machine);
         finding = finder_find(finder, module->path, presumed);
@@ -183,6 +188,15 @@ void modules_load(struct modules *modules, struct module *module) {
     pthread_mutex_unlock(&modules->lock);
 }
 
+/* The address in the kernel's image of one in KPTI's trampoline, or 0. */
+static uint64_t unalias(struct modules *modules, const struct mapping *mapping, uint64_t address) {
+    struct kernel *kernel = &modules->kernel;
+    if ((mapping && mapping->module != kernel->module) || !kernel_may_alias(kernel, address))
+        return 0;
+    modules_load(modules, kernel->module);
+    return kernel_unalias(kernel, address);
+}
+
 struct location modules_locate(struct modules *modules, const struct mapping *mapping,
                                uint64_t address) {
     struct module *module = mapping ? mapping->module : modules->unmapped;
@@ -191,6 +205,9 @@ struct location modules_locate(struct modules *modules, const struct mapping *ma
     vec_each (span, &module->code)
         if (offset - span->offset < span->bytes.size)
             return (struct location){module, offset - span->offset + span->address, true};
+    uint64_t own = unalias(modules, mapping, address);
+    if (own)
+        return (struct location){modules->kernel.module, own, true};
     return (struct location){module, module->has_names_by_offset ? offset : address, false};
 }
 
@@ -244,7 +261,8 @@ void modules_describe(struct modules *modules, struct module *module, bool with_
         module_report_refusal(module, out);
     /* A survey counts no losses, which is where the cause is told otherwise. */
     if (with_location && !image && (finding->obstacle || module->doubt))
-        module_report_absence(modules, module, modules->has_trace ? ABSENT_FOR_TRACE : ABSENT_FOR_SAMPLES, 0, out);
+        module_report_absence(modules, module,
+                              modules->has_trace ? ABSENT_FOR_TRACE : ABSENT_FOR_SAMPLES, 0, out);
 }
 
 const char *modules_publish(struct modules *modules, struct location location, bool is_data,

@@ -111,8 +111,8 @@ void timelines_plot_addresses(struct report *report) {
             block->worst = touch;
     }
     cJSON *plot = plots_add(&report->plots, "address-by-time", "data_side/heat.gp");
-    cJSON *caption = time_axis_describe(report, &axis.time, plot, "heat_map"), *rows = view_array(plot, "rows"),
-          *points = view_array(plot, "cells");
+    cJSON *caption = time_axis_describe(report, &axis.time, plot, "heat_map"),
+          *rows = view_array(plot, "rows"), *points = view_array(plot, "cells");
     for (size_t row = 0; row < blocks.count; row++) {
         plots_label(&report->plots, view_object(rows, NULL), "name",
                     name_block(report->profile, &blocks.items[row]), 2 * (size_t)LONGEST_LABEL);

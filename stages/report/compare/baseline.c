@@ -32,7 +32,7 @@ static bool is_absent(const char *folder, const char *path) {
            !file_exists(intern_format("%s/summary.json", folder));
 }
 
-static enum baseline_state read_baseline(struct baseline *baseline, const char *given) {
+enum baseline_state baseline_read(struct baseline *baseline, const char *given) {
     const char *path = file_is_directory(given) ? intern_format("%s/profile.tmr", given) : given;
     baseline->path = path;
     if (is_absent(given, path))
@@ -86,7 +86,7 @@ static void find_warnings(struct baseline *baseline, const struct profile *profi
 
 void baseline_compare(struct baseline *baseline, const char *path, struct catalog *catalog,
                       const struct figures *figures, const struct history *history) {
-    baseline->state = read_baseline(baseline, path);
+    baseline->state = baseline_read(baseline, path);
     if (baseline->state != BASELINE_READ)
         return;
     catalog_init(&baseline->catalog, &baseline->profile);

@@ -20,7 +20,9 @@ struct baseline {
     struct line_changes lines;
 };
 
-/* `path` is a report folder or a profile. The others are this run's. */
+/* Sets only `path`, `profile` and `warnings`. `given` is a report folder or a profile. */
+enum baseline_state baseline_read(struct baseline *baseline, const char *given);
+/* Reads it too. The others are this run's. */
 void baseline_compare(struct baseline *baseline, const char *path, struct catalog *catalog,
                       const struct figures *figures, const struct history *history);
 void baseline_free(struct baseline *baseline);

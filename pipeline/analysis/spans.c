@@ -13,18 +13,22 @@ static int compare_borders(const void *left_item, const void *right_item) {
                                                  : compare_u64(left->address, right->address);
 }
 
-struct spans spans_of_image(const struct profile *profile, const char *image) {
-    struct range_slice ranges = profile_match(profile, range, 1, image);
-    VEC(struct border) borders = {0};
-    slice_each (range, ranges) {
-        uint64_t width = range->width;
-        if (!width || range->instructions > (UINT64_MAX - range->address) / width)
-            continue;
-        uint64_t alignment = range->address % width,
-                 end = range->address + range->instructions * width;
-        vec_push(&borders, (struct border){width, alignment, range->address, range->count});
-        vec_push(&borders, (struct border){width, alignment, end, -range->count});
-    }
+struct borders {
+    struct border *items;
+    size_t count, capacity;
+};
+
+static void add_borders(struct borders *borders, struct range_record range) {
+    uint64_t width = range.width;
+    if (!width || range.instructions > (UINT64_MAX - range.address) / width)
+        return;
+    uint64_t alignment = range.address % width, end = range.address + range.instructions * width;
+    vec_push(borders, (struct border){width, alignment, range.address, range.count});
+    vec_push(borders, (struct border){width, alignment, end, -range.count});
+}
+
+/* Frees the borders. */
+static struct spans spans_between(struct borders borders) {
     vec_sort(&borders, compare_borders);
     struct spans spans = {0};
     uint64_t count = 0;
@@ -41,6 +45,32 @@ struct spans spans_of_image(const struct profile *profile, const char *image) {
     if (!is_sorted)
         vec_sort(&spans, compare_leading_u64);
     return spans;
+}
+
+struct spans spans_of_image(const struct profile *profile, const char *image) {
+    struct range_slice ranges = profile_match(profile, range, 1, image);
+    struct borders borders = {0};
+    slice_each (range, ranges)
+        add_borders(&borders, *range);
+    return spans_between(borders);
+}
+
+struct timing_spans spans_of_timings(struct timing_slice timings) {
+    struct borders millicycles = {0}, timed = {0};
+    slice_each (timing, timings) {
+        struct range_record range = {NULL, timing->address, timing->instructions, timing->width,
+                                     timing->millicycles};
+        add_borders(&millicycles, range);
+        range.count = timing->timed;
+        if (range.count)
+            add_borders(&timed, range);
+    }
+    return (struct timing_spans){spans_between(millicycles), spans_between(timed)};
+}
+
+void timing_spans_free(struct timing_spans *spans) {
+    vec_free(&spans->millicycles);
+    vec_free(&spans->timed);
 }
 
 uint64_t spans_count_at(const struct spans *spans, uint64_t address) {

@@ -17,6 +17,15 @@ struct spans {
 
 /* The caller frees the result with vec_free(). */
 struct spans spans_of_image(const struct profile *profile, const char *image);
+
+/* The same for each figure of some TIMING records of one image. */
+struct timing_spans {
+    struct spans millicycles, timed;
+};
+
+struct timing_spans spans_of_timings(struct timing_slice timings);
+void timing_spans_free(struct timing_spans *spans);
+
 /* How often the instruction that starts at `address` ran. */
 uint64_t spans_count_at(const struct spans *spans, uint64_t address);
 

@@ -26,7 +26,11 @@ static bool is_taken_back(const void *record, void *context) {
 
 static void judge(struct profile *profile) {
     profile_each (evidence, profile, evidence) {
-        if (!is_whole(evidence, profile) || !trust_withdraws(evidence))
+        if (!is_whole(evidence, profile))
+            continue;
+        if (!*evidence->image)
+            trust_judge_recording(evidence, profile);
+        if (!trust_withdraws(evidence))
             continue;
         /* Even if another recording verified it: the counts of the two cannot be told apart. */
         struct image_record *image = profile_find(profile, image, 1, evidence->image);
@@ -60,10 +64,10 @@ static bool is_of_image(const void *record, void *image) {
 
 static void drop_records(struct profile *profile, struct image_record *image) {
     static const enum record_type types[] = {
-        RECORD_RANGE,      RECORD_BRANCH,     RECORD_EDGE,       RECORD_FOOTPRINT,
-        RECORD_TRACED,     RECORD_FUNCTION,   RECORD_ROW,        RECORD_INLINED,
-        RECORD_VARIABLE,   RECORD_IMAGE_TEXT, RECORD_DEFINITION, RECORD_REMOVED_LINE,
-        RECORD_JUMP_TARGET};
+        RECORD_RANGE,       RECORD_BRANCH,     RECORD_EDGE,       RECORD_FOOTPRINT,
+        RECORD_TRACED,      RECORD_FUNCTION,   RECORD_ROW,        RECORD_INLINED,
+        RECORD_VARIABLE,    RECORD_IMAGE_TEXT, RECORD_DEFINITION, RECORD_REMOVED_LINE,
+        RECORD_JUMP_TARGET, RECORD_TIMING};
     for (size_t i = 0; i < COUNT_OF(types); i++)
         profile_drop(profile, types[i], is_of_image, image);
     profile_each (edge, profile, edge) {

@@ -52,7 +52,7 @@ static void tally_window(struct demux *demux) {
 }
 
 struct outcome {
-    bool is_unsupported, guess_failed, used_opencsd, is_dated;
+    bool is_unsupported, guess_failed, used_opencsd, is_dated, has_own_time;
 };
 
 static struct outcome attempt(struct etm_worker *worker, struct decode_context *context,
@@ -62,7 +62,9 @@ static struct outcome attempt(struct etm_worker *worker, struct decode_context *
     for (demux_start(&demux); demux_advance(&demux);)
         if (demux.keeps_order)
             tally_window(&demux);
-    struct outcome outcome = {.used_opencsd = piece->uses_opencsd, .is_dated = !demux.source_count};
+    struct outcome outcome = {.used_opencsd = piece->uses_opencsd,
+                              .is_dated = !demux.source_count,
+                              .has_own_time = !demux.source_count};
     for (unsigned i = 0; i < demux.source_count; i++) {
         unsigned id = demux.source_ids[i];
         const struct trace_source *source = demux.sources[id];
@@ -71,6 +73,8 @@ static struct outcome attempt(struct etm_worker *worker, struct decode_context *
         outcome.guess_failed |= source->flow.guess_failed;
         outcome.used_opencsd |= source->opencsd != NULL;
         outcome.is_dated |= demux_time_of(&demux, source, source->timeline.ticks) != 0;
+        uint64_t time;
+        outcome.has_own_time |= flow_nanoseconds(&source->flow, source->timeline.ticks, &time);
     }
     demux_free(&demux);
     return outcome;
@@ -91,4 +95,6 @@ void etm_decode(struct etm_worker *worker, struct decode_context *context, struc
     figures[outcome.used_opencsd ? FIGURE_OPENCSD_FRAGMENTS : FIGURE_FAST_FRAGMENTS] +=
         !piece->start;
     figures[FIGURE_UNDATED_FRAGMENTS] += context->options->times.count && !outcome.is_dated;
+    figures[FIGURE_COARSE_FRAGMENTS] +=
+        context->options->times.count && outcome.is_dated && !outcome.has_own_time;
 }

@@ -1,10 +1,12 @@
 /* From the workers' tallies to records. */
 #include "stages/decode/etm/etm.h"
 
+#include "pipeline/analysis/problems.h"
 #include "pipeline/analysis/trust.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/image/a64.h"
 #include "pipeline/image/t32.h"
+#include "stages/decode/etm/cycle_sums.h"
 #include "stages/decode/etm/demux/demux.h"
 #include "stages/decode/etm/losses.h"
 
@@ -15,6 +17,7 @@ struct module_sums {
 struct summer {
     struct decode_context *context;
     struct profile *out;
+    bool is_snapshot; /* a debugger's */
     struct table modules;
 };
 
@@ -83,14 +86,18 @@ static void judge_modules(struct summer *summer) {
     for (struct table_entry *entry = NULL; (entry = table_next(&summer->modules, entry));) {
         struct module *module = module_in(entry->first);
         const struct module_sums *sums = entry->pointer;
-        struct evidence_record evidence = {summer->context->recording.id, module->finding.identity,
-                                           module->path, sums->instructions, sums->contradictions};
+        struct evidence_record evidence = {summer->context->recording.id,
+                                           module->finding.identity,
+                                           module->path,
+                                           sums->instructions,
+                                           sums->contradictions,
+                                           summer->is_snapshot};
         judge_module(summer, module, &evidence);
         modules_describe(modules, module, false, summer->out);
         if (sums->contradictions)
             losses_report_contradictions(module, &evidence, summer->out);
         if (sums->doubts)
-            losses_report_doubts(module, sums->doubts, summer->out);
+            losses_report_doubts(module, sums->doubts, summer->is_snapshot, summer->out);
         if (sums->absences)
             module_report_absence(modules, module, ABSENT_FOR_TRACE, sums->absences, summer->out);
     }
@@ -201,9 +208,32 @@ static void add_places(struct summer *summer, const struct tally *tally) {
         profile_count(summer->out, "trace.doubtful_instructions", entry->number);
 }
 
+static bool explains_emptiness(const struct problem_record *problem) {
+    return problem->severity == SEVERITY_LOSS && problem_affects(problem, AFFECTS_TRACE);
+}
+
+/* Call once all other problems of the trace are known. */
+static void judge_recording(const struct summer *summer) {
+    const struct decode_context *context = summer->context;
+    const struct options *options = context->options;
+    bool is_selection = options->pids.count || options->tids.count || options->comms.count ||
+                        options->cpus.count || options->times.count;
+    if (!context->units.count || options->survey || is_selection)
+        return;
+    struct evidence_record evidence = {context->recording.id,
+                                       .instructions = profile_all(summer->out, range).count != 0,
+                                       .is_of_snapshot = summer->is_snapshot};
+    profile_each (problem, summer->out, problem)
+        evidence.instructions |= explains_emptiness(problem);
+    if (!options->shard.count)
+        trust_judge_recording(&evidence, summer->out);
+    else if (!options->ordered)
+        profile_put(summer->out, RECORD_EVIDENCE, &evidence);
+}
+
 void etm_finish(struct etm_worker *const *workers, size_t count, struct decode_context *context,
                 struct profile *out) {
-    struct summer summer = {context, out};
+    struct summer summer = {context, out, problems_find(out, CAUSE_DEBUGGER_SNAPSHOT)};
     uint64_t figures[FIGURE_COUNT] = {0};
     for (size_t i = 0; i < count; i++) {
         runs_flush(&workers[i]->runs, &workers[i]->tally);
@@ -217,8 +247,12 @@ void etm_finish(struct etm_worker *const *workers, size_t count, struct decode_c
     judge_modules(&summer);
     for (size_t i = 0; i < count; i++)
         add_places(&summer, &workers[i]->tally);
-    for (size_t i = 0; i < count; i++)
+    uint64_t millicycles = 0;
+    for (size_t i = 0; i < count; i++) {
         add_blocks(&summer, &workers[i]->tally);
+        millicycles += cycle_sums_add(&workers[i]->tally, &context->modules, out);
+    }
+    cycle_sums_count(millicycles, figures, out);
     table_free_pointers(&summer.modules);
 
     profile_count(out, "trace.bytes", figures[FIGURE_BYTES]);
@@ -227,5 +261,6 @@ void etm_finish(struct etm_worker *const *workers, size_t count, struct decode_c
     profile_count(out, "trace.engine.fast", figures[FIGURE_FAST_FRAGMENTS]);
     profile_count(out, "trace.engine.opencsd", figures[FIGURE_OPENCSD_FRAGMENTS]);
     profile_count(out, "trace.gaps", figures[FIGURE_GAPS]);
-    losses_report_figures(figures, out);
+    losses_report_figures(figures, summer.is_snapshot, out);
+    judge_recording(&summer);
 }

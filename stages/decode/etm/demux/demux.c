@@ -53,6 +53,7 @@ static struct trace_source *new_source(struct demux *demux, const struct trace_u
     if (piece->uses_opencsd || !fast_engine_takes(unit)) {
         source->opencsd = opencsd_engine_new(&source->flow, &source->handover);
         source->handover.is_done = !source->opencsd;
+        source->flow.publisher.meter.is_on &= source->opencsd != NULL;
         count(demux, FIGURE_OPENCSD_FAULTS, !source->opencsd);
     }
     return source;
@@ -173,7 +174,7 @@ bool demux_advance(struct demux *demux) {
         trace_source_decode(source);
         if (!unit_has_timestamps(source->flow.unit))
             timeline_settle(&source->timeline);
-        is_wanted |= !source->handover.is_done;
+        is_wanted |= !trace_source_is_done(source);
         is_unsupported |= source->is_unsupported;
     }
     if (!demux->is_past_piece && demux->offset >= piece->end)

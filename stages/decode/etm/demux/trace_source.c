@@ -47,7 +47,7 @@ static void recover(struct trace_source *source, enum engine_stop stop) {
 void trace_source_decode(struct trace_source *source) {
     memset(source->bytes + source->size, 0, ENGINE_PADDING);
     size_t used = 0;
-    while (used < source->size && !source->is_unsupported && !source->handover.is_done) {
+    while (used < source->size && !source->is_unsupported && !trace_source_is_done(source)) {
         if (!source->is_synchronized)
             used += synchronize(source, (struct bytes){source->bytes + used, source->size - used});
         if (!source->is_synchronized)
@@ -65,7 +65,7 @@ void trace_source_decode(struct trace_source *source) {
             break;
         }
     }
-    if (source->is_unsupported || source->handover.is_done)
+    if (source->is_unsupported || trace_source_is_done(source))
         used = source->size;
     memmove(source->bytes, source->bytes + used, source->size - used);
     source->size -= used;

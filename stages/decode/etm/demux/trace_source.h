@@ -23,6 +23,11 @@ struct trace_source {
     uint8_t bytes[ENGINE_MOST_BYTES + ENGINE_PADDING];
 };
 
+/* Whether the piece needs no more of its bytes. */
+static inline bool trace_source_is_done(const struct trace_source *source) {
+    return source->handover.is_done && !meter_is_waiting(&source->flow.publisher.meter);
+}
+
 /* Decodes the bytes that are held, but for a packet that they hold only the start of. At most
  * ENGINE_CHUNK bytes may be added between two calls. */
 void trace_source_decode(struct trace_source *source);

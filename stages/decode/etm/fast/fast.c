@@ -113,11 +113,13 @@ static bool take_extension(struct fast_engine *engine, struct packet *packet) {
 }
 
 static bool take_trace_info(struct fast_engine *engine, struct packet *packet) {
-    if (!ends_at(packet, skip_trace_info(packet->at + 1)))
+    uint32_t threshold;
+    if (!ends_at(packet, read_trace_info(packet->at + 1, &threshold)))
         return false;
     memset(engine->addresses, 0, sizeof engine->addresses);
     engine->ticks_are_known = false;
     flow_trace_info(engine->flow);
+    flow_set_threshold(engine->flow, threshold);
     return true;
 }
 
@@ -152,15 +154,20 @@ static bool take_exception(struct fast_engine *engine, struct packet *packet) {
     return true;
 }
 
-static const uint8_t *skip_cycle_count(const struct trace_unit_record *unit, const uint8_t *at) {
-    uint8_t header = *at++;
-    if (header >= HEADER_CYCLE_COUNT_F3)
-        return at;
-    if (header < HEADER_CYCLE_COUNT_F1)
-        return at + 1;
-    if (!unit_counts_cycles_without_commits(unit))
-        at = skip_number(at, MAX_COMMIT_SIZE);
-    return header == HEADER_CYCLE_COUNT_F1_UNKNOWN ? at : skip_number(at, MAX_CYCLE_COUNT_SIZE);
+static bool take_cycle_count(struct flow *flow, struct packet *packet) {
+    uint8_t header = *packet->at;
+    bool is_unknown = header == HEADER_CYCLE_COUNT_F1_UNKNOWN;
+    const uint8_t *field = packet->at + 1, *next = field + (header < HEADER_CYCLE_COUNT_F1);
+    if (header == HEADER_CYCLE_COUNT_F1 || is_unknown) {
+        if (!unit_counts_cycles_without_commits(flow->unit))
+            field = skip_number(field, MAX_COMMIT_SIZE);
+        next = is_unknown ? field : skip_number(field, MAX_CYCLE_COUNT_SIZE);
+    }
+    if (!ends_at(packet, next))
+        return false;
+    uint32_t excess = read_cycle_count(header, field, (unsigned)(next - field));
+    flow_cycles(flow, is_unknown ? 0 : flow->publisher.meter.threshold + excess);
+    return true;
 }
 
 /* T32 addresses, speculation, Q elements, and ETE's transactions and source addresses. */
@@ -187,8 +194,7 @@ static bool is_for_opencsd(uint8_t header, bool is_ete) {
 static bool take_other(const struct trace_unit_record *unit, struct packet *packet) {
     uint8_t header = *packet->at;
     bool is_ete = unit->protocol == PROTOCOL_ETE;
-    if (header >= HEADER_CYCLE_COUNT_F2 && header <= HEADER_CYCLE_COUNT_F3_LAST)
-        return ends_at(packet, skip_cycle_count(unit, packet->at));
+
     if ((header >= HEADER_EVENT && header <= HEADER_EVENT_LAST) || header == HEADER_SAME_CONTEXT ||
         (header == HEADER_IGNORE && unit_version(unit) >= VERSION_ETM4_3) ||
         (header == HEADER_TIMESTAMP_MARKER && unit_version(unit) >= VERSION_ETM4_6))
@@ -229,6 +235,8 @@ static bool take_packet(struct fast_engine *engine, struct packet *packet) {
             return stop_for(packet, STOP_BAD_PACKET);
         flow_exception_return(engine->flow);
         return true;
+    case HEADER_CYCLE_COUNT_F2 ... HEADER_CYCLE_COUNT_F3_LAST:
+        return take_cycle_count(engine->flow, packet);
     case HEADER_CONTEXT:
         return take_context(engine, packet);
     case HEADER_ADDRESS_32_CONTEXT:
@@ -246,7 +254,8 @@ struct engine_result fast_engine_decode(struct fast_engine *engine, struct bytes
     run_sizes_find(vector_form_best(), bytes.data, bytes.size, sizes);
     for (;;) {
         /* A limit of `at` leaves every address to take_packet(). */
-        bool sees_addresses = engine->handover->is_watching || !engine->flow->has_context;
+        bool sees_addresses = engine->flow->publisher.meter.is_on ||
+                              engine->handover->is_watching || !engine->flow->has_context;
         if (!engine->awaits_return_address)
             at = fast_take_runs(engine->runs, engine->legs, engine->flow, engine->addresses, at,
                                 sees_addresses ? at : end, sizes + (at - bytes.data));

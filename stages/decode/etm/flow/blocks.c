@@ -1,8 +1,7 @@
 #include "stages/decode/etm/flow/blocks.h"
 
-#include "pipeline/image/a64.h"
+#include "pipeline/image/t32.h"
 
-enum { CHUNK_BLOCKS = 1024 };
 /* No compiler emits a million instructions without a branch, so a longer walk is in data. */
 enum { MAX_BLOCK_SIZE = 4 << 20 };
 /* A walk notes how far it got at each such stretch, so that no code is read over and over. */
@@ -13,12 +12,27 @@ enum { KIND_SHIFT = 56 };
 enum { UDF_IMMEDIATE_BITS = 16 };
 
 struct block *blocks_get(const struct blocks *blocks, size_t number) {
-    return &blocks->chunks.items[number / CHUNK_BLOCKS][number % CHUNK_BLOCKS];
+    return &blocks->chunks.items[number / CHUNK_BLOCKS]->blocks[number % CHUNK_BLOCKS];
+}
+
+const struct block_cycles *blocks_get_cycles(const struct blocks *blocks, size_t number) {
+    const struct block_cycles *cycles = blocks->chunks.items[number / CHUNK_BLOCKS]->cycles;
+    return cycles ? &cycles[number % CHUNK_BLOCKS] : NULL;
+}
+
+uint64_t block_t32_instructions(const struct block *block) {
+    struct bytes code = bytes_slice(module_code_at(block->module, block->address), 0, block->size);
+    uint64_t count = 0;
+    for (size_t at = 0; at + T32_HALFWORD <= code.size; count++)
+        at += t32_width(load_u16(code.data + at));
+    return count;
 }
 
 static struct block *add_block(struct blocks *blocks, const struct block *model) {
-    if (blocks->count % CHUNK_BLOCKS == 0)
-        vec_push(&blocks->chunks, memory_aligned(CACHE_LINE, CHUNK_BLOCKS * sizeof *model));
+    if (blocks->count % CHUNK_BLOCKS == 0) {
+        vec_push(&blocks->chunks, memory_aligned(BLOCK_CHUNK_SIZE, BLOCK_CHUNK_SIZE));
+        (*vec_last(&blocks->chunks))->cycles = NULL;
+    }
     struct block *block = blocks_get(blocks, blocks->count++);
     *block = *model;
     return block;
@@ -121,8 +135,10 @@ struct block *blocks_like(struct blocks *blocks, const struct block *model) {
 }
 
 void blocks_free(struct blocks *blocks) {
-    vec_each (chunk, &blocks->chunks)
+    vec_each (chunk, &blocks->chunks) {
+        free((*chunk)->cycles);
         free(*chunk);
+    }
     vec_free(&blocks->chunks);
     table_free(&blocks->by_address);
     table_free(&blocks->milestones);

@@ -2,6 +2,7 @@
 #ifndef TRACEMILL_DECODE_ETM_FLOW_BLOCKS_H
 #define TRACEMILL_DECODE_ETM_FLOW_BLOCKS_H
 
+#include "pipeline/image/a64.h"
 #include "stages/decode/context/modules.h"
 
 enum { CACHE_LINE = 64 };
@@ -39,10 +40,26 @@ struct block {
     bool is_conditional : 1, is_call : 1, is_return : 1, is_exception_return : 1;
 };
 
+/* In millicycles. */
+struct block_cycles {
+    uint64_t each;  /* of each instruction */
+    uint64_t rest;  /* more, of the last one */
+    uint64_t timed; /* how many runs those are of */
+};
+
+/* A chunk is aligned to its size, so that a block leads to its cycles and needs no room for them.
+ */
+enum { BLOCK_CHUNK_SIZE = 1 << 16, CHUNK_BLOCKS = BLOCK_CHUNK_SIZE / sizeof(struct block) - 1 };
+
+struct block_chunk {
+    struct block blocks[CHUNK_BLOCKS];
+    struct block_cycles *cycles; /* NULL until one of them is timed */
+};
+
 struct blocks {
     struct table by_address;
     struct table milestones; /* in long blocks: up to where the code has no exit */
-    VEC(struct block *) chunks;
+    VEC(struct block_chunk *) chunks;
     size_t count;
 };
 
@@ -53,6 +70,22 @@ struct block *blocks_like(struct blocks *blocks, const struct block *model);
 /* By number, from 0 to `count`. */
 struct block *blocks_get(const struct blocks *blocks, size_t number);
 void blocks_free(struct blocks *blocks);
+
+/* NULL if no block near it was timed. */
+const struct block_cycles *blocks_get_cycles(const struct blocks *blocks, size_t number);
+uint64_t block_t32_instructions(const struct block *block);
+
+static inline uint64_t block_instructions(const struct block *block) {
+    return block->set == SET_T32 ? block_t32_instructions(block) : block->size / A64_WIDTH;
+}
+
+static inline struct block_cycles *block_cycles(struct block *block) {
+    size_t number = (uintptr_t)block % BLOCK_CHUNK_SIZE / sizeof *block;
+    struct block_chunk *chunk = (struct block_chunk *)(block - number);
+    if (!chunk->cycles)
+        chunk->cycles = memory_zeroed(CHUNK_BLOCKS, sizeof *chunk->cycles);
+    return &chunk->cycles[number];
+}
 
 static inline uint64_t block_end(const struct block *block) {
     return block->address + block->size;

@@ -16,6 +16,13 @@ enum event_kind {
     EVENT_PATCHABLE,     /* the flow came to the end of `block`, whose next word may be patched */
     EVENT_TIME,          /* a timestamp of `value` ticks */
     EVENT_BIAS,          /* the flow moved to a map whose run-time addresses are `value` higher */
+    EVENT_CYCLES,        /* `value` cycles that no range has; `detail` is an enum cycles_apart */
+};
+
+enum cycles_apart {
+    CYCLES_AFTER_GAP, /* the first count after a gap, which can include untraced time */
+    CYCLES_UNPLACED,  /* of code that could not be followed */
+    CYCLES_UNKNOWN,   /* the trace unit says that it does not know the count */
 };
 
 enum gap_cause { GAP_TRACE_ON, GAP_LOST, GAP_DAMAGED, GAP_CONTRADICTION, GAP_UNREADABLE };
@@ -31,7 +38,11 @@ enum contradiction {
 struct flow_event {
     enum event_kind kind;
     unsigned detail;
-    struct block *block, *target;
+    struct block *block;
+    union {
+        struct block *target;
+        uint64_t millicycles; /* of a range in a timeline; 0 if it was not timed */
+    };
     uint64_t value; /* unless said otherwise, the run-time address of `block` less its own */
 };
 

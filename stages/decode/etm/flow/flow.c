@@ -7,6 +7,8 @@
 enum { MAX_PENDING_STEPS = 1 << 20 };
 
 void flow_confirm(struct flow *flow) {
+    if (flow->watch.is_armed && flow->pending.steps.count)
+        watch_steps(flow);
     pending_confirm(&flow->pending, &flow->publisher, flow->bias);
 }
 
@@ -24,10 +26,13 @@ void flow_start(struct flow *flow, uint32_t tid) {
     flow->view.variant = (unit_has_wfx_as_p0(flow->unit) ? VARIANT_WFX_IS_P0 : 0) |
                          (unit_has_return_stack(flow->unit) ? VARIANT_RETURN_STACK : 0) |
                          (flow->view.context->options->no_checks ? VARIANT_UNCHECKED : 0);
+    flow->publisher.meter = (struct meter){unit_counts_cycles(flow->unit),
+                                           .weight = flow->publisher.weight, .follows_gap = true};
     switch_thread(flow, tid);
 }
 
 void flow_free(struct flow *flow) {
+    meter_free(&flow->publisher.meter);
     pending_free(&flow->pending);
 }
 
@@ -54,6 +59,7 @@ static void lose_pc(struct flow *flow, enum gap_cause cause) {
     flow->returns.is_incomplete = true;
     if (flow_is_checked(flow))
         flow->returns.depth = 0;
+    meter_stray(&flow->publisher);
     publisher_open_gap(&flow->publisher, cause);
 }
 
@@ -67,6 +73,7 @@ static void contradict(struct flow *flow, struct block *block, enum contradictio
 
 void flow_enter_absent_code(struct flow *flow) {
     flow_confirm(flow);
+    watch_absence(flow, flow->block);
     publisher_put(&flow->publisher, (struct flow_event){EVENT_UNREADABLE, .block = flow->block});
     lose_pc(flow, GAP_UNREADABLE);
 }
@@ -80,12 +87,40 @@ static void stop_at_patchable_word(struct flow *flow) {
     lose_pc(flow, GAP_CONTRADICTION);
 }
 
+/* Whether the flow can be at `address` without passing a branch. */
+static bool reaches(const struct flow *flow, uint64_t address) {
+    const struct block *block = flow->block;
+    return address - flow->bias - block->address <= block_last(block) - block->address;
+}
+
+static void take_address(struct flow *flow, uint64_t address) {
+    if (flow->block && flow->pending.steps.count && flow_is_checked(flow) &&
+        !reaches(flow, address)) {
+        if (flow->block->exit == EXIT_ABSENT)
+            flow_enter_absent_code(flow);
+        else
+            contradict(flow, flow->block, CONTRADICTION_ADDRESS);
+    }
+    flow_jump(flow, address);
+    flow_confirm(flow);
+}
+
+/* Call at each packet that shows that the unit did not restart at the last Trace Info. */
+static void go_on(struct flow *flow) {
+    if (flow->restart == RESTART_HOLDS_ADDRESS)
+        take_address(flow, flow->held_address);
+    flow->restart = RESTART_NONE;
+}
+
 bool flow_knows_pc(struct flow *flow) {
+    go_on(flow);
     if (!flow->has_context)
         flow->block = flow->open_branch = NULL;
-    if (flow->block || !flow->open_branch)
-        return flow->block;
-    if (flow->returns.depth) {
+    if (flow->block)
+        return true;
+    if (!flow->open_branch) {
+        meter_stray(&flow->publisher);
+    } else if (flow->returns.depth) {
         flow_jump(flow, return_stack_pop(&flow->returns));
     } else if (!flow_is_checked(flow) ||
                (flow->returns.is_incomplete && flow->view.variant & VARIANT_RETURN_STACK)) {
@@ -180,6 +215,7 @@ static unsigned follow_links(struct flow *flow, uint64_t atoms, unsigned count) 
 }
 
 void flow_atoms(struct flow *flow, uint64_t atoms, unsigned count) {
+    go_on(flow);
     if (flow->pending.steps.count > MAX_PENDING_STEPS)
         flow_confirm(flow);
     for (unsigned done = 0; done < count; done++) {
@@ -190,32 +226,26 @@ void flow_atoms(struct flow *flow, uint64_t atoms, unsigned count) {
     }
 }
 
-/* Whether the flow can be at `address` without passing a branch. */
-static bool reaches(const struct flow *flow, uint64_t address) {
-    const struct block *block = flow->block;
-    return address - flow->bias - block->address <= block_last(block) - block->address;
-}
-
 void flow_address(struct flow *flow, uint64_t address) {
-    if (flow->block && flow->pending.steps.count && flow_is_checked(flow) &&
-        !reaches(flow, address)) {
-        if (flow->block->exit == EXIT_ABSENT)
-            flow_enter_absent_code(flow);
-        else
-            contradict(flow, flow->block, CONTRADICTION_ADDRESS);
+    if (flow->restart == RESTART_AFTER_TRACE_INFO) {
+        flow->restart = RESTART_HOLDS_ADDRESS;
+        flow->held_address = address;
+        return;
     }
-    flow_jump(flow, address);
-    flow_confirm(flow);
+    go_on(flow);
+    take_address(flow, address);
 }
 
 void flow_context(struct flow *flow, uint32_t tid) {
+    go_on(flow);
     flow->has_context = flow->has_trace_info;
-    if (tid == NO_ID || tid == flow->publisher.thread.tid)
-        return;
-    flow_confirm(flow);
-    switch_thread(flow, tid);
-    if (flow->block)
-        flow_jump(flow, flow->block->address + flow->bias);
+    if (tid != NO_ID && tid != flow->publisher.thread.tid) {
+        flow_confirm(flow);
+        switch_thread(flow, tid);
+        if (flow->block)
+            flow_jump(flow, flow->block->address + flow->bias);
+    }
+    flow->watch.is_armed = true;
 }
 
 /* Counts the code from the PC up to where an exception came. */
@@ -243,12 +273,14 @@ void flow_interrupt(struct flow *flow, unsigned type, uint64_t address) {
     flow_confirm(flow);
     publisher_resume(&flow->publisher);
     struct resolved_address resolved = view_resolve(&flow->view, address);
+    watch_exception(flow, type, resolved.block, address);
     publisher_put(&flow->publisher, (struct flow_event){EVENT_EXCEPTION, type, resolved.block,
                                                         .value = resolved.bias});
     flow->block = flow->open_branch = NULL;
 }
 
 void flow_exception(struct flow *flow, unsigned type, uint64_t address, bool at_target) {
+    go_on(flow);
     if (!flow->has_context)
         return;
     if (at_target)
@@ -259,6 +291,7 @@ void flow_exception(struct flow *flow, unsigned type, uint64_t address, bool at_
 }
 
 void flow_exception_return(struct flow *flow) {
+    go_on(flow);
     if (flow->block && flow->pending.steps.count && flow_is_checked(flow) &&
         flow->block->exit != EXIT_ABSENT)
         contradict(flow, flow->block, CONTRADICTION_ADDRESS);
@@ -277,7 +310,23 @@ void flow_timestamp(struct flow *flow, uint64_t ticks) {
     pending_add_event(&flow->pending, event);
 }
 
+void flow_cycles(struct flow *flow, uint64_t cycles) {
+    if (flow->pending.steps.count && flow->publisher.meter.is_on)
+        pending_add_event(&flow->pending, (struct flow_event){EVENT_CYCLES, .value = cycles});
+    else
+        meter_count(&flow->publisher, cycles);
+}
+
+void flow_set_threshold(struct flow *flow, uint32_t threshold) {
+    struct publisher *publisher = &flow->publisher;
+    publisher->meter.threshold = threshold;
+    if (publisher->meter.is_on)
+        table_at(&publisher->tally->thresholds, threshold, 0)->number += publisher->weight;
+}
+
 void flow_trace_info(struct flow *flow) {
+    /* An address that is still held was that of a unit which started and traced nothing. */
+    flow->restart = RESTART_AFTER_TRACE_INFO;
     if (!flow->has_trace_info)
         flow->block = NULL;
     flow->has_trace_info = true;
@@ -290,6 +339,8 @@ void flow_lose_synchronization(struct flow *flow) {
 
 void flow_end(struct flow *flow) {
     flow_confirm(flow);
+    meter_gap(&flow->publisher);
+    flow->restart = RESTART_NONE;
     flow->block = flow->open_branch = NULL;
     return_stack_empty(&flow->returns);
 }
@@ -298,6 +349,7 @@ void flow_gap(struct flow *flow, enum gap_cause cause) {
     if (cause == GAP_DAMAGED)
         pending_drop(&flow->pending, &flow->publisher, flow->bias);
     flow_end(flow);
+    watch_gap(flow, cause);
     if (cause != GAP_TRACE_ON) {
         flow->has_context = false;
         publisher_put_gap(&flow->publisher, cause);

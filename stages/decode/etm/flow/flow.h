@@ -12,6 +12,10 @@
 #include "stages/decode/etm/flow/return_stack.h"
 #include "stages/decode/etm/flow/view.h"
 
+/* A unit that starts again sends a Trace Info, the address at which it starts, and only then Trace
+ * On. So the next packet decides whether the flow before leads to that address. */
+enum restart { RESTART_NONE, RESTART_AFTER_TRACE_INFO, RESTART_HOLDS_ADDRESS };
+
 struct flow {
     /* Set by the owner. */
     struct view view;
@@ -27,6 +31,10 @@ struct flow {
     struct block *open_branch; /* was taken, and its target is still to come */
     uint64_t bias;             /* run-time address less the block's own; valid with `block` */
 
+    enum restart restart;
+    uint64_t held_address; /* valid with RESTART_HOLDS_ADDRESS */
+
+    struct watch watch;
     struct pending pending;
     struct return_stack returns; /* empty unless the unit has one */
 
@@ -47,7 +55,10 @@ void flow_context(struct flow *flow, uint32_t tid);
 void flow_exception(struct flow *flow, unsigned type, uint64_t address, bool at_target);
 void flow_exception_return(struct flow *flow);
 void flow_timestamp(struct flow *flow, uint64_t ticks);
+/* Since the last count, with the threshold added; 0 if the count is unknown. */
+void flow_cycles(struct flow *flow, uint64_t cycles);
 void flow_trace_info(struct flow *flow);
+void flow_set_threshold(struct flow *flow, uint32_t threshold);
 /* The engine looks for an A-sync again. */
 void flow_lose_synchronization(struct flow *flow);
 /* Tracing stopped and starts again. After GAP_DAMAGED, what was pending is dropped. */
@@ -86,7 +97,7 @@ static inline void flow_resume_at(struct flow *flow, struct block *block, bool a
 static inline bool flow_only_counts(const struct flow *flow) {
     return !flow->publisher.timeline && flow->publisher.is_chosen && flow->has_context &&
            !flow->publisher.is_in_gap && !flow->publisher.has_deferred_gap &&
-           !flow->view.is_guessing;
+           !flow->view.is_guessing && !flow->watch.is_armed && flow->restart == RESTART_NONE;
 }
 
 /* False, leaving `*time` as it is, unless `ticks` is a time on perf's clock. */

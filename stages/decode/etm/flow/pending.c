@@ -1,7 +1,5 @@
 #include "stages/decode/etm/flow/pending.h"
 
-#include "pipeline/image/a64.h"
-
 void pending_add_step(struct pending *pending, struct block *block, bool taken) {
     vec_push(&pending->steps, (struct step){block, taken});
 }
@@ -18,11 +16,15 @@ static void publish_in_order(const struct pending *pending, struct publisher *pu
             struct flow_event event = pending->events.items[next].event;
             if (event.kind == EVENT_BIAS)
                 bias = event.value;
+            else if (event.kind == EVENT_CYCLES)
+                meter_count(publisher, event.value);
             else
                 publisher_put(publisher, event);
         }
         if (i < pending->steps.count) {
             struct step step = pending->steps.items[i];
+            if (publisher->meter.is_on)
+                meter_add_block(publisher, step.block);
             publisher_put(publisher, (struct flow_event){EVENT_RANGE, (unsigned)step.taken,
                                                          step.block, .value = bias});
         }
@@ -37,7 +39,7 @@ static void clear(struct pending *pending, uint64_t bias) {
 void pending_confirm(struct pending *pending, struct publisher *publisher, uint64_t bias) {
     if (pending->steps.count)
         publisher_resume(publisher);
-    if (publisher->timeline) {
+    if (publisher->timeline || publisher->meter.is_on) {
         publish_in_order(pending, publisher);
     } else if (publisher->is_chosen) {
         uint64_t weight = publisher->weight;
@@ -54,9 +56,14 @@ uint64_t pending_drop(struct pending *pending, struct publisher *publisher, uint
     uint64_t size = 0;
     vec_each (step, &pending->steps)
         size += step->block->size;
-    vec_each (held, &pending->events)
+    if (pending->steps.count)
+        meter_stray(publisher);
+    vec_each (held, &pending->events) {
         if (held->event.kind == EVENT_TIME)
             publisher_put(publisher, held->event);
+        else if (held->event.kind == EVENT_CYCLES)
+            meter_count(publisher, held->event.value);
+    }
     clear(pending, bias);
     return size / A64_WIDTH;
 }

@@ -25,7 +25,7 @@ void pending_add_step(struct pending *pending, struct block *block, bool taken);
 void pending_add_event(struct pending *pending, struct flow_event event);
 /* Both leave it empty. `bias` is that of the next step. */
 void pending_confirm(struct pending *pending, struct publisher *publisher, uint64_t bias);
-/* Publishes only the timestamps. Returns how many instructions it dropped. */
+/* Publishes only timestamps and cycle counts. Returns how many instructions it dropped. */
 uint64_t pending_drop(struct pending *pending, struct publisher *publisher, uint64_t bias);
 void pending_free(struct pending *pending);
 

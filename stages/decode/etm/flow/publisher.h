@@ -2,6 +2,7 @@
 #ifndef TRACEMILL_DECODE_ETM_FLOW_PUBLISHER_H
 #define TRACEMILL_DECODE_ETM_FLOW_PUBLISHER_H
 
+#include "stages/decode/etm/flow/meter.h"
 #include "stages/decode/etm/flow/tally.h"
 #include "stages/decode/etm/flow/timeline.h"
 
@@ -16,6 +17,8 @@ struct publisher {
     bool is_in_gap;        /* nothing has run since the last gap, so another would add nothing */
     bool has_deferred_gap; /* it is published only if something runs after it */
     enum gap_cause deferred_cause; /* valid with `has_deferred_gap` */
+
+    struct meter meter;
 };
 
 void publisher_set_thread(struct publisher *publisher, struct thread thread, bool is_chosen);
@@ -26,10 +29,15 @@ void publisher_put_gap(struct publisher *publisher, enum gap_cause cause);
 void publisher_defer_gap(struct publisher *publisher, enum gap_cause cause);
 
 static inline void publisher_put(struct publisher *publisher, struct flow_event event) {
-    if (publisher->timeline && (publisher->is_chosen || event.kind == EVENT_TIME))
-        timeline_add(publisher->timeline, &event, &publisher->thread);
-    else if (publisher->is_chosen)
-        tally_add(publisher->tally, &event, publisher->weight);
+    if (!publisher->timeline) {
+        if (publisher->is_chosen)
+            tally_add(publisher->tally, &event, publisher->weight);
+    } else if (publisher->is_chosen || event.kind == EVENT_TIME) {
+        if (publisher->meter.blocks.count)
+            vec_push(&publisher->meter.held, (struct held_event){event, publisher->thread});
+        else
+            timeline_add(publisher->timeline, &event, &publisher->thread);
+    }
 }
 
 /* Ends a gap, because something is about to run. */

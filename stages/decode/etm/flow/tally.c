@@ -16,11 +16,27 @@ void tally_settle(struct tally *tally) {
         add_edge(tally, (struct waiting_edge){0});
 }
 
+static void add_cycles(struct block *block, uint64_t millicycles, uint64_t weight) {
+    struct block_cycles *cycles = block_cycles(block);
+    uint64_t instructions = block_instructions(block);
+    cycles->each += millicycles / instructions * weight;
+    cycles->rest += millicycles % instructions * weight;
+    cycles->timed += weight;
+}
+
 void tally_add(struct tally *tally, const struct flow_event *event, uint64_t weight) {
     uint64_t block = table_key(event->block);
     switch (event->kind) {
     case EVENT_RANGE:
         event->block->count[event->detail] += weight;
+        if (event->millicycles)
+            add_cycles(event->block, event->millicycles, weight);
+        break;
+    case EVENT_CYCLES:
+        tally->figures[FIGURE_UNKNOWN_COUNTS] += event->detail == CYCLES_UNKNOWN ? weight : 0;
+        tally->figures[event->detail == CYCLES_AFTER_GAP ? FIGURE_CYCLES_AFTER_GAPS
+                                                         : FIGURE_CYCLES_UNPLACED] +=
+            event->value * weight;
         break;
     case EVENT_EDGE:
         add_edge(tally, (struct waiting_edge){block, table_key(event->target), weight});
@@ -54,4 +70,6 @@ void tally_free(struct tally *tally) {
     table_free(&tally->sites);
     table_free(&tally->dropped);
     table_free(&tally->spaces);
+    table_free(&tally->thresholds);
+    watched_free(&tally->watched);
 }

@@ -2,7 +2,7 @@
 #ifndef TRACEMILL_DECODE_ETM_FLOW_TALLY_H
 #define TRACEMILL_DECODE_ETM_FLOW_TALLY_H
 
-#include "stages/decode/etm/flow/event.h"
+#include "stages/decode/etm/flow/watch.h"
 
 enum figure {
     FIGURE_BYTES,
@@ -19,6 +19,10 @@ enum figure {
     FIGURE_OPENCSD_FAULTS,
     FIGURE_OPENCSD_SPECULATION,
     FIGURE_UNDATED_FRAGMENTS,
+    FIGURE_COARSE_FRAGMENTS,
+    FIGURE_CYCLES_AFTER_GAPS,
+    FIGURE_CYCLES_UNPLACED,
+    FIGURE_UNKNOWN_COUNTS,
     FIGURE_COUNT
 };
 
@@ -29,11 +33,13 @@ struct waiting_edge {
 };
 
 struct tally {
-    struct blocks blocks; /* they hold their own counts */
-    struct table edges;   /* (block, target) */
-    struct table sites;   /* (block, site_key()) */
-    struct table dropped; /* (module, 0): instructions that were in doubt */
-    struct table spaces;  /* (space, 0): the first place at which it ran, plus 1 */
+    struct blocks blocks;    /* they hold their own counts */
+    struct table edges;      /* (block, target) */
+    struct table sites;      /* (block, site_key()) */
+    struct table dropped;    /* (module, 0): instructions that were in doubt */
+    struct table spaces;     /* (space, 0): the first place at which it ran, plus 1 */
+    struct table thresholds; /* (threshold, 0): how often a Trace Info stated it */
+    struct watched watched;
     /* A ring. Each edge waits here while its entry is fetched from memory. */
     struct waiting_edge waiting[WAITING_EDGES];
     size_t edges_added;

@@ -23,11 +23,12 @@ static uint32_t read_memory(const void *context, ocsd_vaddr_t address, ocsd_mem_
 struct opencsd_engine *opencsd_engine_new(struct flow *flow, struct handover *handover) {
     struct opencsd_engine *engine = memory_zeroed(1, sizeof *engine);
     engine->packets = opencsd_packets_start(flow, handover);
-    engine->tree = opencsd_tree_new(
-        flow->unit, false,
-        &(struct opencsd_callbacks){opencsd_take_element, read_memory,
-                                    unit_is_etm4_or_ete(flow->unit) ? opencsd_see_packet : NULL,
-                                    &engine->packets});
+    engine->tree = opencsd_tree_new(flow->unit, false,
+                                    &(struct opencsd_callbacks){opencsd_take_element, read_memory,
+                                                                unit_is_etm4_or_ete(flow->unit)
+                                                                    ? opencsd_see_packet
+                                                                    : opencsd_see_older_packet,
+                                                                &engine->packets});
     if (!engine->tree) {
         free(engine);
         return NULL;
@@ -66,5 +67,10 @@ void opencsd_engine_reset(struct opencsd_engine *engine) {
     if (!engine->packets.drive_flow)
         ocsd_dt_process_data(engine->tree, OCSD_OP_EOT, 0, 0, NULL, NULL);
     ocsd_dt_process_data(engine->tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
+    /* OpenCSD gives no element for the counts of code that it has not followed or committed. */
+    if (engine->packets.unseen_cycles)
+        publisher_put(&engine->packets.flow->publisher,
+                      (struct flow_event){EVENT_CYCLES, CYCLES_UNPLACED,
+                                          .value = engine->packets.unseen_cycles});
     engine->packets = opencsd_packets_start(engine->packets.flow, engine->packets.handover);
 }

@@ -87,6 +87,29 @@ static void take_packet_element(struct flow *flow, const ocsd_generic_trace_elem
     }
 }
 
+static void give_cycles(struct opencsd_packets *packets, uint64_t cycles) {
+    packets->unseen_cycles -= min_u64(packets->unseen_cycles, cycles);
+    flow_cycles(packets->flow, cycles);
+}
+
+/* In ETMv4, a timestamp's count is a part of the next Cycle Count's. In ETMv3 and PTM all counts
+ * add up, and belong to the next range, or else to the time for which trace was off. */
+static void take_cycles(struct opencsd_packets *packets, const ocsd_generic_trace_elem *element) {
+    ocsd_gen_trc_elem_t type = element->elem_type;
+    if (unit_is_etm4_or_ete(packets->flow->unit)) {
+        if (type == OCSD_GEN_TRC_ELEM_CYCLE_COUNT)
+            give_cycles(packets, element->cycle_count);
+        return;
+    }
+    packets->waiting_cycles += element->has_cc ? element->cycle_count : 0;
+    if (packets->waiting_cycles && (type == OCSD_GEN_TRC_ELEM_INSTR_RANGE ||
+                                    (element->has_cc && (type == OCSD_GEN_TRC_ELEM_TRACE_ON ||
+                                                         type == OCSD_GEN_TRC_ELEM_PE_CONTEXT)))) {
+        give_cycles(packets, packets->waiting_cycles);
+        packets->waiting_cycles = 0;
+    }
+}
+
 ocsd_datapath_resp_t opencsd_take_element(const void *context, ocsd_trc_index_t index,
                                           uint8_t trace_id,
                                           const ocsd_generic_trace_elem *element) {
@@ -112,5 +135,7 @@ ocsd_datapath_resp_t opencsd_take_element(const void *context, ocsd_trc_index_t 
         if (!packets->drive_flow)
             take_packet_element(packets->flow, element);
     }
+    if (!packets->drive_flow)
+        take_cycles(packets, element);
     return OCSD_RESP_CONT;
 }

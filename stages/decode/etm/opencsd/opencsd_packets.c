@@ -53,6 +53,10 @@ static void stop_at(struct opencsd_packets *packets, enum engine_stop stop, uint
     packets->stop_position = position;
 }
 
+static uint32_t threshold_in(const ocsd_etmv4_i_pkt *trace_info) {
+    return trace_info->pkt_valid.bits.cc_thresh_valid ? trace_info->cc_threshold : 0;
+}
+
 static void see(struct opencsd_packets *packets, const ocsd_etmv4_i_pkt *packet,
                 uint64_t position) {
     struct flow *flow = packets->flow;
@@ -80,6 +84,10 @@ static void see(struct opencsd_packets *packets, const ocsd_etmv4_i_pkt *packet,
         break;
     case ETM4_PKT_I_TRACE_INFO:
         flow_trace_info(flow);
+        flow_set_threshold(flow, threshold_in(packet));
+        break;
+    case ETM4_PKT_I_CCNT_F2 ... ETM4_PKT_I_CCNT_F3:
+        flow_cycles(flow, packet->cycle_count);
         break;
     case ETM4_PKT_I_TIMESTAMP:
         flow_timestamp(flow, packet->ts.timestamp);
@@ -136,6 +144,15 @@ static void guard_speculation(struct opencsd_packets *packets, const ocsd_etmv4_
         stop_at(packets, STOP_UNSUPPORTED, position);
 }
 
+static void see_speculative(struct opencsd_packets *packets, const ocsd_etmv4_i_pkt *packet,
+                            uint64_t position) {
+    if (packet->type == ETM4_PKT_I_TRACE_INFO)
+        flow_set_threshold(packets->flow, threshold_in(packet));
+    else if (packet->type >= ETM4_PKT_I_CCNT_F2 && packet->type <= ETM4_PKT_I_CCNT_F3)
+        packets->unseen_cycles += packet->cycle_count;
+    guard_speculation(packets, packet, position);
+}
+
 /* OpenCSD crashes if an exception or a Q element is committed before its address has come. */
 static bool is_out_of_sequence(struct opencsd_packets *packets, const ocsd_etmv4_i_pkt *packet) {
     unsigned type = packet->type;
@@ -163,9 +180,29 @@ void opencsd_see_packet(const void *context, ocsd_datapath_op_t operation, ocsd_
         if (is_out_of_sequence(packets, packet))
             stop_at(packets, STOP_BAD_PACKET, position);
         else
-            (packets->drive_flow ? see : guard_speculation)(packets, packet, position);
+            (packets->drive_flow ? see : see_speculative)(packets, packet, position);
     }
     /* OpenCSD acts on the packet after this call, and nothing else can keep it from doing so. */
     if (packets->stop != STOP_NEEDS_MORE)
         ((ocsd_etmv4_i_pkt *)packet)->type = ETM4_PKT_I_IGNORE;
+}
+
+void opencsd_see_older_packet(const void *context, ocsd_datapath_op_t operation,
+                              ocsd_trc_index_t index, const void *packet, uint32_t size,
+                              const uint8_t *data) {
+    (void)index;
+    (void)size;
+    (void)data;
+    struct opencsd_packets *packets = (struct opencsd_packets *)context;
+    if (operation != OCSD_OP_DATA)
+        return;
+    if (packets->flow->unit->protocol == PROTOCOL_PTM) {
+        const ocsd_ptm_pkt *ptm = packet;
+        packets->unseen_cycles += ptm->cc_valid ? ptm->cycle_count : 0;
+        return;
+    }
+    const ocsd_etmv3_pkt *etm3 = packet;
+    if (etm3->type == ETM3_PKT_P_HDR || etm3->type == ETM3_PKT_CYCLE_COUNT ||
+        etm3->type == ETM3_PKT_I_SYNC_CYCLE)
+        packets->unseen_cycles += etm3->cycle_count;
 }

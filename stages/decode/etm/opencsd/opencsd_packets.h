@@ -28,12 +28,16 @@ struct opencsd_packets {
     /* Valid if they do not: a bit for each recent element that an address follows, newest lowest.
      */
     uint64_t addressed;
+    uint64_t unseen_cycles;  /* of packets, less those that elements have given the flow */
+    uint64_t waiting_cycles; /* of ETMv3's and PTM's elements since the last range */
 };
 
 /* The state before any packet. */
 struct opencsd_packets opencsd_packets_start(struct flow *flow, struct handover *handover);
 /* Its context is a struct opencsd_packets. */
 packet_monitor opencsd_see_packet;
+/* The same for ETMv3 and PTM, of which it notes only the cycles. */
+packet_monitor opencsd_see_older_packet;
 /* Accounts for the atoms that OpenCSD gave no range for. */
 void opencsd_settle_atoms(struct opencsd_packets *packets);
 /* OpenCSD did not follow trace that the code bears out. */

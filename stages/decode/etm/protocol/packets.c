@@ -59,14 +59,18 @@ const uint8_t *read_timestamp(const uint8_t *at, uint64_t *ticks) {
     }
 }
 
-const uint8_t *skip_trace_info(const uint8_t *at) {
+const uint8_t *read_trace_info(const uint8_t *at, uint32_t *threshold) {
+    *threshold = 0;
     unsigned sections = *at;
     at = sections >> TRACE_INFO_SECTIONS ? NULL : at + 1;
-    for (unsigned i = 0; at && i < TRACE_INFO_SECTIONS; i++)
-        if (sections >> i & 1 && i == SECTION_SPEC && *at)
-            at = NULL;
-        else if (sections >> i & 1)
-            at = skip_number(at, MAX_SECTION_SIZE);
+    for (unsigned i = 0; at && i < TRACE_INFO_SECTIONS; i++) {
+        if (!(sections >> i & 1))
+            continue;
+        const uint8_t *start = at;
+        at = i == SECTION_SPEC && *at ? NULL : skip_number(at, MAX_SECTION_SIZE);
+        for (const uint8_t *byte = at; i == SECTION_CYCT && at && byte > start;)
+            *threshold = *threshold << CONTINUED_BITS | (*--byte & CONTINUED_MASK);
+    }
     return at;
 }
 

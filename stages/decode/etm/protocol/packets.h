@@ -129,13 +129,26 @@ static inline void push_address(uint64_t history[ADDRESS_HISTORY], uint64_t addr
     history[0] = address;
 }
 
+/* What a Cycle Count packet has above the threshold. In format 1 it is the `size` bytes at `field`,
+ * and in format 2 a part of the byte there. It does not branch on the format. */
+static inline uint32_t read_cycle_count(uint8_t header, const uint8_t *field, unsigned size) {
+    enum { FORMAT_2_MASK = 0xf, FORMAT_3_MASK = 0x3 };
+    uint32_t word = load_u32(field);
+    uint32_t number = (word & CONTINUED_MASK) | (word >> 1 & CONTINUED_MASK << CONTINUED_BITS) |
+                      (word >> 2 & CONTINUED_MASK << 2 * CONTINUED_BITS);
+    uint32_t mask =
+        header == HEADER_CYCLE_COUNT_F1 ? (1U << CONTINUED_BITS * size) - 1 : FORMAT_2_MASK;
+    uint32_t is_short = -(uint32_t)(header >= HEADER_CYCLE_COUNT_F3);
+    return (header & FORMAT_3_MASK & is_short) | (number & mask & ~is_short);
+}
+
 /* Skips a number of at most `limit` bytes, each but the last with its C bit set. NULL if it is
  * longer, or if `at` is NULL. */
 const uint8_t *skip_number(const uint8_t *at, unsigned limit);
 /* Replaces as many low bits of `*ticks` as the packet holds. */
 const uint8_t *read_timestamp(const uint8_t *at, uint64_t *ticks);
 /* NULL if it has sections that are not known, or tells of speculation. */
-const uint8_t *skip_trace_info(const uint8_t *at);
+const uint8_t *read_trace_info(const uint8_t *at, uint32_t *threshold);
 const uint8_t *read_little_endian(const uint8_t *at, unsigned size, uint32_t *value);
 
 #endif

@@ -7,6 +7,7 @@
 
 enum {
     TRCCONFIGR_INSTP0 = 3 << 1,   /* loads and stores are P0 instructions */
+    TRCCONFIGR_CCI = 1 << 4,      /* cycle counts */
     TRCCONFIGR_CID = 1 << 6,      /* context ID tracing */
     TRCCONFIGR_VMID = 1 << 7,     /* virtual context ID tracing */
     TRCCONFIGR_COND = 7 << 8,     /* conditional instruction tracing */
@@ -26,7 +27,11 @@ enum {
 #define TRCDEVARCH_REVISION (0xfU << 16)
 
 /* ETMv3 and PTM. */
-enum { ETMCR_CONTEXT_ID_SIZE = 3 << 14, ETMCR_TIMESTAMP_ENABLE = 1 << 28 };
+enum {
+    ETMCR_CYCLE_ACCURATE = 1 << 12,
+    ETMCR_CONTEXT_ID_SIZE = 3 << 14,
+    ETMCR_TIMESTAMP_ENABLE = 1 << 28
+};
 
 /* As TRCIDR1_TRCARCH has them. ETE counts as major version 5. */
 enum { VERSION_ETM4_3 = 0x43, VERSION_ETM4_6 = 0x46, VERSION_ETE = 0x50, VERSION_ETE_1_3 = 0x53 };
@@ -64,6 +69,10 @@ static inline bool unit_has_wfx_as_p0(const struct trace_unit_record *unit) {
 static inline bool unit_has_timestamps(const struct trace_unit_record *unit) {
     return unit_is_etm4_or_ete(unit) ? unit->config & TRCCONFIGR_TS
                                      : unit->config & ETMCR_TIMESTAMP_ENABLE;
+}
+
+static inline bool unit_counts_cycles(const struct trace_unit_record *unit) {
+    return unit->config & (unit_is_etm4_or_ete(unit) ? TRCCONFIGR_CCI : ETMCR_CYCLE_ACCURATE);
 }
 
 /* OpenCSD alone keeps the return stack of PTM. */

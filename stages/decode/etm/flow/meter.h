@@ -1,0 +1,77 @@
+/* Shares each cycle count out among the blocks that ran since the last one: its interval.
+ * docs/time.md gives the reasons for the shares. */
+#ifndef TRACEMILL_DECODE_ETM_FLOW_METER_H
+#define TRACEMILL_DECODE_ETM_FLOW_METER_H
+
+#include "stages/decode/etm/flow/event.h"
+
+/* No core runs so many within the largest threshold, so the counts of such an interval are gone. */
+enum { MAX_INTERVAL_INSTRUCTIONS = 1 << 18 };
+
+struct held_event {
+    struct flow_event event;
+    struct thread thread;
+};
+
+/* Of one CPU. */
+struct meter {
+    bool is_on;
+    uint32_t threshold; /* 0 for protocols that have none */
+
+    /* The open interval. It stays with the piece in whose turn it began, past a handover too. */
+    uint64_t weight;
+    bool follows_gap;            /* its count may include time in which trace was off or lost */
+    bool is_astray;              /* it has code that the flow could not follow */
+    uint64_t instructions;       /* of all threads, since it began or was last broken */
+    VEC(struct block *) blocks;  /* of the chosen threads; empty unless it is whole */
+    VEC(struct held_event) held; /* with a timeline: the events from the first of `blocks` on */
+    struct block *last;          /* valid if `instructions` is not 0 */
+    bool is_last_chosen;         /* the same */
+};
+
+/* In millicycles. */
+struct cycle_shares {
+    uint64_t each;  /* for each instruction of the interval */
+    uint64_t extra; /* more, for each of its last block */
+    uint64_t rest;  /* more, for its very last instruction: what the divisions left over */
+};
+
+/* Exact below 2^53, and several times as fast as dividing integers on many cores. */
+static inline uint64_t quotient_of(uint64_t dividend, uint64_t divisor) {
+    return (uint64_t)(int64_t)((double)(int64_t)dividend / (double)(int64_t)divisor);
+}
+
+/* Neither number of instructions is 0. */
+static inline struct cycle_shares shares_of(uint64_t cycles, uint64_t threshold,
+                                            uint64_t instructions, uint64_t last_instructions) {
+    uint64_t spread = (threshold ? min_u64(cycles, threshold) : cycles) * CYCLE_PARTS;
+    uint64_t each = quotient_of(spread, instructions);
+    uint64_t left = cycles * CYCLE_PARTS - each * instructions;
+    uint64_t extra = quotient_of(left, last_instructions);
+    return (struct cycle_shares){each, extra, left - extra * last_instructions};
+}
+
+static inline bool meter_is_whole(const struct meter *meter) {
+    return meter->is_on && !meter->follows_gap && !meter->is_astray;
+}
+
+/* Whether the piece has yet to see a count, even if its turn is over. */
+static inline bool meter_is_waiting(const struct meter *meter) {
+    return meter->is_on && meter->weight;
+}
+
+struct publisher;
+
+/* These take what is confirmed, in order. A block comes before its EVENT_RANGE is published. */
+void meter_add_block(struct publisher *publisher, struct block *block);
+/* `cycles` is 0 if the count is unknown. */
+void meter_count(struct publisher *publisher, uint64_t cycles);
+/* Both leave the open interval without cycles. */
+void meter_gap(struct publisher *publisher);
+void meter_stray(struct publisher *publisher);
+
+/* Gives the open interval's blocks their shares, and starts another. */
+void meter_pay(struct publisher *publisher, struct cycle_shares shares);
+void meter_free(struct meter *meter);
+
+#endif

@@ -1,6 +1,6 @@
 /* Outlines of C and C++. The ways expected are those that the languages define; the lines are
  * those of gcov 12 at -O0. */
-#include "stages/aggregate/outline/outline.h"
+#include "pipeline/outline/outline.h"
 
 #include "pipeline/base/intern.h"
 

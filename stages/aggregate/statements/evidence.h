@@ -2,7 +2,7 @@
 #ifndef TRACEMILL_AGGREGATE_STATEMENTS_EVIDENCE_H
 #define TRACEMILL_AGGREGATE_STATEMENTS_EVIDENCE_H
 
-#include "stages/aggregate/outline/outline.h"
+#include "pipeline/outline/outline.h"
 #include "stages/aggregate/statements/request.h"
 
 /* The traces that a node leaves in the code, the weakest first. */

@@ -1,6 +1,8 @@
 #include "stages/aggregate/coverage/scoping.h"
 
+#include "pipeline/analysis/problems.h"
 #include "pipeline/analysis/scope.h"
+#include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 
 static bool is_system(const struct image_record *image) {
@@ -19,6 +21,31 @@ static bool own_code_ran(const struct profile *profile) {
     return false;
 }
 
+static bool matches_anything(const struct profile *profile, const char *pattern) {
+    struct words glob = {&pattern, 1};
+    profile_each (image, profile, image)
+        if (scope_globs_match(&glob, image->path))
+            return true;
+    profile_each (text, profile, image_text)
+        if (scope_globs_match(&glob, text->file))
+            return true;
+    return false;
+}
+
+static void note_idle_globs(struct profile *profile) {
+    profile_each (glob, profile, scope) {
+        if (matches_anything(profile, glob->pattern))
+            continue;
+        const char *given =
+            intern_format("--%s '%s'", glob->is_exclusion ? "exclude" : "include", glob->pattern);
+        problem_add(profile, CAUSE_UNMATCHED_GLOB,
+                    intern_format("%s matches no image and no source file.", given),
+                    "A glob must match a whole path, or all that follows one of its slashes. End a "
+                    "folder with a slash.",
+                    .subject = given);
+    }
+}
+
 void scoping_start(struct scoping *scoping, struct profile *profile,
                    const struct options *options) {
     if (options->includes.count || options->excludes.count)
@@ -27,6 +54,8 @@ void scoping_start(struct scoping *scoping, struct profile *profile,
         profile_add(profile, scope, false, *glob);
     vec_each (glob, &options->excludes)
         profile_add(profile, scope, true, *glob);
+    profile_merge(profile);
+    note_idle_globs(profile);
     profile_merge(profile);
     *scoping = (struct scoping){profile, .only_system_ran = !own_code_ran(profile)};
     profile_each (glob, profile, scope)

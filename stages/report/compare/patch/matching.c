@@ -48,12 +48,22 @@ static bool look_alike(struct bytes left, struct bytes right) {
     return false;
 }
 
-static size_t count_differences(struct file_subject *file, const struct changed_file *change) {
-    size_t count = catalog_line_count(file), differences = 0;
+/* One side of a file of the diff. */
+struct change {
+    const char *path;
+    struct diff_lines lines;
+};
+
+bool matching_line_differs(struct file_subject *file, const struct diff_line *line) {
+    size_t count = catalog_line_count(file);
+    return count &&
+           (line->number > count || !look_alike(line->text, catalog_line_text(file, line->number)));
+}
+
+static size_t count_differences(struct file_subject *file, const struct change *change) {
+    size_t differences = 0;
     vec_each (line, &change->lines)
-        differences += count && line->number &&
-                       (line->number > count ||
-                        !look_alike(line->text, catalog_line_text(file, line->number)));
+        differences += matching_line_differs(file, line);
     return differences;
 }
 
@@ -75,7 +85,7 @@ struct namesakes {
 };
 
 static struct file_match match_file(const struct namesakes *namesakes,
-                                    const struct changed_file *change) {
+                                    const struct change *change) {
     struct file_match best = {0};
     vec_each (file, namesakes) {
         struct tail tail = common_tail(change->path, (*file)->is.name);
@@ -138,8 +148,7 @@ static void add_tails(struct table *by_tail, struct file_subject *file) {
 }
 
 /* A longer tail always wins, so the shorter ones are tried only if it gives no match. */
-static struct file_match match_by_tail(const struct table *by_tail,
-                                       const struct changed_file *change) {
+static struct file_match match_by_tail(const struct table *by_tail, const struct change *change) {
     struct file_match match = {0};
     for (const char *tail = change->path; tail && !match.file && !match.is_ambiguous;
          tail = shorter_tail(tail)) {
@@ -157,17 +166,32 @@ static struct file_match match_by_tail(const struct table *by_tail,
     return match;
 }
 
-struct file_match *matching_find(struct catalog *catalog, const struct unified_diff *diff) {
+struct file_match *matching_find(struct catalog *catalog, const struct unified_diff *diff,
+                                 enum diff_side side) {
     struct table by_tail = {0};
     struct coverage_slice files = profile_match(catalog->profile, coverage, 1, LEVEL_FILE);
     slice_each (file, files)
         add_tails(&by_tail, catalog_file(catalog, file->file));
     struct file_match *matches = memory_zeroed(diff->files.count + 1, sizeof *matches);
-    for (size_t i = 0; i < diff->files.count; i++)
-        matches[i] = match_by_tail(&by_tail, &diff->files.items[i]);
+    for (size_t i = 0; i < diff->files.count; i++) {
+        const struct changed_file *file = &diff->files.items[i];
+        if (side == SIDE_NEW ? file->lines.count : !file->is_more_than_edited)
+            matches[i] = match_by_tail(
+                &by_tail,
+                &(struct change){file->path, side == SIDE_NEW ? file->lines : file->old_lines});
+    }
     settle_claims(matches, diff->files.count);
     for (struct table_entry *entry = NULL; (entry = table_next(&by_tail, entry));)
         vec_free((struct namesakes *)entry->pointer);
     table_free_pointers(&by_tail);
     return matches;
+}
+
+bool matching_is_compiled(const char *path) {
+    static const char *const endings[] = {".c", ".cc", ".cpp", ".cxx", ".c++",
+                                          ".C", ".rs", ".go",  ".s",   ".S"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (string_ends_with(path, endings[i]))
+            return true;
+    return false;
 }

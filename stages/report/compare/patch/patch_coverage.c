@@ -27,16 +27,6 @@ static void count_file(struct patch_coverage *patch, struct patch_file *file) {
     add_counts(&patch->branches, file->branches);
 }
 
-/* Headers are not among these, since most have no code. */
-static bool is_compiled(const char *path) {
-    static const char *const endings[] = {".c", ".cc", ".cpp", ".cxx", ".c++",
-                                          ".C", ".rs", ".go",  ".s",   ".S"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (string_ends_with(path, endings[i]))
-            return true;
-    return false;
-}
-
 /* The folder that the patch's paths start from, as far as a matched file shows it. */
 static const char *root_of(const struct patch_coverage *patch) {
     vec_each (file, &patch->files) {
@@ -65,7 +55,7 @@ static void find_uncovered(struct patch_coverage *patch, const struct profile *p
     const char *root = root_of(patch);
     vec_each (file, &patch->files) {
         const char *path = file->change->path;
-        if (file->match.file || !is_compiled(path))
+        if (file->match.file || !matching_is_compiled(path))
             continue;
         path = intern_format("%s%s", *path == '/' ? "" : root, path);
         file->is_out_of_scope = scope_globs_match(&excludes, path) ||
@@ -83,9 +73,11 @@ bool patch_coverage_read(struct patch_coverage *patch, const struct words *paths
             return false;
     if (!facts_have_trace(catalog->profile))
         return true;
-    struct file_match *matches = matching_find(catalog, &patch->diff);
+    struct file_match *matches = matching_find(catalog, &patch->diff, SIDE_NEW);
     for (size_t i = 0; i < patch->diff.files.count; i++) {
         struct patch_file file = {&patch->diff.files.items[i], matches[i]};
+        if (!file.change->lines.count)
+            continue;
         file.counts = file.match.file && file.match.file->is.coverage->in_scope;
         file.is_out_of_scope = file.match.file && !file.counts;
         if (file.counts)

@@ -20,20 +20,48 @@ enum way_byte { WAY_BYTE_TAKEN = 1, WAY_BYTE_NOT_TAKEN = 3 };
     F(T, spans, BYTES, KEY) \
     F(T, ways, BYTES, KEY)
 
-/* What one of several recordings covers in scope, and what it alone covers. */
+/* What one of several runs covers in scope, and what it alone covers. `recording` is its first. */
 #define FIELDS_run_coverage(F, T) \
     F(T, recording, STRING, KEY) \
     F(T, lines_hit, NUMBER, MAX) \
     F(T, lines_alone, NUMBER, MAX) \
     F(T, instructions_hit, NUMBER, MAX) \
-    F(T, instructions_alone, NUMBER, MAX)
+    F(T, instructions_alone, NUMBER, MAX) \
+    F(T, functions_hit, NUMBER, MAX) \
+    F(T, branches_hit, NUMBER, MAX) \
+    F(T, branches_alone, NUMBER, MAX) \
+    F(T, machine_branches_hit, NUMBER, MAX)
 
-/* Which of several recordings hit a line in scope. */
+/* Only release 1 wrote this. LINE_HITS took its place. */
 #define FIELDS_line_runs(F, T) \
     F(T, file, STRING, KEY) \
     F(T, line, NUMBER, KEY) \
     F(T, runs, NUMBER, MAX) \
-    F(T, members, BYTES, MAX) /* a bit for each RECORDING record, lowest first */
+    F(T, members, BYTES, MAX)
+
+/* Which of several runs hit a LINE, a SOURCE_FUNCTION or an OUTCOME in scope. run_set.h reads
+ * `members`. */
+#define FIELDS_line_hits(F, T) \
+    F(T, file, STRING, KEY) \
+    F(T, line, NUMBER, KEY) \
+    F(T, members, BYTES, MAX)
+
+#define FIELDS_function_hits(F, T) \
+    F(T, file, STRING, KEY) \
+    F(T, origin, STRING, KEY) \
+    F(T, members, BYTES, MAX)
+
+#define FIELDS_outcome_hits(F, T) \
+    F(T, file, STRING, KEY) \
+    F(T, line, NUMBER, KEY) \
+    F(T, decision, NUMBER, KEY) \
+    F(T, way, NUMBER, KEY) \
+    F(T, members, BYTES, MAX)
+
+/* Coverage also needs one of these runs: for code without lines, or for what follows only from
+ * several runs together. */
+#define FIELDS_other_hits(F, T) \
+    F(T, members, BYTES, KEY)
 
 /* Lines that a comment takes out of the figures, from `line` to just before `end`. */
 #define EXCLUSION_NEVER_STOPS UINT32_MAX
@@ -67,7 +95,11 @@ enum way_byte { WAY_BYTE_TAKEN = 1, WAY_BYTE_NOT_TAKEN = 3 };
     R(exclusion, EXCLUSION, 83, DERIVED) \
     R(coverage_choice, COVERAGE_CHOICE, 84, FACT) \
     R(image_text, IMAGE_TEXT, 85, FACT) \
-    R(other_text, OTHER_TEXT, 86, FACT)
+    R(other_text, OTHER_TEXT, 86, FACT) \
+    R(line_hits, LINE_HITS, 87, DERIVED) \
+    R(function_hits, FUNCTION_HITS, 88, DERIVED) \
+    R(outcome_hits, OUTCOME_HITS, 89, DERIVED) \
+    R(other_hits, OTHER_HITS, 90, DERIVED)
 
 /* clang-format on */
 

@@ -87,7 +87,7 @@ def test_file_pages_name_the_runs_of_each_line(tmp_path):
     streams = [run_of(run, [line for line in lines if run in lines[line]]) for run in range(1, 11)]
     report_stage(stage("aggregate", b"".join(streams)), "-o", tmp_path)
     rows = only_page(tmp_path, "files/app_c-*").rows
-    for line, text in {1: "all", 2: "only test4", 3: "#1–3, 7", 4: "#1, 3, 5 +2"}.items():
+    for line, text in {1: "all", 2: "only test4", 3: "#1-3, 7", 4: "5 runs"}.items():
         assert text in rows[f"L{line}"]
 
 

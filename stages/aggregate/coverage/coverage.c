@@ -32,10 +32,11 @@ void derive_coverage(struct profile *profile, const struct options *options) {
     profile_each (image, profile, image)
         if (is_described(profile, image))
             image_coverage_derive(&derivation, image);
-    run_tally_finish(&derivation.runs);
+
     exclusions_free(&derivation.exclusions);
     namesakes_free(&derivation.namesakes);
     scoping_free(&derivation.scoping);
     file_join(&derivation);
+    run_tally_finish(&derivation.runs);
     profile_merge(profile);
 }

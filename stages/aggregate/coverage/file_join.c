@@ -9,6 +9,7 @@ struct side {
     struct profile *found, *out;
     bool in_scope;
     struct table *files;
+    struct run_tally *runs;
 };
 
 /* NULL where a file that is in scope has copies in images that are not. */
@@ -32,6 +33,10 @@ static void join_functions(const struct side *side, bool those_that_ran) {
             is_counted ? profile_find(side->found, line, 2, function->file, function->line) : NULL;
         function_settle(function, line ? line : &(struct line_record){0});
         file->functions_hit += is_counted && function->ran;
+        if (side->in_scope && is_counted && function->ran)
+            run_tally_publish(
+                side->runs,
+                (struct covered){RECORD_FUNCTION_HITS, function->file, function->origin}, 0, 0);
         file->functions_total += is_counted && !function->unsure;
         file->functions_unsure += is_counted && function->unsure;
     }
@@ -50,6 +55,10 @@ static void join_lines(const struct side *side) {
             continue;
         profile_put(side->out, RECORD_LINE, line);
         file->lines_hit += line->count > 0;
+        if (side->in_scope && line->count)
+            run_tally_publish(side->runs,
+                              (struct covered){RECORD_LINE_HITS, line->file, .line = line->line}, 0,
+                              0);
         file->lines_total += line->is_counted;
         file->lines_from_table += line->is_counted && !line->is_outlined;
         file->lines_unsure += line->unsure != SURE;
@@ -91,6 +100,12 @@ static void join_outcomes_of_line(const struct side *side, struct outcome_slice 
         joined.unsure = joined.count ? SURE : max_u64(joined.unsure, line ? line->unsure : SURE);
         profile_put(side->out, RECORD_OUTCOME, &joined);
         file->branches_hit += joined.count > 0;
+        if (side->in_scope && joined.count)
+            run_tally_publish(side->runs,
+                              (struct covered){RECORD_OUTCOME_HITS, outcome->file,
+                                               .line = outcome->line, outcome->decision,
+                                               outcome->way},
+                              joined.decision, joined.way);
         file->branches_total += !joined.unsure;
         file->branches_unsure += joined.unsure != SURE;
     }
@@ -135,8 +150,8 @@ static void join_side(const struct side *side) {
 void file_join(struct derivation *derivation) {
     struct profile *out = derivation->profile;
     struct table files = {0};
-    join_side(&(struct side){&derivation->by_scope[true], out, true, &files});
-    join_side(&(struct side){&derivation->by_scope[false], out, false, &files});
+    join_side(&(struct side){&derivation->by_scope[true], out, true, &files, &derivation->runs});
+    join_side(&(struct side){&derivation->by_scope[false], out, false, &files, &derivation->runs});
     for (const struct table_entry *entry = NULL; (entry = table_next(&files, entry));) {
         struct coverage_record file = *(struct coverage_record *)entry->pointer;
         profile_put(out, RECORD_COVERAGE, &file);

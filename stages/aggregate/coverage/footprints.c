@@ -1,15 +1,7 @@
 #include "stages/aggregate/coverage/footprints.h"
 
+#include "pipeline/analysis/run_index.h"
 #include "pipeline/base/text.h"
-
-void footprint_read(struct bytes stored, struct address_set *spans) {
-    struct cursor cursor = cursor_over(stored);
-    for (uint64_t end = 0; cursor.left;) {
-        uint64_t start = span_end(end, cursor_varint(&cursor));
-        end = span_end(start, cursor_varint(&cursor));
-        vec_push(spans, (struct address_span){start, end});
-    }
-}
 
 /* Frees the spans. */
 static struct text store(struct address_set *spans) {

@@ -19,7 +19,4 @@ void footprints_end_part(struct footprints *footprints, struct profile *profile)
 /* Leaves one record for each image and recording, where shards gave several. */
 void footprints_join(struct profile *profile);
 
-/* Appends a record's spans or ways, which are in order. */
-void footprint_read(struct bytes stored, struct address_set *spans);
-
 #endif

@@ -69,6 +69,7 @@ void image_coverage_derive(struct derivation *derivation, const struct image_rec
     struct traced_slice traced = profile_match(profile, traced, 1, image->image);
     slice_each (span, traced)
         address_set_add(&tally.traced, span->address, span->end);
+    run_tally_enter(&derivation->runs, image->image);
     find_routines(&tally);
     vec_each (routine, &tally.routines) {
         machine_count(&tally, routine);

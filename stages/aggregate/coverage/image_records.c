@@ -98,14 +98,10 @@ static void write_routine(struct image_tally *tally, struct routine *routine) {
 static void write_witnesses(struct image_tally *tally) {
     vec_each (witness, &tally->sources.witnesses) {
         const struct line_tally *line = witness->line;
-        bool decides = witness->kind == WITNESS_CERTAIN ||
-                       (!line->is_held &&
-                        (witness->kind == WITNESS_STATEMENT) == line->evidence.has_statement);
-        if (decides && line->line.count && shown_line(line))
-            run_tally_line(&tally->derivation->runs, witness->address,
-                           &(struct line_record){line->line.file, shown_line(line)});
+        if (!line->is_held && line->line.count &&
+            (witness->kind == WITNESS_STATEMENT) == line->evidence.has_statement)
+            source_tally_hit_line(&tally->sources, line, witness->runs);
     }
-    run_tally_end_image(&tally->derivation->runs, tally->image->image);
 }
 
 /* An image in scope shows only its code that is in scope; but all that it executed. */

@@ -37,28 +37,20 @@ static void apply_lines(struct image_tally *tally, const struct judged_file *jud
         profile_put(&tally->outcomes, RECORD_OUTCOME, outcome);
     }
     vec_each (witness, &judged->witnesses)
-        source_tally_witness(
-            sources, (struct witness){source_tally_line(sources, judged->path, witness->line),
-                                      witness->address, WITNESS_CERTAIN});
-}
-
-/* The function's own line ran in whichever run one of its statements did. */
-static void lend_witnesses(struct source_tally *sources, const struct judged_file *file,
-                           const struct judged_function *judged, uint64_t own_line) {
-    if (!sources->derivation->runs.figures)
-        return;
-    struct line_tally *line = source_tally_line(sources, file->path, own_line);
-    vec_each (witness, &file->witnesses)
-        if (witness->line >= judged->first_line && witness->line <= judged->last_line)
-            source_tally_witness(sources,
-                                 (struct witness){line, witness->address, WITNESS_CERTAIN});
+        if (witness->is_of_outcome)
+            source_tally_hit_outcome(sources,
+                                     &(struct outcome_record){judged->path, witness->line,
+                                                              witness->decision, witness->way},
+                                     witness->runs);
+        else
+            source_tally_hit_line(sources, source_tally_line(sources, judged->path, witness->line),
+                                  witness->runs);
 }
 
 /* The verdict is on all instances together, so it says nothing of one if another shows that it
  * ran. */
-static void apply_function(struct source_tally *sources, const struct judged_file *file,
-                           const struct judged_function *judged, struct function_tally *tallied,
-                           bool another_ran) {
+static void apply_function(struct source_tally *sources, const struct judged_function *judged,
+                           struct function_tally *tallied, bool another_ran) {
     struct source_function_record *function = &tallied->record;
     tallied->end = judged->last_line + 1;
     if (function->ran || another_ran || judged->verdict.is_not_traced)
@@ -67,7 +59,7 @@ static void apply_function(struct source_tally *sources, const struct judged_fil
     function->unsure = judged->verdict.unsure;
     function->entries = judged->verdict.count;
     if (function->ran)
-        lend_witnesses(sources, file, judged, function->line);
+        source_tally_hit_function(sources, function, judged->runs);
 }
 
 static struct function_tally *add_function(struct source_tally *sources, const char *path,
@@ -104,26 +96,37 @@ static void apply_functions(struct source_tally *sources, const struct judged_fi
             first++;
         size_t end = first;
         bool one_ran = false, has_record = false;
+        size_t instances = 0;
         for (; end < known && file->functions.items[end].line <= function->last_line; end++) {
             one_ran |= owners[end] == function && file->functions.items[end].function->record.ran;
+            instances += owners[end] == function;
             has_record |=
                 owners[end] == function || file->functions.items[end].line == function->line;
         }
-        for (size_t i = first; i < end; i++)
-            if (owners[i] == function)
-                apply_function(sources, judged, function, file->functions.items[i].function,
-                               one_ran);
+        for (size_t i = first; i < end; i++) {
+            if (owners[i] != function)
+                continue;
+            struct function_tally *instance = file->functions.items[i].function;
+            apply_function(sources, function, instance, one_ran);
+            if (instances == 1)
+                source_tally_hit_function(sources, &instance->record, function->runs);
+        }
         if (!has_record && !function->verdict.is_not_traced)
-            apply_function(sources, judged, function, add_function(sources, judged->path, function),
-                           false);
+            apply_function(sources, function, add_function(sources, judged->path, function), false);
     }
     free((void *)owners);
 }
 
+static struct bytes runs_at(void *sources, uint64_t address) {
+    return run_tally_at(&((struct source_tally *)sources)->derivation->runs, address);
+}
+
 void judged_apply(struct image_tally *tally) {
+    const struct run_tally *runs = &tally->derivation->runs;
     struct judged_files files = statements_judge(&(struct statement_request){
         tally->derivation->profile, tally->image->image, &tally->ran, &tally->traced,
-        tally->derivation->has_gaps, text_of, &tally->sources});
+        tally->derivation->has_gaps, text_of, &tally->sources, runs_at,
+        runs->figures ? runs->suite.set_size : 0});
     vec_each (file, &files) {
         apply_lines(tally, file);
         apply_functions(&tally->sources, file);

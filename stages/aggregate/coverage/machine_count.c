@@ -57,7 +57,7 @@ static void note_run(struct count *count, uint64_t address) {
     const struct line_tally *line = line_by(count, address);
     bool is_own = line && address - count->row->address < count->row->size;
     if (is_own ? line->in_scope && !line->is_excluded : count->routine->figures.in_scope)
-        run_tally_word(&count->tally->derivation->runs, address);
+        run_tally_word(&count->tally->derivation->runs, address, is_own);
 }
 
 static void count_branch(struct count *count, uint64_t address, bool is_conditional) {
@@ -71,9 +71,11 @@ static void count_branch(struct count *count, uint64_t address, bool is_conditio
                                branch.not_taken});
     if (!is_conditional)
         return;
-    struct coverage_record *figures =
-        &count->by_scope[line ? line->in_scope : count->routine->figures.in_scope];
+    bool in_scope = line ? line->in_scope : count->routine->figures.in_scope;
+    struct coverage_record *figures = &count->by_scope[in_scope];
     uint64_t hit = (uint64_t)(branch.taken > 0) + (branch.not_taken > 0);
+    if (hit && in_scope)
+        run_tally_branch(&count->tally->derivation->runs, address, line);
     figures->machine_branches_hit += hit;
     figures->machine_branches_total += 2;
     if (!line) {

@@ -62,9 +62,39 @@ bool source_tally_counts(struct source_tally *tally, const char *file, uint64_t 
            !address_set_has(&found->comments->lines, own_text_shown_line(&found->text, line));
 }
 
-void source_tally_witness(struct source_tally *tally, struct witness witness) {
-    if (tally->derivation->runs.figures && witness.line->in_scope)
-        vec_push(&tally->witnesses, witness);
+void source_tally_witness(struct source_tally *tally, struct line_tally *line, uint64_t address,
+                          enum witness_kind kind) {
+    struct run_tally *runs = &tally->derivation->runs;
+    if (runs->figures && line->in_scope)
+        vec_push(&tally->witnesses, (struct witness){line, run_tally_at(runs, address), kind});
+}
+
+static void hit(const struct source_tally *tally, const struct file_tally *file,
+                struct covered what, struct bytes runs) {
+    what.file = file->path;
+    what.line = what.line ? own_text_shown_line(&file->text, what.line) : 0;
+    if (file->in_scope)
+        run_tally_hit(&tally->derivation->runs, what, runs);
+}
+
+void source_tally_hit_line(const struct source_tally *tally, const struct line_tally *line,
+                           struct bytes runs) {
+    hit(tally, line->file, (struct covered){RECORD_LINE_HITS, .line = line->line.line}, runs);
+}
+
+void source_tally_hit_outcome(struct source_tally *tally, const struct outcome_record *outcome,
+                              struct bytes runs) {
+    hit(tally, source_tally_file(tally, outcome->file),
+        (struct covered){RECORD_OUTCOME_HITS, .line = outcome->line, outcome->decision,
+                         outcome->way},
+        runs);
+}
+
+void source_tally_hit_function(struct source_tally *tally,
+                               const struct source_function_record *function, struct bytes runs) {
+    const struct file_tally *file = source_tally_file(tally, function->file);
+    hit(tally, file, (struct covered){RECORD_FUNCTION_HITS, .origin = function->origin}, runs);
+    hit(tally, file, (struct covered){RECORD_LINE_HITS, .line = function->line}, runs);
 }
 
 void source_tally_sort_functions(struct source_tally *tally) {

@@ -58,12 +58,12 @@ struct file_tally {
     VEC(struct numbered_function) functions;
 };
 
-enum witness_kind { WITNESS_STATEMENT, WITNESS_CODE, WITNESS_CERTAIN };
+enum witness_kind { WITNESS_STATEMENT, WITNESS_CODE };
 
-/* Whichever run executed `address` ran the line, if this kind of evidence decides it. */
+/* These runs ran the line, if this kind of evidence decides it. */
 struct witness {
     struct line_tally *line;
-    uint64_t address;
+    struct bytes runs; /* borrowed */
     enum witness_kind kind;
 };
 
@@ -86,7 +86,16 @@ struct line_tally *source_tally_find_line(const struct source_tally *tally, cons
                                           uint64_t number);
 /* Whether a function declared there counts in the headline figures. */
 bool source_tally_counts(struct source_tally *tally, const char *file, uint64_t line);
-void source_tally_witness(struct source_tally *tally, struct witness witness);
+/* These say which of several runs hit a line, an outcome and a function. A witness waits until the
+ * line is decided. */
+void source_tally_witness(struct source_tally *tally, struct line_tally *line, uint64_t address,
+                          enum witness_kind kind);
+void source_tally_hit_line(const struct source_tally *tally, const struct line_tally *line,
+                           struct bytes runs);
+void source_tally_hit_outcome(struct source_tally *tally, const struct outcome_record *outcome,
+                              struct bytes runs);
+void source_tally_hit_function(struct source_tally *tally,
+                               const struct source_function_record *function, struct bytes runs);
 /* Puts each file's functions in order of line. */
 void source_tally_sort_functions(struct source_tally *tally);
 /* From the line of the last function that starts by line `number`, to that of the next. */

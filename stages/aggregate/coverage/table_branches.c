@@ -13,6 +13,7 @@ struct copy {
     uint64_t origin; /* DECISION_OF_... */
     struct way ways[2];
     uint64_t counts[2];
+    enum way_byte bytes[2];
     /* Branches that lead straight to one another at one place, as in a macro or a switch, are
      * decisions of their own. Each is known by the path to it. */
     const struct copy *parent;
@@ -24,9 +25,10 @@ struct copies {
     size_t count, capacity;
 };
 
-/* An outcome says no more than its line does: the compiler may have moved the branch. */
+/* An outcome says no more than its line does: the compiler may have moved the branch. Whichever run
+ * has `witness` in its footprint went that way. */
 static void add_outcome(struct image_tally *tally, const struct copy *copy, uint32_t rank,
-                        struct outcome_record outcome) {
+                        struct outcome_record outcome, uint64_t witness) {
     const struct line_record *line = &copy->fork->line->line;
     outcome.file = line->file;
     outcome.line = line->line;
@@ -34,6 +36,9 @@ static void add_outcome(struct image_tally *tally, const struct copy *copy, uint
     outcome.count = line->count ? outcome.count : 0;
     outcome.unsure = max_u64(outcome.unsure, line->unsure);
     profile_put(&tally->outcomes, RECORD_OUTCOME, &outcome);
+    if (outcome.count && copy->fork->line->in_scope)
+        source_tally_hit_outcome(&tally->sources, &outcome,
+                                 run_tally_at(&tally->derivation->runs, witness));
 }
 
 static struct outcome_record outcome_of(const struct routine *routine, enum outcome_kind kind,
@@ -49,7 +54,8 @@ static void add_case(struct image_tally *tally, const struct routine *routine,
     struct way way = way_follow(routine, copy->fork, target);
     add_outcome(
         tally, copy, RANK_OF_TABLE,
-        outcome_of(routine, OUTCOME_CASE, way.line ? way.line : UINT64_MAX, way.line, count));
+        outcome_of(routine, OUTCOME_CASE, way.line ? way.line : UINT64_MAX, way.line, count),
+        target);
 }
 
 static void add_cases(struct image_tally *tally, const struct routine *routine,
@@ -76,8 +82,10 @@ static void follow_both_ways(const struct routine *routine, struct copy *copy) {
     bool is_away_first = way_compare(fork, &away, &on) < 0;
     copy->ways[is_away_first] = on;
     copy->counts[is_away_first] = fork->not_taken;
+    copy->bytes[is_away_first] = WAY_BYTE_NOT_TAKEN;
     copy->ways[!is_away_first] = away;
     copy->counts[!is_away_first] = fork->taken;
+    copy->bytes[!is_away_first] = WAY_BYTE_TAKEN;
 }
 
 /* Only forwards, so that a loop makes no circle. */
@@ -145,7 +153,8 @@ void table_branches_add(struct image_tally *tally) {
             for (size_t way = 0; way < COUNT_OF(copy->ways); way++)
                 add_outcome(tally, copy, rank_of(copy),
                             outcome_of(routine, OUTCOME_OTHER, way, copy->ways[way].line,
-                                       copy->counts[way]));
+                                       copy->counts[way]),
+                            copy->address + copy->bytes[way]);
         }
     }
     vec_free(&copies);

@@ -5,11 +5,9 @@
 static void witness_entry(struct image_tally *tally, const struct function_tally *function,
                           uint64_t address) {
     const struct source_function_record *record = &function->record;
-    if (tally->derivation->runs.figures && record->line)
-        source_tally_witness(
-            &tally->sources,
-            (struct witness){source_tally_line(&tally->sources, record->file, record->line),
-                             address, WITNESS_CERTAIN});
+    struct run_tally *runs = &tally->derivation->runs;
+    if (runs->figures && source_tally_file(&tally->sources, record->file)->in_scope)
+        source_tally_hit_function(&tally->sources, record, run_tally_at(runs, address));
 }
 
 /* The compiler may send the flow past a copy's entry, straight to one of its statements. */
@@ -107,6 +105,8 @@ void table_functions_gather(struct image_tally *tally, struct routine *routine) 
         count_out_of_line(tally, routine, entries);
         return;
     }
+    if (figures->in_scope && figures->functions_hit)
+        run_tally_bare_function(&tally->derivation->runs, function->address, routine->end);
     tally->by_scope[figures->in_scope].functions_hit += figures->functions_hit;
     tally->by_scope[figures->in_scope].functions_total += figures->functions_total;
 }

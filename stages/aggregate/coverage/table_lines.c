@@ -68,7 +68,7 @@ static void credit_statement(struct image_tally *tally, struct copy_counts *coun
         line->evidence.doubt = doubt;
     } else if (count) {
         copy_counts_add(counts, &line->line, count);
-        source_tally_witness(&tally->sources, (struct witness){line, address, WITNESS_STATEMENT});
+        source_tally_witness(&tally->sources, line, address, WITNESS_STATEMENT);
     }
 }
 
@@ -121,7 +121,7 @@ static void credit_code(struct image_tally *tally, const struct routine *routine
     } else {
         uint64_t *most = is_effect ? &evidence->effect_count : &evidence->plain_count;
         *most = max_u64(*most, count);
-        source_tally_witness(&tally->sources, (struct witness){line, row->address, WITNESS_CODE});
+        source_tally_witness(&tally->sources, line, row->address, WITNESS_CODE);
     }
 }
 

@@ -63,11 +63,13 @@ struct function_evidence {
     enum reach reach;
 
     struct node_ref caller; /* that gave it its reach, if its own signs did not */
+    bool has_runs;
 };
 
 /* The address may be a branch's byte for one of its ways. */
 struct node_witness {
     uint64_t cause, address;
+    bool needs_both_ways; /* of the branch at `address` */
 };
 
 struct source_evidence {
@@ -77,6 +79,8 @@ struct source_evidence {
     struct edge_evidence *edges;
     struct function_evidence *functions;
     VEC(struct node_witness) witnesses;
+    uint8_t *runs; /* a set for each node, and then for each edge; see node_runs.h */
+    size_t run_set_size;
 };
 
 static inline const struct outline_node *node_of(struct node_ref ref) {

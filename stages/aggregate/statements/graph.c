@@ -123,11 +123,16 @@ static void list_arcs(const struct flow_graph *graph, bool is_forward, struct ar
     }
 }
 
-static bool follow_dominators(struct flow_graph *graph, bool is_forward) {
-    uint32_t root = (uint32_t)graph->nodes.count;
+uint32_t *graph_dominators(const struct flow_graph *graph, bool is_forward) {
     struct arcs arcs = {0};
     list_arcs(graph, is_forward, &arcs);
-    uint32_t *dominators = dominators_find(&arcs, root);
+    uint32_t *dominators = dominators_find(&arcs, (uint32_t)graph->nodes.count);
+    vec_free(&arcs);
+    return dominators;
+}
+
+static bool follow_dominators(struct flow_graph *graph, bool is_forward) {
+    uint32_t root = (uint32_t)graph->nodes.count, *dominators = graph_dominators(graph, is_forward);
     for (uint32_t i = 0; i < root; i++) {
         const struct flow_node *node = &graph->nodes.items[i];
         if (dominators[i] == NOT_REACHED && is_forward)
@@ -138,7 +143,6 @@ static bool follow_dominators(struct flow_graph *graph, bool is_forward) {
             set_node(graph, at, STATE_RAN, node->cause);
     }
     free(dominators);
-    vec_free(&arcs);
     bool has_changed = graph->changed.count;
     spread(graph);
     return has_changed;

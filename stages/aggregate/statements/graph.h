@@ -61,6 +61,10 @@ void graph_set_edge(struct flow_graph *graph, uint32_t edge, enum state state);
  * every way to a node that ran, or from it to the exit, ran too. */
 void graph_settle(struct flow_graph *graph);
 
+/* For each node, the nearest that lies on every way to it, or from it, that may have been taken. An
+ * item that is no node means none. The caller frees them. */
+uint32_t *graph_dominators(const struct flow_graph *graph, bool is_forward);
+
 /* Whether an instruction of the node's, or of its statement's, stood in for a branch. */
 bool graph_selects(const struct flow_graph *graph, const struct flow_node *node);
 

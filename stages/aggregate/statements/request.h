@@ -16,6 +16,9 @@ struct statement_request {
      */
     struct bytes (*text_of)(void *owner, const char *file);
     void *owner;
+    /* The runs that executed an address, or went the way whose byte that is. */
+    struct bytes (*runs_at)(void *owner, uint64_t address);
+    size_t run_set_size; /* 0 if there are no runs to tell apart */
 };
 
 /* It ran if its count is not 0; otherwise it never did, unless one of the last two says so. */

@@ -7,8 +7,9 @@ struct noting {
     struct table counted; /* by node and copy: the strongest sign so far, and its count */
 };
 
+/* A run shows the sign if `witness` is in its footprint. */
 static void note(const struct placement *placement, const struct placed_word *word,
-                 struct node_ref at, uint32_t copy, enum sign sign) {
+                 struct node_ref at, uint32_t copy, enum sign sign, uint64_t witness) {
     struct node_evidence *evidence = evidence_of(at);
     uint64_t address = placement_address(placement, word);
     if (!word->count && !address_set_has(placement->request->traced, address)) {
@@ -24,7 +25,7 @@ static void note(const struct placement *placement, const struct placed_word *wo
     else if (word->count)
         evidence->ran |= (uint8_t)sign;
     if (word->count && (sign > SIGN_PURE || evidence->ran == SIGN_PURE))
-        vec_push(&at.source->witnesses, (struct node_witness){at.node, address});
+        vec_push(&at.source->witnesses, (struct node_witness){at.node, witness});
 }
 
 /* Other instructions may have been moved into a loop or out of it, so the first of the strongest
@@ -53,7 +54,7 @@ static void note_word(struct noting *noting, const struct placed_word *word) {
         evidence_of(at)->has_select |= word->count && a64_selects(word->word);
     for (uint32_t copy = word->copy;; copy = placement->copies.items[copy].outer) {
         if (at.source) {
-            note(placement, word, at, copy, word->sign);
+            note(placement, word, at, copy, word->sign, placement_address(placement, word));
             evidence_of(at)->has_stopped |= stops;
             if (word->count)
                 count(noting, word, at, copy);
@@ -98,11 +99,17 @@ static bool precedes_select(const struct placement *placement, const struct plac
 static void note_markers(const struct placement *placement, const struct placed_word *word) {
     bool is_join = word->jumps_in && is_fallen_into(placement, word);
     uint64_t fallen = word->count - min_u64(word->count, word->jumps_in);
+    uint64_t witness = placement_address(placement, word);
+    if (is_join && fallen && word > placement->words.items) {
+        bool follows_test =
+            a64_may_branch(word[-1].word) && a64_classify(word[-1].word).is_conditional;
+        witness = witness - A64_WIDTH + (follows_test ? WAY_BYTE_NOT_TAKEN : 0);
+    }
     for (uint32_t i = 0; i < word->marker_count; i++) {
         const struct placed_marker *marker = &placement->markers.items[word->first_marker + i];
         struct node_evidence *evidence = evidence_of(marker->at);
         note(placement, word, marker->at, copy_of_marker(placement, word, marker->at),
-             is_join && !fallen ? SIGN_JOIN : marker->sign);
+             is_join && !fallen ? SIGN_JOIN : marker->sign, witness);
         evidence->precedes_select |= precedes_select(placement, word);
         if (marker->sign == SIGN_ENTRY ||
             (i && marker[-1].sign != SIGN_ENTRY && evidence_of(marker[-1].at) == evidence))

@@ -2,6 +2,7 @@
 
 #include "stages/aggregate/statements/calls.h"
 #include "stages/aggregate/statements/constants.h"
+#include "stages/aggregate/statements/node_runs.h"
 #include "stages/aggregate/statements/signs.h"
 #include "stages/aggregate/statements/verdicts.h"
 #include "stages/aggregate/statements/ways.h"
@@ -31,6 +32,7 @@ struct judged_files statements_judge(const struct statement_request *request) {
         gather_evidence(&sources, request);
         calls_decide(&sources, request);
         constants_find(&sources);
+        node_runs_find(&sources, request);
     }
     vec_each (source, &sources)
         vec_push(&files, verdicts_of(*source));
@@ -45,6 +47,7 @@ void statements_free(struct judged_files *files) {
         vec_free(&file->lines);
         vec_free(&file->outcomes);
         vec_free(&file->witnesses);
+        free(file->runs);
     }
     vec_free(files);
 }

@@ -1,5 +1,7 @@
 #include "stages/aggregate/statements/verdicts.h"
 
+#include "stages/aggregate/statements/node_runs.h"
+
 static bool is_listed(struct node_ref at) {
     const struct node_evidence *evidence = evidence_of(at);
     if (at.source->functions[node_of(at)->function].reach == REACH_ABSENT)
@@ -26,20 +28,11 @@ static struct verdict join(struct verdict left, struct verdict right) {
                             left.is_not_traced && right.is_not_traced};
 }
 
-/* One that ran with no sign of its own ran whenever its caller did. */
-static void add_witnesses(struct judged_file *file, struct node_ref at, uint64_t line) {
-    for (size_t depth = 0; at.source && depth < at.source->outline.functions.count; depth++) {
-        uint32_t cause = evidence_of(at)->cause;
-        const struct function_evidence *function = &at.source->functions[node_of(at)->function];
-        __typeof__(at.source->witnesses) all = at.source->witnesses;
-        size_t end = vec_rank(&all, cause, cause),
-               first = cause ? vec_rank(&all, cause, cause - 1) : 0;
-        for (size_t i = first; i < end; i++)
-            vec_push(&file->witnesses, (struct line_witness){line, all.items[i].address});
-        if (first < end)
-            return;
-        at = function->caller;
-    }
+static void witness_outcome(struct judged_file *file, const struct outcome_record *outcome,
+                            struct bytes runs) {
+    if (outcome->count && runs.size)
+        vec_push(&file->witnesses,
+                 (struct line_witness){outcome->line, runs, true, outcome->decision, outcome->way});
 }
 
 /* A switch whose labels come from macros, so that only its machine branches tell its ways. */
@@ -66,8 +59,9 @@ static void add_lines(struct judged_file *file, struct source_evidence *source) 
         judged->has_macro |= node_of(at)->flags & NODE_HAS_MACRO ||
                              (node_of(at)->kind == NODE_STEP &&
                               has_hidden_cases((struct node_ref){source, at.node + 1}));
-        if (verdict.count)
-            add_witnesses(file, at, line->line);
+        if (verdict.count && source->runs)
+            vec_push(&file->witnesses,
+                     (struct line_witness){line->line, runs_of_node(source, at.node)});
     }
 }
 
@@ -103,6 +97,8 @@ static void add_ways(struct judged_file *file, struct node_ref at, struct outcom
                  (struct outcome_record){outcome.file, outcome.line, outcome.decision, way,
                                          kinds[edge->way], line_after(&at.source->outline, edge),
                                          verdict.count, verdict.unsure});
+        witness_outcome(file, vec_last(&file->outcomes),
+                        runs_of_edge(at.source, node->first_edge + way));
     }
 }
 
@@ -153,6 +149,7 @@ static void add_outcomes(struct judged_file *file, struct source_evidence *sourc
             some_way.way = node->edge_count;
             vec_push(&listed, some_way);
         }
+        witness_outcome(file, &some_way, runs_of_node(source, at.node));
     }
     add_unknown_ways(file, (struct outcome_slice){listed.items, listed.count});
     vec_free(&listed);
@@ -161,7 +158,7 @@ static void add_outcomes(struct judged_file *file, struct source_evidence *sourc
 }
 
 struct judged_file verdicts_of(struct source_evidence *source) {
-    struct judged_file file = {source->path};
+    struct judged_file file = {source->path, .runs = source->runs};
     const struct outline *outline = &source->outline;
     vec_each (function, &outline->functions) {
         struct node_ref entry = {source, function->first_node};
@@ -171,7 +168,8 @@ struct judged_file verdicts_of(struct source_evidence *source) {
         if (is_listed(entry))
             vec_push(&file.functions,
                      (struct judged_function){first, last, function->line, function->name,
-                                              verdict_of(entry, evidence_of(entry)->verdict)});
+                                              verdict_of(entry, evidence_of(entry)->verdict),
+                                              runs_of_node(source, entry.node)});
     }
     address_set_join(&file.held);
     vec_sort(&file.functions, compare_leading_u64);

@@ -15,11 +15,15 @@ struct judged_function {
     uint64_t first_line, last_line, line; /* `line` is that of its name */
     const char *name;                     /* as written; empty for a lambda */
     struct verdict verdict;
+    struct bytes runs;
 };
 
-/* Whichever run executed `address` also ran this line. */
+/* These runs ran the line, or one of its outcomes. */
 struct line_witness {
-    uint64_t line, address;
+    uint64_t line;
+    struct bytes runs;
+    bool is_of_outcome;
+    uint64_t decision, way;
 };
 
 struct judged_file {
@@ -30,6 +34,7 @@ struct judged_file {
     VEC(struct judged_line) lines;         /* their statements, by line */
     VEC(struct outcome_record) outcomes;   /* in the order of their keys */
     VEC(struct line_witness) witnesses;
+    uint8_t *runs; /* holds the sets; taken from the source */
 };
 
 struct judged_file verdicts_of(struct source_evidence *source);

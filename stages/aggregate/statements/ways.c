@@ -153,15 +153,16 @@ static uint32_t find_edge(const struct decider *decider, uint64_t address, enum 
     return best;
 }
 
-static void note_ran(struct node_ref test, uint32_t edge, uint64_t witness) {
+static void note_ran(struct node_ref test, uint32_t edge, uint64_t witness, bool needs_both_ways) {
     test.source->edges[edge].ran = true;
-    vec_push(&test.source->witnesses, (struct node_witness){CAUSE_IS_EDGE | edge, witness});
+    vec_push(&test.source->witnesses,
+             (struct node_witness){CAUSE_IS_EDGE | edge, witness, needs_both_ways});
 }
 
 static void add(struct node_ref test, uint32_t edge, uint64_t count, uint64_t witness) {
     test.source->edges[edge].count += count;
     if (count)
-        note_ran(test, edge, witness);
+        note_ran(test, edge, witness, false);
 }
 
 static void note_test(const struct decider *decider, const struct branch_record *branch,
@@ -177,8 +178,8 @@ static void note_test(const struct decider *decider, const struct branch_record 
         add(test, passed != NO_EDGE ? passed : both - taken, branch->not_taken,
             branch->address + WAY_BYTE_NOT_TAKEN);
     } else if (branch->taken && branch->not_taken) {
-        note_ran(test, first, branch->address);
-        note_ran(test, first + 1, branch->address);
+        note_ran(test, first, branch->address, true);
+        note_ran(test, first + 1, branch->address, true);
     } else {
         evidence_of(test)->unplaced_branches++;
     }

@@ -44,8 +44,8 @@ static void add_hits(cJSON *node, uint64_t count) {
 
 static struct figures describe_line(const struct listed_line *line, cJSON *row) {
     struct verdict_counts outcomes = {0};
-    vec_each (count, &line->outcomes)
-        verdict_count(&outcomes, *count, false);
+    vec_each (outcome, &line->outcomes)
+        verdict_count(&outcomes, outcome->count, false);
     view_number(row, "number", line->number);
     add_hits(row, line->count);
     if (outcomes.total)

@@ -7,7 +7,7 @@
 
 struct listed_line {
     uint64_t number, count;
-    VEC(uint64_t) outcomes; /* their counts */
+    VEC(struct outcome_record) outcomes;
     bool has_hit_outcome;
 };
 

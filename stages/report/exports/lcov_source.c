@@ -72,7 +72,7 @@ static void list_outcomes(struct listed_source *source, const struct profile *pr
     vec_each (lodger, &lodgers)
         slice_each (outcome, lodger->outcomes)
             if (lodger->host && !outcome->unsure)
-                vec_push(&lodger->host->outcomes, outcome->count);
+                vec_push(&lodger->host->outcomes, *outcome);
     vec_free(&lodgers);
     vec_free(&all);
 }

@@ -1,89 +1,110 @@
-/* Which of several merged recordings covers what. */
+/* Which of several merged runs covers what. */
+#include "pipeline/analysis/run_index.h"
 #include "pipeline/base/file.h"
-#include "pipeline/base/intern.h"
 #include "stages/report/html/site.h"
-#include "stages/report/model/facts.h"
 
-#include <inttypes.h>
+#include <xxhash.h>
 
-enum { MOST_PLACES = 20, MOST_FILE_RUNS = 20, MOST_NUMBER_RANGES = 3, MOST_NAMED = 3 };
+enum { MOST_PLACES = 20, MOST_FILE_RUNS = 20, MOST_MARGIN_RANGES = 3, MOST_IN_TITLE = 3 };
+/* A larger set is listed by its numbers alone. */
+enum { MOST_NAMED = 100 };
 
-struct run {
-    const struct recording_record *recording;
-    const char *label;
+struct shown_run {
+    const struct run *is;
+    const char *label; /* of its first recording */
     size_t number;
-    size_t index; /* of its bit in a LINE_RUNS record */
     /* The stretches of lines that it alone hit, and the last of them so far. */
     cJSON *places;
     size_t place_count;
-    const struct line_runs_record *first, *last;
+    const struct line_hits_record *first, *last;
     /* In the file whose page is being made. */
     uint64_t lines_hit, lines_alone;
 };
 
-/* The topic's state. By name, and numbered from 1 in that order. */
-struct runs {
-    struct run *items;
-    size_t count, capacity;
-    VEC(struct run *) by_index;
-    size_t traced;
+/* A set of runs, in words. Many lines share one. */
+struct company {
+    size_t count, ranges;
+    struct text numbers; /* "1-4, 7" */
+    struct text names;   /* up to MOST_NAMED */
+    const struct file_subject *listed_in;
+    size_t row; /* in that file's table, from 1 */
 };
 
-static bool is_member(const struct line_runs_record *line, const struct run *run) {
-    return run->index / 8 < line->members.size &&
-           line->members.data[run->index / 8] >> run->index % 8 & 1;
+/* The topic's state. */
+struct shown_runs {
+    struct suite suite;
+    VEC(struct shown_run) runs;        /* as the suite has them; none if there is nothing to show */
+    VEC(struct shown_run *) by_number; /* from 1 */
+    struct table companies;            /* by the hash of their sets */
+    struct table of_functions;         /* function subject → its company */
+    size_t traced, listed;
+};
+
+static bool is_member(const struct shown_runs *shown, struct bytes set, size_t rank) {
+    return rank < shown->runs.count &&
+           run_set_has(set, (size_t)(shown->by_number.items[rank] - shown->runs.items));
 }
 
-/* The first of the line's runs whose index is at least `index`, or NULL. */
-static struct run *next_member(const struct runs *runs, const struct line_runs_record *line,
-                               size_t index) {
-    for (; index < min_u64(runs->count, line->members.size * 8); index++) {
-        unsigned bits = (unsigned)line->members.data[index / 8] >> index % 8;
-        if (bits & 1)
-            return runs->by_index.items[index];
-        if (!bits)
-            index |= 7;
+static void put_in_words(const struct shown_runs *shown, struct bytes set,
+                         struct company *company) {
+    for (size_t rank = 0; rank < shown->runs.count; rank++) {
+        if (!is_member(shown, set, rank))
+            continue;
+        bool starts = !is_member(shown, set, rank - 1);
+        if (starts || !is_member(shown, set, rank + 1)) {
+            text_add(&company->numbers, !company->count ? "" : starts ? ", " : "-");
+            text_add_decimal(&company->numbers, rank + 1);
+        }
+        company->ranges += starts;
+        if (company->count++ < MOST_NAMED)
+            text_format(&company->names, "%s%s", company->names.size ? ", " : "",
+                        shown->by_number.items[rank]->is->name);
     }
-    return NULL;
 }
 
-static int compare_runs(const void *left_item, const void *right_item) {
-    const struct run *left = left_item, *right = right_item;
-    int order = strverscmp(left->recording->name, right->recording->name);
-    return order ? order : compare_u64(left->index, right->index);
+static struct company *company_of(struct shown_runs *shown, struct bytes set) {
+    XXH128_hash_t hash = XXH3_128bits(set.data, set.size);
+    struct table_entry *entry = table_at(&shown->companies, hash.low64, hash.high64);
+    if (!entry->pointer) {
+        entry->pointer = memory_zeroed(1, sizeof(struct company));
+        put_in_words(shown, set, entry->pointer);
+    }
+    return entry->pointer;
 }
 
-/* Leaves out the folders that all the names start with, and a file name that they all share. */
-static void choose_labels(struct runs *runs) {
-    const char *model = runs->items->recording->name;
+static int compare_runs(const void *left, const void *right) {
+    return strverscmp((*(struct shown_run *const *)left)->is->name,
+                      (*(struct shown_run *const *)right)->is->name);
+}
+
+/* Leaves out the folders that all the paths start with, and a file name that they all share. */
+static void choose_labels(struct shown_runs *shown) {
+    const char *model = shown->runs.items->label;
     size_t shared = (size_t)(path_basename(model) - model);
     bool is_same_file = true;
-    vec_each (run, runs) {
-        const char *name = run->recording->name;
-        while (shared && (model[shared - 1] != '/' || strncmp(model, name, shared) != 0))
+    vec_each (run, &shown->runs) {
+        while (shared && (model[shared - 1] != '/' || strncmp(model, run->label, shared) != 0))
             shared--;
-        is_same_file &= string_equals(path_basename(name), path_basename(model));
+        is_same_file &= string_equals(path_basename(run->label), path_basename(model));
     }
-    vec_each (run, runs) {
-        const char *rest = run->recording->name + shared;
+    vec_each (run, &shown->runs) {
+        const char *rest = run->label + shared;
         run->label = is_same_file && strchr(rest, '/') ? path_directory(rest) : rest;
     }
 }
 
-static void list_runs(struct runs *runs, const struct profile *profile) {
-    profile_each (recording, profile, recording) {
-        vec_push(runs, (struct run){recording, .index = runs->count});
-        vec_push(&runs->by_index, NULL);
-    }
-    vec_sort(runs, compare_runs);
-    vec_each (run, runs) {
-        runs->by_index.items[run->index] = run;
-        run->number = (size_t)(run - runs->items) + 1;
-    }
-    choose_labels(runs);
+static void list_runs(struct shown_runs *shown) {
+    vec_each (run, &shown->suite.runs)
+        vec_push(&shown->runs, (struct shown_run){run, run->recordings.items[0]->name});
+    choose_labels(shown);
+    vec_each (run, &shown->runs)
+        vec_push(&shown->by_number, run);
+    vec_sort(&shown->by_number, compare_runs);
+    for (size_t i = 0; i < shown->by_number.count; i++)
+        shown->by_number.items[i]->number = i + 1;
 }
 
-static void end_place(struct report *report, struct run *run) {
+static void end_place(struct report *report, struct shown_run *run) {
     if (!run->first || run->place_count++ >= MOST_PLACES)
         return;
     cJSON *place = view_object(run->places, NULL);
@@ -95,94 +116,180 @@ static void end_place(struct report *report, struct run *run) {
 }
 
 static void find_places(struct report *report) {
-    struct runs *runs = report->state;
-    profile_each (line, report->profile, line_runs) {
-        struct run *run = line->runs == 1 ? next_member(runs, line, 0) : NULL;
-        if (!run)
+    struct shown_runs *shown = report->state;
+    profile_each (line, report->profile, line_hits) {
+        size_t index = run_set_next(line->members, 0);
+        if (index >= shown->runs.count || run_set_next(line->members, index + 1) != NO_RUN)
             continue;
+        struct shown_run *run = &shown->runs.items[index];
         if (!run->first || run->last + 1 != line || run->last->file != line->file) {
             end_place(report, run);
             run->first = line;
         }
         run->last = line;
     }
-    vec_each (run, runs)
+    vec_each (run, &shown->runs)
         end_place(report, run);
 }
 
-static void add_names(const struct run *run, cJSON *row) {
+static void add_names(const struct shown_run *run, cJSON *row) {
     view_number(row, "number", run->number);
-    view_text(row, "name", run->recording->name);
-    view_text(row, "label", run->label);
+    view_text(row, "name", run->is->recordings.items[0]->name);
+    view_text(row, "label", run->is->is_named ? run->is->name : run->label);
+    view_text(row, "run", run->is->name);
 }
 
-static bool has_trace(const struct profile *profile, const struct recording_record *recording) {
-    struct event_slice events = profile_match(profile, event, 1, recording->id);
-    slice_each (event, events)
-        if (event->source == SOURCE_ETM)
-            return true;
-    return false;
+/* Returns whether the run covers anything alone. */
+static bool add_run(const struct profile *profile, const struct coverage_record *total,
+                    struct shown_run *run, cJSON *row) {
+    const char *id = run->is->recordings.items[0]->id;
+    const struct run_coverage_record *found = profile_find(profile, run_coverage, 1, id);
+    struct run_coverage_record own = found ? *found : (struct run_coverage_record){0};
+    add_names(run, row);
+    view_text(row, "id", id);
+    view_number(view_ratio(row, "lines", own.lines_hit, total->lines_total), "alone",
+                own.lines_alone);
+    view_number(view_ratio(row, "branches", own.branches_hit, total->branches_total), "alone",
+                own.branches_alone);
+    view_number(view_ratio(row, "instructions", own.instructions_hit, total->instructions_total),
+                "alone", own.instructions_alone);
+    run->places = view_array(row, "alone_at");
+    return own.lines_alone || own.branches_alone || own.instructions_alone;
+}
+
+static void note_function(struct shown_runs *shown, const struct function_subject *function,
+                          struct bytes set) {
+    struct company *company = company_of(shown, set);
+    if (!company->count)
+        return;
+    table_at(&shown->of_functions, table_key(function), 0)->pointer = company;
+    view_verbatim(function->is.row, "hit_by", text_string(&company->numbers));
+}
+
+static void describe_bare_functions(struct shown_runs *shown, const struct image_subject *image) {
+    struct run_index index = {0};
+    uint8_t *set = memory_zeroed(1, shown->suite.set_size);
+    for (const struct function_subject *function = image->functions; function->record; function++) {
+        const struct function_record *record = function->record;
+        if (*record->file || !function->is.row || !function->is.coverage->in_scope ||
+            !function->is.coverage->executed)
+            continue;
+        if (!index.sets)
+            index = run_index_of(&shown->suite, record->image, FOOTPRINT_CODE);
+        memset(set, 0, shown->suite.set_size);
+        run_index_gather(&index, record->address, lookup_function_end(image->records, record), set);
+        note_function(shown, function, (struct bytes){set, shown->suite.set_size});
+    }
+    free(set);
+    run_index_free(&index);
+}
+
+static void describe_functions(struct report *report) {
+    struct shown_runs *shown = report->state;
+    vec_each (item, &report->catalog.ranked_functions) {
+        const struct function_subject *function = (struct function_subject *)*item;
+        const struct source_function_record *source = catalog_source_of(&report->catalog, function);
+        if (source)
+            note_function(shown, function, suite_runs_of_function(&shown->suite, source));
+    }
+    vec_each (image, &report->catalog.images)
+        describe_bare_functions(shown, image);
 }
 
 static bool describe(struct report *report) {
-    struct runs *runs = report->state;
+    struct shown_runs *shown = report->state;
     const struct profile *profile = report->profile;
     const struct coverage_record *total = profile_find(profile, coverage, 1, LEVEL_TOTAL);
-    profile_each (recording, profile, recording)
-        runs->traced += has_trace(profile, recording);
-    if (!total || !profile_all(profile, run_coverage).count || runs->traced < 2)
+    suite_open(&shown->suite, profile);
+    vec_each (run, &shown->suite.runs)
+        shown->traced += run->has_trace;
+    if (!total || !profile_all(profile, run_coverage).count || shown->traced < 2)
         return true;
-    list_runs(runs, profile);
+    list_runs(shown);
     cJSON *rows = view_array(report->summary, "runs");
     uint64_t redundant = 0;
-    vec_each (run, runs) {
-        const struct run_coverage_record *found =
-            profile_find(profile, run_coverage, 1, run->recording->id);
-        struct run_coverage_record figures = found ? *found : (struct run_coverage_record){0};
-        cJSON *row = view_object(rows, NULL);
-        add_names(run, row);
-        view_text(row, "id", run->recording->id);
-        view_number(view_ratio(row, "lines", figures.lines_hit, total->lines_total), "alone",
-                    figures.lines_alone);
-        view_number(
-            view_ratio(row, "instructions", figures.instructions_hit, total->instructions_total),
-            "alone", figures.instructions_alone);
-        run->places = view_array(row, "alone_at");
-        redundant += !figures.lines_alone && !figures.instructions_alone;
-    }
+    vec_each (run, &shown->by_number)
+        redundant += !add_run(profile, total, *run, view_object(rows, NULL));
     find_places(report);
-    view_number(report->view, "run_count", runs->count);
+    describe_functions(report);
+    view_number(report->view, "run_count", shown->runs.count);
     view_number(report->view, "redundant_runs", redundant);
     return true;
 }
 
+static void add_company(const struct shown_runs *shown, struct company *company, cJSON *item) {
+    view_number(item, "count", company->count);
+    view_flag(item, "is_all", company->count == shown->traced);
+    view_text(item, "numbers", text_string(&company->numbers));
+    if (company->count <= MOST_NAMED)
+        view_text(item, "names", text_string(&company->names));
+}
+
+static void describe_function(struct report *report, const struct function_subject *function,
+                              cJSON *page) {
+    const struct shown_runs *shown = report->state;
+    const struct table_entry *entry = table_find(
+        &shown->of_functions, table_key(function->whole ? function->whole : function), 0);
+    if (entry)
+        add_company(shown, entry->pointer, view_object(page, "function_runs"));
+}
+
+/* Names a few runs on the spot, and leads to the page's table for more. */
+static void add_cell(const struct shown_runs *shown, struct company *company, cJSON *row) {
+    if (!company->count)
+        return;
+    cJSON *cell = view_object(row, "hit_by");
+    if (company->count == shown->traced) {
+        view_flag(cell, "is_all", true);
+        return;
+    }
+    view_flag(cell, "is_alone", company->count == 1);
+    view_number(cell, "count", company->count);
+    view_number(cell, "set", company->row);
+    if (company->ranges <= MOST_MARGIN_RANGES)
+        view_text(cell, "numbers", text_string(&company->numbers));
+    if (company->count <= MOST_IN_TITLE)
+        view_text(cell, "names", text_string(&company->names));
+}
+
+static struct company *list_company(struct shown_runs *shown, const struct file_subject *file,
+                                    struct bytes set, cJSON *rows) {
+    struct company *company = company_of(shown, set);
+    if (company->count > 1 && company->count != shown->traced && company->listed_in != file) {
+        company->listed_in = file;
+        company->row = ++shown->listed;
+        cJSON *row = view_object(rows, NULL);
+        view_number(row, "set", company->row);
+        add_company(shown, company, row);
+    }
+    return company;
+}
+
 static int compare_in_file(const void *left_item, const void *right_item) {
-    const struct run *left = *(struct run *const *)left_item,
-                     *right = *(struct run *const *)right_item;
+    const struct shown_run *left = *(struct shown_run *const *)left_item,
+                           *right = *(struct shown_run *const *)right_item;
     int order = compare_u64(right->lines_alone, left->lines_alone);
     if (!order)
         order = compare_u64(right->lines_hit, left->lines_hit);
     return order ? order : compare_u64(left->number, right->number);
 }
 
-static void describe_file(struct report *report, const struct file_subject *file, cJSON *page) {
-    struct runs *runs = report->state;
-    if (!runs->count)
-        return;
-    VEC(struct run *) seen = {0};
-    struct line_runs_slice lines = profile_match(report->profile, line_runs, 1, file->is.name);
+static void add_runs_of_file(struct shown_runs *shown, const struct file_subject *file,
+                             struct line_hits_slice lines, cJSON *page) {
+    VEC(struct shown_run *) seen = {0};
     slice_each (line, lines) {
-        for (struct run *run = next_member(runs, line, 0); run;
-             run = next_member(runs, line, run->index + 1)) {
+        bool is_alone = run_set_count(line->members) == 1;
+        run_set_each(index, line->members, shown->runs.count) {
+            struct shown_run *run = &shown->runs.items[index];
             if (!run->lines_hit++)
                 vec_push(&seen, run);
-            run->lines_alone += line->runs == 1;
+            run->lines_alone += is_alone;
         }
     }
     vec_sort(&seen, compare_in_file);
     cJSON *rows = view_array(page, "file_runs");
     for (size_t i = 0; i < seen.count; i++) {
-        struct run *run = seen.items[i];
+        struct shown_run *run = seen.items[i];
         if (i < MOST_FILE_RUNS) {
             cJSON *row = view_object(rows, NULL);
             add_names(run, row);
@@ -195,54 +302,54 @@ static void describe_file(struct report *report, const struct file_subject *file
     vec_free(&seen);
 }
 
-/* "1–4, 7, 9 +25", and the first few by name. */
-static void add_members(const struct runs *runs, const struct line_runs_record *line, cJSON *cell) {
-    struct text numbers = {0}, names = {0};
-    size_t ranges = 0, shown = 0;
-    for (const struct run *run = runs->items; run <= vec_last(runs) && shown < line->runs; run++) {
-        if (!is_member(line, run))
+static void describe_file(struct report *report, const struct file_subject *file, cJSON *page) {
+    struct shown_runs *shown = report->state;
+    if (!shown->runs.count)
+        return;
+    struct line_hits_slice lines = profile_match(report->profile, line_hits, 1, file->is.name);
+    add_runs_of_file(shown, file, lines, page);
+    cJSON *sets = view_array(page, "run_sets"), *rows = view_array(page, "runs_by_function");
+    shown->listed = 0;
+    slice_each (line, lines)
+        list_company(shown, file, line->members, sets);
+    struct source_functions functions = verdict_functions(report->profile, file->is.name);
+    vec_each (function, &functions) {
+        struct company *company =
+            list_company(shown, file, suite_runs_of_function(&shown->suite, *function), sets);
+        if (!company->count)
             continue;
-        bool starts = run == runs->items || !is_member(line, run - 1),
-             ends = run == vec_last(runs) || !is_member(line, run + 1);
-        if (starts && ranges++ == MOST_NUMBER_RANGES)
-            break;
-        if (starts || ends)
-            text_format(&numbers, "%s%zu", !shown ? "" : starts ? ", " : "–", run->number);
-        if (shown++ < MOST_NAMED)
-            text_format(&names, "%s%s", names.size ? ", " : "", run->label);
+        cJSON *row = view_object(rows, NULL);
+        view_text(row, "name", (*function)->name);
+        add_cell(shown, company, row);
     }
-    view_text(cell, "numbers", text_string(&numbers));
-    view_number(cell, "others", line->runs - shown);
-    view_format(cell, "names", "%s%s", text_string(&names), line->runs > MOST_NAMED ? ", …" : "");
-    text_free(&numbers);
-    text_free(&names);
+    vec_free(&functions);
 }
 
 static void describe_line(struct report *report, const struct file_subject *file, uint64_t number,
                           cJSON *row) {
-    struct runs *runs = report->state;
-    const struct line_runs_record *line =
-        runs->count ? profile_find(report->profile, line_runs, 2, file->is.name, number) : NULL;
-    if (!line || !line->runs)
-        return;
-    cJSON *cell = view_object(row, "hit_by");
-    if (line->runs == runs->traced) {
-        view_flag(cell, "is_all", true);
-        return;
-    }
-    view_flag(cell, "is_alone", line->runs == 1);
-    add_members(runs, line, cell);
+    struct shown_runs *shown = report->state;
+    const struct line_record *line = shown->runs.count ? catalog_line_at(file, number) : NULL;
+    if (line && line->count)
+        add_cell(shown, company_of(shown, suite_runs_of_line(&shown->suite, line)), row);
 }
 
 static void release(void *state) {
-    struct runs *runs = state;
-    vec_free(&runs->by_index);
-    vec_free(runs);
+    struct shown_runs *shown = state;
+    for (struct table_entry *entry = NULL; (entry = table_next(&shown->companies, entry));) {
+        text_free(&((struct company *)entry->pointer)->numbers);
+        text_free(&((struct company *)entry->pointer)->names);
+    }
+    table_free_pointers(&shown->companies);
+    table_free(&shown->of_functions);
+    vec_free(&shown->by_number);
+    vec_free(&shown->runs);
+    suite_free(&shown->suite);
 }
 
 const struct topic runs_topic = {"runs",
                                  .describe = describe,
+                                 .function_page = describe_function,
                                  .file_page = describe_file,
                                  .line_row = describe_line,
-                                 .state_size = sizeof(struct runs),
+                                 .state_size = sizeof(struct shown_runs),
                                  release};

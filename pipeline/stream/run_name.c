@@ -7,15 +7,21 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-const char *run_path(const char *path) {
-    static const char *const endings[] = {
-        ".gz",  ".bz2",          ".xz",        ".zst",       ".lz4",  ".tgz", ".tar",
-        ".zip", "/snapshot.ini", "/perf.data", ".perf.data", ".data", ".perf"};
-    path = path_normalize(path);
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (string_ends_with(path, endings[i]) && strlen(path) > strlen(endings[i]))
-            path = intern_format("%.*s", (int)(strlen(path) - strlen(endings[i])), path);
+static const char *without_one_of(const char *const *endings, const char *path) {
+    for (; *endings; endings++)
+        if (string_ends_with(path, *endings) && strlen(path) > strlen(*endings))
+            return intern_format("%.*s", (int)(strlen(path) - strlen(*endings)), path);
     return path;
+}
+
+/* A test may itself be called load.data. */
+const char *run_path(const char *path) {
+    static const char *const compressed[] = {".gz", ".bz2", ".xz", ".zst", ".lz4", NULL};
+    static const char *const archives[] = {".tgz", ".tar", ".zip", NULL};
+    static const char *const recordings[] = {"/snapshot.ini", "/perf.data", ".perf.data",
+                                             ".data",         ".perf",      NULL};
+    return without_one_of(
+        recordings, without_one_of(archives, without_one_of(compressed, path_normalize(path))));
 }
 
 const char *run_name_of(const char *path) {

@@ -1,59 +1,19 @@
-"""Synthesized samples: their layouts, weights, filters, faults and pages."""
-import shutil
+"""Synthesized samples: their layouts, weights, filters and faults."""
 import struct
 
 import pytest
-from browser import evaluate
-from support import problem_kinds, report, tracemill
-from synth import Mapping, Mode, Record, Recording, Sampled, write_elf
+from sample_inputs import AT, KERNEL_TEXT, PID, Scene, problem_count
+from support import problem_kinds, tracemill
+from synth import Mode, Record, Sampled
 from synth.perf_file import Feature, feature_string, halves, pack_record, padded, words
-from synth.sampling import (BRANCH_STACK, KERNEL, RAW, READ, USER, USER_DEFERRED, SampledEvent)
+from synth.sampling import BRANCH_STACK, KERNEL, RAW, READ, USER, USER_DEFERRED
 
-BASE, PID, KERNEL_TEXT = 0x400000, 100, 0xffff800008000000
-HOSTILE = "<script>alert(1)</script>;\"x\""
-NAMES = ["main", "walk", "leaf", "other", HOSTILE]
-AT = {name: BASE + 0x100 * index + 0x40 for index, name in enumerate(NAMES)}
-# stp x29, x30, [sp, #-16]!; mov x29, sp; then NOPs
-FUNCTION = struct.pack("<64I", 0xa9bf7bfd, 0x910003fd, *[0xd503201f] * 62)
 ADDR, STREAM_ID, WEIGHT = 1 << 3, 1 << 9, 1 << 14
-
-
-class Scene:
-    def __init__(self, folder, **how):
-        self.folder, self.recording = folder, Recording(cpus=(0, 1), **how)
-        image = write_elf(FUNCTION * len(NAMES), BASE,
-                          {name: range(at - 0x40, at + 0xc0) for name, at in AT.items()})
-        (folder / "symfs").mkdir()
-        (folder / "symfs" / "demo").write_bytes(image)
-        offset = image.index(FUNCTION)
-        self.recording.start_process(PID, "demo", [Mapping("/demo", BASE, 0x1000, offset)])
-        self.recording.mmap(-1, Mapping("[kernel.kallsyms]_text", KERNEL_TEXT, 0x1000, KERNEL_TEXT))
-
-    def event(self, name="cycles", kind=0, fields=Sampled.CALLCHAIN, **more):
-        return self.recording.add_event(SampledEvent(name, kind, sample_type=fields, **more))
-
-    def sample(self, event, *names, tid=PID, **more):
-        chain = [AT.get(name, name) for name in reversed(names)]
-        self.recording.add_sample(event, tid, chain[0], callchain=[USER, *chain], **more)
-
-    def arguments(self, pipe=False):
-        return [self.recording.write(self.folder / "perf.data", pipe=pipe),
-                "--symfs", self.folder / "symfs"]
-
-    def folded(self, *options, pipe=False):
-        return tracemill("export", "folded", *self.arguments(pipe), *options).stdout.splitlines()
-
-    def report(self):
-        return report(self.folder / "report", *self.arguments())
 
 
 @pytest.fixture(name="scene")
 def new_scene(tmp_path):
     return Scene(tmp_path)
-
-
-def problem_count(summary, kind):
-    return sum(problem["count"] for problem in summary["problems"] if problem["kind"] == kind)
 
 
 def test_periods_weigh_and_recursion_counts_once(scene):
@@ -231,32 +191,3 @@ def test_tracepoint_fields_of_each_kind(scene):
     for size in range(5, len(whole), 17):
         scene.recording.file.features[1] = whole[:size]
         assert scene.folded() == ["demo;leaf 2"]
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
-@pytest.mark.parametrize("page", ["index.html", "call_graphs/event-1.html"])
-def test_the_flame_graph_zooms_and_searches(scene, page):
-    event = scene.event()
-    for chain in [["main", "walk", "leaf"]] * 2 + [["main", "walk", "walk"], ["main", HOSTILE]]:
-        scene.sample(event, *chain)
-    scene.report()
-    assert 'demo;main;<script>alert(1)</script>:"x" 1' in scene.folded()
-    whole, zoomed, found, reset, detail = evaluate(scene.folder / "report" / page, """
-        const graph = document.querySelector(".flame"), boxes = [...graph.querySelectorAll("b")];
-        const widths = () => boxes.filter((box) => box.offsetWidth).map((box) =>
-            [box.textContent, Math.round(100 * box.offsetWidth / boxes[0].offsetWidth)]);
-        const whole = widths(), walk = boxes.find((box) => box.textContent === "walk");
-        walk.click();
-        const zoomed = widths(), input = graph.querySelector("input");
-        input.value = "WAL";
-        input.dispatchEvent(new Event("input"));
-        const found = [graph.querySelectorAll(".found").length,
-                       graph.querySelector(".flame-found").textContent];
-        graph.querySelector("button").click();
-        walk.dispatchEvent(new Event("mouseover", { bubbles: true }));
-        return [whole, zoomed, found, widths(), graph.querySelector(".flame-detail").textContent];
-        """, scene.folder)
-    top = [["all", 100], ["demo", 100], ["main", 100]]
-    assert whole == reset == [*top, [HOSTILE, 25], ["walk", 75], ["leaf", 50], ["walk", 25]]
-    assert zoomed == [*top, ["walk", 100], ["leaf", 67], ["walk", 33]]
-    assert found == [2, "75.0% match · 2 frames"] and detail == "walk75.0% of all · 3 samples · demo"

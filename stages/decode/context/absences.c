@@ -3,8 +3,8 @@
 
 #include "pipeline/analysis/problems.h"
 #include "pipeline/base/intern.h"
-#include "pipeline/image/find/this_machine.h"
 #include "pipeline/base/text.h"
+#include "pipeline/image/find/this_machine.h"
 
 #include <inttypes.h>
 
@@ -14,7 +14,7 @@
 
 static void report_refusal(const struct module *module, enum problem_cause cause, uint64_t count,
                            struct profile *out) {
-    const char *why = *module->build_id     ? intern_format("its build ID is not %s", module->build_id)
+    const char *why = *module->build_id ? intern_format("its build ID is not %s", module->build_id)
                       : module->presumed_id ? "it differs from the recording machine's own"
                                             : "its code is not that in kcore";
     /* Where the file was found stays out of the report, unless the user named it. */
@@ -34,17 +34,15 @@ void module_report_refusal(const struct module *module, struct profile *out) {
     report_refusal(module, CAUSE_FILE_REFUSED, 1, out);
 }
 
-
-static void explain_memory(const struct module *module,
-                           struct problem_details *problem) {
+static void explain_memory(const struct module *module, struct problem_details *problem) {
     problem->message = "Code ran in memory that no file backs, as code from a JIT compiler does.";
-    problem->remedy = "Have the compiler write a jit-PID.dump, record with `perf record -k mono`, "
-                      "and keep the dump beside the recording. For samples, its perf-PID.map will do.";
+    problem->remedy =
+        "Have the compiler write a jit-PID.dump, record with `perf record -k mono`, "
+        "and keep the dump beside the recording. For samples, its perf-PID.map will do.";
     if (module->finding.obstacle) {
         problem->message = intern_format("%s %s", problem->message, module->finding.obstacle);
     } else if (module->covered) {
         const struct mapping *file = module->covered;
-        
 
         const struct image *image = file->module->finding.image;
         const char *address = "ADDRESS";
@@ -53,47 +51,60 @@ static void explain_memory(const struct module *module,
             vec_each (segment, &image->segments)
                 lowest = min_u64(lowest, segment->address);
             if (span == file->module->code.items || span->offset <= file->offset)
-                address = intern_format("%" PRIx64, file->start - file->offset + span->offset - span->address + lowest);
+                address = intern_format("%" PRIx64, file->start - file->offset + span->offset -
+                                                        span->address + lowest);
         }
-        problem->message = intern_format("Code ran in memory that no file backs, which was mapped over %s.", file->module->path);
-        problem->remedy = intern_format("If that is a copy of the file's code, as for huge pages, pass `--load FILE@%s` "
-                                        "with your copy of the file.", address);
+        problem->message = intern_format(
+            "Code ran in memory that no file backs, which was mapped over %s.", file->module->path);
+        problem->remedy = intern_format(
+            "If that is a copy of the file's code, as for huge pages, pass `--load FILE@%s` "
+            "with your copy of the file.",
+            address);
     }
 }
 
 static void explain_no_file(const struct modules *modules, const struct module *module,
-                            struct problem_details *problem) {
+                            bool is_trace, struct problem_details *problem) {
     const char *path = module->path;
     const struct options *options = modules->options;
     problem->subject = module->build_id;
-    problem->remedy = module->is_kernel
-                          ? "Pass the kernel that ran to --vmlinux, or for names alone "
-                            "--kallsyms. For trace, record with `perf record --kcore`."
-                          : PACK_REMEDY;
+    problem->remedy =
+        !module->is_kernel ? PACK_REMEDY
+        : is_trace ? "Pass the kernel that ran to --vmlinux, or record with `perf record --kcore`."
+                   : "Pass the kernel that ran to --vmlinux. For names alone, run `sudo cat "
+                     "/proc/kallsyms > kallsyms` "
+                     "on the recording machine before it restarts, and add `--kallsyms kallsyms`.";
     if (module->doubt == MAP_PATH_SHARED) {
         problem->message = intern_format(
             "Different files were mapped from %s, as in two containers or after a rebuild, and the "
-            "recording does not say which build each was. None was used.", path);
-        problem->remedy = "Record with `perf record --buildid-mmap`, which gives each map its own build ID.";
+            "recording does not say which build each was. None was used.",
+            path);
+        problem->remedy =
+            "Record with `perf record --buildid-mmap`, which gives each map its own build ID.";
     } else if (module->finding.obstacle) {
         problem->message = module->finding.obstacle;
     } else if (module->doubt == MAP_FILE_CHANGED) {
-        problem->message = intern_format(
-            "%s has changed on this machine since it ran, or was a container's, and the recording has no build ID for it.", path);
+        problem->message = intern_format("%s has changed on this machine since it ran, or was a "
+                                         "container's, and the recording has no build ID for it.",
+                                         path);
         problem->remedy = "Put the file that ran under --symfs, or record again.";
     } else if (module->is_kernel && (options->vmlinux || options->kallsyms)) {
-        problem->message = intern_format("No usable file has the %s of %s.", module->names.count ? "code" : "code or names", path);
+        problem->message = intern_format("No usable file has the %s of %s.",
+                                         module->names.count ? "code" : "code or names", path);
     } else if (*module->build_id) {
-        problem->message = intern_format("%s was not found with build ID %s.", path, module->build_id);
+        problem->message =
+            intern_format("%s was not found with build ID %s.", path, module->build_id);
     } else if (module->is_kernel || module->presumed_id) {
         problem->message = intern_format("%s was not found.", path);
     } else if (string_equals(path, VDSO_PATH)) {
-        problem->message = "The recording has no build ID for " VDSO_PATH ", and the caches and archives "
-                           "that were given do not hold exactly one.";
+        problem->message =
+            "The recording has no build ID for " VDSO_PATH ", and the caches and archives "
+            "that were given do not hold exactly one.";
     } else {
-        problem->message = intern_format(
-            "The recording has no build ID for %s, and does not show that this machine's files ran. "
-            "No copy is under --symfs.", path);
+        problem->message = intern_format("The recording has no build ID for %s, and does not show "
+                                         "that this machine's files ran. "
+                                         "No copy is under --symfs.",
+                                         path);
     }
 }
 
@@ -102,7 +113,7 @@ void module_report_absence(const struct modules *modules, const struct module *m
     bool is_trace = need == ABSENT_FOR_TRACE;
     struct problem_details problem = {.count = count, .image_path = module->path};
     bool is_kernel_hidden = modules->kernel.symbol && !modules->kernel.address;
- enum problem_cause cause;
+    enum problem_cause cause;
     if (module->finding.status == IMAGE_WRONG) {
         report_refusal(module, is_trace ? CAUSE_TRACE_WRONG_FILE : CAUSE_SAMPLE_WRONG_FILE, count,
                        out);
@@ -121,13 +132,15 @@ void module_report_absence(const struct modules *modules, const struct module *m
                          "recorded. For firmware, add a memory dump, or give the image to --load.";
     } else if (module->is_anonymous) {
         cause = is_trace ? CAUSE_TRACE_ANONYMOUS : CAUSE_SAMPLE_ANONYMOUS;
-        explain_memory( module, &problem);
+        explain_memory(module, &problem);
     } else if (module->is_kernel && !module->code.count && !module->names.count &&
                (module->finding.image || is_kernel_hidden)) {
         cause = is_trace ? CAUSE_TRACE_KERNEL_UNPLACED : CAUSE_SAMPLE_KERNEL_UNPLACED;
-        problem.message = is_kernel_hidden ? "The recording does not say where the kernel was loaded: "
-                                             "kernel.kptr_restrict hid its addresses from perf." :
-            "The recording does not say where the kernel was loaded, or its file has no symbols.";
+        problem.message = is_kernel_hidden
+                              ? "The recording does not say where the kernel was loaded: "
+                                "kernel.kptr_restrict hid its addresses from perf."
+                              : "The recording does not say where the kernel was loaded, or its "
+                                "file has no symbols.";
         problem.remedy =
             "Record as root with kernel.kptr_restrict=0, or pass --kallsyms from that boot.";
     } else if (module->finding.image) {
@@ -145,7 +158,7 @@ void module_report_absence(const struct modules *modules, const struct module *m
         problem.remedy = "Pass the file itself, with --vmlinux or --symfs.";
     } else {
         cause = is_trace ? CAUSE_TRACE_NO_FILE : CAUSE_SAMPLE_NO_FILE;
-explain_no_file(modules, module, &problem);
+        explain_no_file(modules, module, is_trace, &problem);
     }
     problem_put(out, cause, problem);
 }
@@ -153,7 +166,8 @@ explain_no_file(modules, module, &problem);
 static void report_needless(const char *option, const char *path, struct profile *out) {
     if (path)
         problem_add(out, CAUSE_UNUSED_FILE,
-                    intern_format("%s %s was not used: the recording has no map of the kernel.", option, path),
+                    intern_format("%s %s was not used: the recording has no map of the kernel.",
+                                  option, path),
                     "Leave the option out, or record the kernel too.", .subject = option);
 }
 

@@ -74,56 +74,6 @@ struct frame_record paths_describe(const struct paths *paths, uint32_t step,
     return frame;
 }
 
-struct loss {
-    const struct step *step;
-    const struct path_sums *last; /* so that a sample counts once */
-    uint64_t samples;
-};
-
-static void add_loss(struct table *losses, const struct step *step, const struct path_sums *sums) {
-    struct table_entry *entry =
-        table_at(losses, table_key(step->cut), table_key(step->location.module));
-    if (!entry->pointer)
-        entry->pointer = memory_copy(&(struct loss){step}, sizeof(struct loss));
-    struct loss *loss = entry->pointer;
-    if (loss->last != sums)
-        loss->samples += sums->samples;
-    loss->last = sums;
-}
-
-static void report_unbounded(const struct module *module, uint64_t samples, struct profile *out) {
-    problem_add(out, CAUSE_SAMPLE_NO_SYMBOL, .count = samples, .image_path = module->path,
-                .message = intern_format("%s has no symbol or unwind table for some of its code, "
-                                         "so its functions there cannot be told apart.",
-                                         module->path),
-                .remedy = "Pass the unstripped file, or its debug file, under --symfs.");
-}
-
-void paths_report_losses(const struct paths *paths, const struct modules *modules,
-                         struct profile *out) {
-    struct table losses = {0};
-    vec_each (sums, &paths->sums) {
-        for (uint32_t node = sums->node; node; node = paths->nodes.items[node - 1].parent) {
-            const struct step *step = paths_step(paths, paths->nodes.items[node - 1].step);
-            if (step->kind == FRAME_UNNAMED || (step->cut && step->cut->cause != CAUSE_NONE))
-                add_loss(&losses, step, sums);
-        }
-    }
-    for (const struct table_entry *entry = NULL; (entry = table_next(&losses, entry));) {
-        const struct loss *loss = entry->pointer;
-        const struct cut *cut = loss->step->cut;
-        if (cut)
-            problem_add(out, cut->cause, cut->message, cut->remedy, loss->samples,
-                        .subject = cut->subject);
-        else if (loss->step->location.is_in_file)
-            report_unbounded(loss->step->location.module, loss->samples, out);
-        else
-            module_report_absence(modules, loss->step->location.module, ABSENT_FOR_SAMPLES,
-                                  loss->samples, out);
-    }
-    table_free_pointers(&losses);
-}
-
 static uint64_t hash_pair(uint64_t first, uint64_t second) {
     uint64_t words[] = {htole64(first), htole64(second)};
     return XXH3_64bits(words, sizeof words);

@@ -62,9 +62,6 @@ static inline const struct step *paths_step(const struct paths *paths, uint32_t 
 /* The step as a frame record has it, which for code has the later stages name it. */
 struct frame_record paths_describe(const struct paths *paths, uint32_t step,
                                    struct modules *modules, struct profile *out);
-/* Reports how many samples so far have frames with no names, and how many were cut. */
-void paths_report_losses(const struct paths *paths, const struct modules *modules,
-                         struct profile *out);
 /* Adds the frame and path records. */
 void paths_publish(const struct paths *paths, struct modules *modules, struct profile *out);
 void paths_free(struct paths *paths);

@@ -4,6 +4,7 @@
 #include "pipeline/base/text.h"
 #include "stages/decode/samples/branches.h"
 #include "stages/decode/samples/fields.h"
+#include "stages/decode/samples/losses.h"
 #include "stages/decode/samples/off_cpu.h"
 
 #include <inttypes.h>
@@ -257,7 +258,7 @@ void stacks_finish(struct stack_decoder *decoder, struct profile *out) {
         if (source->lacking_callers && !decoder->chains.is_from_simpleperf)
             report_lacking_callers(source, out);
     }
-    paths_report_losses(&decoder->paths, &context->modules, out);
+    stack_losses_report(&decoder->paths, &decoder->threads, &context->modules, out);
     /* The switches would tell of the same waits again. */
     if (!decoder->has_timed_waits)
         off_cpu_finish(&decoder->off_cpu, context, &decoder->paths, &decoder->threads, out);

@@ -12,6 +12,9 @@ enum { DEFAULT_MOST_NODES = 2500, MOST_LEVELS = 400, SHADES = 4 };
 /* A frame that is only searched takes a tenth of the bytes of one that is drawn. */
 enum { SEARCHED_PER_DRAWN = 5 };
 
+/* Where a server forbids inline styles, the widest frames are drawn as SVG. */
+enum { PLAIN_LEVELS = 40, PLAIN_ROW_PIXELS = 19, PLAIN_NARROWEST = 50 /* one part in so many */ };
+
 /* A smaller change in a node's share of the whole is shown as none. */
 static const double LEAST_CHANGE = 0.001;
 
@@ -98,6 +101,14 @@ static void add_box(const struct flame_node *node, uint64_t start, uint64_t tota
         view_number(box, "calls", node->calls);
 }
 
+static void add_plain_box(const struct flame_node *node, const cJSON *box, cJSON *plain) {
+    cJSON *item = view_object(plain, NULL);
+    view_alias(item, "box", box);
+    view_number(item, "top", node->depth * PLAIN_ROW_PIXELS);
+    view_text(item, "link", node->callers_link ? node->callers_link : node->code_link);
+    view_flag(item, "is_kernel", node->style == FLAME_KERNEL);
+}
+
 cJSON *flame_describe(const struct flame *flame, cJSON *parent, const char *key) {
     size_t most = flame->most_nodes ? flame->most_nodes : DEFAULT_MOST_NODES;
     uint64_t total = 0;
@@ -111,12 +122,13 @@ cJSON *flame_describe(const struct flame *flame, cJSON *parent, const char *key)
             greatest = fmax(greatest, fabs(change_of(flame, node, total)));
 
     cJSON *graph = view_object(parent, key), *boxes = view_array(graph, "boxes"),
-          *functions = view_array(graph, "functions");
+          *functions = view_array(graph, "functions"), *plain = view_array(graph, "plain");
     struct sieve drawn = find_sieve(flame, most, MOST_LEVELS),
                  searched = find_sieve(flame, most * SEARCHED_PER_DRAWN, SIZE_MAX);
     struct table numbers = {0};
     struct text undrawn = {0}; /* for each: the boxes before it, its level, function and value */
-    uint64_t starts[MOST_LEVELS + 1] = {0}, levels = 0, count = 0, left_out = 0, unsearched = 0;
+    uint64_t starts[MOST_LEVELS + 1] = {0}, levels = 0, count = 0, left_out = 0, unsearched = 0,
+                                  plain_levels = 0;
     vec_each (node, &flame->nodes) {
         bool is_searched = passes(&searched, node);
         if (!passes(&drawn, node)) {
@@ -142,9 +154,14 @@ cJSON *flame_describe(const struct flame *flame, cJSON *parent, const char *key)
         } else {
             add_style(node, box);
         }
+        if (node->depth < PLAIN_LEVELS && node->value >= total / PLAIN_NARROWEST) {
+            add_plain_box(node, box, plain);
+            plain_levels = max_u64(plain_levels, node->depth + 1);
+        }
     }
     view_number(graph, "total", total);
     view_number(graph, "levels", levels + 1);
+    view_number(graph, "plain_height", plain_levels * PLAIN_ROW_PIXELS);
     view_number(graph, "left_out", left_out);
     view_number(graph, "unsearched", unsearched);
     view_text(graph, "undrawn", text_string(&undrawn));

@@ -171,7 +171,7 @@ static void find_hot_function(const struct graph *graph) {
     else if (caller && !caller->owner && graph_function(graph, caller->other)->kind != FRAME_THREAD)
         evidence = intern_format("%s Its heaviest caller is %s.", evidence,
                                  graph_function(graph, caller->other)->name);
-    const char *link = graph_code_link(graph, function);
+    const char *link = graph_code_link(graph->report, function);
     vec_push(&graph->report->findings,
              (struct finding){0.5 + share / 4, "hot-function",
                               intern_format("%s takes %s of %s", function->name,
@@ -179,18 +179,25 @@ static void find_hot_function(const struct graph *graph) {
                               evidence, link ? link : intern_format("%s#f0", graph->page)});
 }
 
+static const char *choose_a_program(const struct graph *graph) {
+    const struct thread_sample_record *busiest = threads_busiest_process(graph);
+    return busiest ? intern_format("Add --pid %" PRIu64
+                                   " for the shares within %s, the busiest process.",
+                                   busiest->pid, busiest->comm)
+                   : "Choose a program with --comm or --pid to see its own shares.";
+}
+
 static void find_idle_time(const struct graph *graph) {
     slice_each (thread, graph->functions) {
         double share = (double)thread->period / (double)max_u64(graph->measure->period, 1);
         if (thread->kind == FRAME_THREAD && string_equals(thread->name, "swapper") &&
             share >= NOTABLE_SHARE)
-            vec_push(
-                &graph->report->findings,
-                (struct finding){0.55 + share / 4, "idle",
-                                 intern_format("The idle task, swapper, has %s of %s",
-                                               wording_percent(share), graph->measure->event),
-                                 "Choose a program with --comm or --pid to see its own shares.",
-                                 intern_format("%s#threads", graph->page)});
+            vec_push(&graph->report->findings,
+                     (struct finding){0.55 + share / 4, "idle",
+                                      intern_format("The idle task, swapper, has %s of %s",
+                                                    wording_percent(share), graph->measure->event),
+                                      choose_a_program(graph),
+                                      intern_format("%s#threads", graph->page)});
     }
 }
 
@@ -207,18 +214,27 @@ static void find_heavy_stack(const struct graph *graph) {
     struct text path = {0};
     for (size_t i = 0; i < stack->frame_count; i++)
         text_format(&path, "%s%s", path.size ? " › " : "", stack->frames[i]->name);
-    bool is_wait = graph->measure->kind == MEASURE_OFF_CPU;
-    vec_push(&graph->report->findings,
-             (struct finding){
-                 0.4 + share / 4, is_wait ? "long-wait" : "heavy-stack",
-                 intern_format("One stack of %s has %s of %s",
-                               *stack->thread ? stack->thread : "a thread", wording_percent(share),
-                               is_wait ? "the time off the CPU" : graph->measure->event),
-                 intern_format("It ends in %s.%s", text_string(&path),
-                               string_equals(graph->measure->event, OFF_CPU_BOUND_EVENT)
-                                   ? " The times are upper bounds."
-                                   : ""),
-                 intern_format("%s#stacks", graph->page)});
+    const char *thread = *stack->thread ? stack->thread : "a thread",
+               *percent = wording_percent(share), *link = intern_format("%s#stacks", graph->page);
+    if (graph->measure->kind == MEASURE_OFF_CPU)
+        vec_push(
+            &graph->report->findings,
+            (struct finding){
+                0.4 + share / 4, "long-wait",
+                intern_format(
+                    "%s waited %s%s in %s", thread,
+                    string_equals(graph->measure->event, OFF_CPU_BOUND_EVENT) ? "up to " : "",
+                    graph_duration(stack->period),
+                    stack->frame_count ? stack->frames[stack->frame_count - 1]->name : "one place"),
+                intern_format("That is %s of the time off the CPU, in %s. The stack ends in %s.",
+                              percent, wording_count(stack->samples, "wait"), text_string(&path)),
+                link});
+    else
+        vec_push(&graph->report->findings,
+                 (struct finding){0.4 + share / 4, "heavy-stack",
+                                  intern_format("One stack of %s has %s of %s", thread, percent,
+                                                graph->measure->event),
+                                  intern_format("It ends in %s.", text_string(&path)), link});
     text_free(&path);
 }
 
@@ -256,8 +272,10 @@ static bool describe(struct report *report) {
     }
     margins_describe(&state->margins, report);
     add_findings(&state->margins);
-    if (state->margins.count)
+    if (state->margins.count) {
+        view_flag(state->margins.graphs[0]->view, "is_on_first_screen", true);
         view_alias(report->view, "first_sampled", state->margins.graphs[0]->view);
+    }
     return true;
 }
 

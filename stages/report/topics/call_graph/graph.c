@@ -109,19 +109,17 @@ bool graph_is_kernel(const struct graph *graph, const struct call_function_recor
     return image && image->record->is_kernel;
 }
 
-const char *graph_code_link(const struct graph *graph,
-                            const struct call_function_record *function) {
+const char *graph_code_link(struct report *report, const struct call_function_record *function) {
     const struct function_subject *subject =
         function->kind == FRAME_CODE
-            ? catalog_function_at(catalog_image(&graph->report->catalog, function->image),
+            ? catalog_function_at(catalog_image(&report->catalog, function->image),
                                   function->address)
             : NULL;
-    return subject && subject->is.page
-               ? subject->is.page
-               : site_link_to_line(graph->report, function->file, function->line);
+    return subject && subject->is.page ? subject->is.page
+                                       : site_link_to_line(report, function->file, function->line);
 }
 
-static const char *graph_duration(uint64_t nanoseconds) {
+const char *graph_duration(uint64_t nanoseconds) {
     static const char *const units[] = {"ns", "µs", "ms", "s"};
     double value = (double)nanoseconds;
     size_t unit = 0;

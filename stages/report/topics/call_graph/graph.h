@@ -46,10 +46,12 @@ const char *graph_image_path(const struct graph *graph,
                              const struct call_function_record *function);
 bool graph_is_kernel(const struct graph *graph, const struct call_function_record *function);
 /* The function's own page or source line; NULL if it has neither. */
-const char *graph_code_link(const struct graph *graph, const struct call_function_record *function);
+const char *graph_code_link(struct report *report, const struct call_function_record *function);
 /* Its callers and callees on the graph's page; NULL if that does not list them. */
 const char *graph_callers_link(const struct graph *graph,
                                const struct call_function_record *function);
+/* "1.81 s". Interned. */
+const char *graph_duration(uint64_t nanoseconds);
 /* Adds "samples" and "share", and for a time "time". */
 void graph_add_amount(const struct graph *graph, uint64_t samples, uint64_t period, cJSON *item);
 

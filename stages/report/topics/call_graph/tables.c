@@ -4,14 +4,14 @@
 #include "pipeline/base/intern.h"
 #include "stages/report/model/measures.h"
 
-/* Functions beyond the listed ones are only in summary.json, without callers and callees. */
+/* Functions beyond the listed ones have no tables of callers and callees. */
 enum { MOST_LISTED = 600, MOST_NEIGHBOURS = 12, TOP_ROWS = 10 };
 
 static void add_identity(const struct graph *graph, const struct call_function_record *function,
                          cJSON *item) {
     view_text(item, "name", function->name);
     view_text(item, "image", graph_image_path(graph, function));
-    view_text(item, "page", graph_code_link(graph, function));
+    view_text(item, "page", graph_code_link(graph->report, function));
     view_number(item, "id", function->index);
     if (function->kind == FRAME_INLINED)
         view_flag(item, "inlined", true);
@@ -182,7 +182,7 @@ void tables_add_stacks(const struct graph *graph, cJSON *parent) {
         const char *code = NULL;
         for (size_t i = 0; i < stack->frame_count; i++) {
             const struct call_function_record *function = stack->frames[i];
-            const char *own = graph_code_link(graph, function),
+            const char *own = graph_code_link(graph->report, function),
                        *callers = graph_callers_link(graph, function);
             cJSON *step = view_object(path, NULL);
             view_text(frames, NULL, function->name);
@@ -230,7 +230,7 @@ void tables_add_flame(const struct graph *graph, size_t most_nodes, cJSON *paren
             *kind = (struct flame_node){function->name, .style = style_of(graph, function),
                                         image ? path_basename(image) : NULL,
                                         .callers_link = graph_callers_link(graph, function),
-                                        graph_code_link(graph, function)};
+                                        graph_code_link(graph->report, function)};
         }
         kind->depth = node->depth;
         kind->value = node->period;

@@ -8,7 +8,8 @@
 /* {name, image, page, self, children, ...}, with its callers and callees if `most_neighbours`. */
 cJSON *tables_add_function(const struct graph *graph, const struct call_function_record *function,
                            size_t most_neighbours, cJSON *parent);
-/* "functions", by children, and "threads". The view gets "by_self", "by_children" and "listed". */
+/* "functions", by children, and "threads". The view gets "by_self", "by_children" and "listed",
+ * which has those with callers and callees. */
 void tables_add_functions(struct graph *graph, cJSON *parent);
 enum { MOST_STACKS = 20, STACK_FRAMES = 5 };
 
@@ -27,8 +28,10 @@ size_t tables_find_stacks(const struct graph *graph, struct heavy_stack heavy[MO
 void tables_add_stacks(const struct graph *graph, cJSON *parent);
 void tables_add_flame(const struct graph *graph, size_t most_nodes, cJSON *parent);
 
-/* "by_thread", unless the profile knows only the threads' names.  */
+/* "by_thread", unless the profile knows only the threads' names. */
 void threads_add_table(const struct graph *graph, cJSON *parent);
+/* A record of the heaviest process but the idle task; NULL if none is known. */
+const struct thread_sample_record *threads_busiest_process(const struct graph *graph);
 /* The plot "samples-over-time". False if the samples have no times to plot. */
 bool threads_plot(const struct graph *graph);
 

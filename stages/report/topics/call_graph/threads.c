@@ -65,7 +65,7 @@ static void add_row(const struct graph *graph, const struct sampled_thread *thre
         return;
     cJSON *hottest = view_object(row, "hottest");
     view_text(hottest, "name", thread->hottest->name);
-    view_text(hottest, "page", graph_code_link(graph, thread->hottest));
+    view_text(hottest, "page", graph_code_link(graph->report, thread->hottest));
     view_share(hottest, "share", thread->hottest_period, thread->period);
 }
 
@@ -96,7 +96,6 @@ void threads_add_table(const struct graph *graph, cJSON *parent) {
         cJSON *rows = view_array(parent, "by_thread");
         vec_each (thread, &threads.all)
             add_row(graph, thread, view_object(rows, NULL));
-
         view_flag(graph->view, "has_several_threads", threads.all.count > 1);
         view_flag(graph->view, "has_hottest", periods.count);
     }
@@ -107,6 +106,23 @@ void threads_add_table(const struct graph *graph, cJSON *parent) {
               samples != graph->measure->samples || threads.all.count > names);
     table_free(&periods);
     free_threads(&threads);
+}
+
+const struct thread_sample_record *threads_busiest_process(const struct graph *graph) {
+    struct table periods = {0};
+    const struct thread_sample_record *busiest = NULL;
+    uint64_t most = 0;
+    struct thread_sample_slice all =
+        profile_match(graph->report->profile, thread_sample, 1, graph->measure->event);
+    slice_each (sample, all) {
+        if (!sample->pid || sample->pid == NO_ID)
+            continue;
+        uint64_t period = table_at(&periods, sample->pid, 0)->number += sample->period;
+        busiest = period > most ? sample : busiest;
+        most = max_u64(most, period);
+    }
+    table_free(&periods);
+    return busiest;
 }
 
 /* Recordings share no clock, so the plot shows the one with the most samples. */

@@ -53,9 +53,10 @@ def test_the_table_and_the_plot_keep_them_apart(tmp_path):
 def test_shards_cut_time_alike(tmp_path):
     scene = Scene(tmp_path)
     four_workers(scene)
-    scene.report()
+    arguments = scene.arguments()
+    report(tmp_path / "report", *arguments)
     for number in 1, 2, 3:
-        report(tmp_path / str(number), *scene.arguments(), "--shard", f"{number}/3")
+        report(tmp_path / str(number), *arguments, "--shard", f"{number}/3")
     report(tmp_path / "merged", *tmp_path.glob("?/profile.tmr"))
     whole, merged = ([row for row in map(json.loads, tracemill("dump", tmp_path / name / "profile.tmr").stdout.splitlines())
                       if row["type"] == "sample_moment"] for name in ("report", "merged"))

@@ -8,7 +8,8 @@ from programs import RECORDED_AS, Demo, binutils, build, symbols
 from sample_inputs import HOSTILE, PID, STACK_FILES, STACKS, Scene
 from spe_inputs import HIT, L1D_MISS, Demo as SpeDemo
 from support import ROOT, needs_shared, run, tracemill
-from synth import Event, Range, Recording, Sampled
+from synth import Event, Recording, Sampled
+from synth.flow import instruction_order
 from synth.sampling import USER
 
 pytestmark = pytest.mark.skipif(not shutil.which("go"), reason="go is not installed")
@@ -90,8 +91,7 @@ def test_lines_and_inlined_frames_equal_addr2lines(demo, tmp_path):
 
 
 def test_traced_calls_and_lines_equal_the_emulators(demo, tmp_path):
-    ran = Counter(address for step in demo.execution.flow if isinstance(step, Range)
-                  for address in range(step.start, step.end, 4))
+    ran = Counter(address for _, address in instruction_order(demo.execution.flow))
     spans = {name: range(start, start + size) for name, (start, size) in symbols(demo.program).items()}
     profile = exported(tmp_path, demo.data, "--symfs", demo.symfs)
     instructions, calls = flat(profile, "trace"), flat(profile, "trace_calls")

@@ -1,4 +1,5 @@
 /* Samples, SPE and trace, as the sample types of one profile for pprof. */
+#include "pipeline/analysis/cycles.h"
 #include "pipeline/analysis/group_by.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/stream/spe_figures.h"
@@ -37,8 +38,8 @@ struct chosen_measure {
 
 struct contents {
     VEC(struct chosen_measure) measures;
-    bool has_instructions, has_spe;
-    size_t instructions_type, spe_type;
+    bool has_instructions, has_cycles, has_spe;
+    size_t instructions_type, cycles_type, spe_type;
 };
 
 /* A frame's parent comes before it, so that not even a damaged stream makes a loop. */
@@ -119,6 +120,20 @@ static void add_instructions(struct pprof *pprof, size_t type) {
     groups_free(&groups);
 }
 
+/* Each instruction takes over what rounding left of the one before, so that the sum is right. */
+static void add_cycles(struct pprof *pprof, size_t type) {
+    struct groups groups =
+        group_by(pprof->profile, group_facts(pprof->profile, RECORD_TIMING, NULL), BY_INSTRUCTION);
+    uint64_t millicycles = 0;
+    vec_each (group, &groups) {
+        uint64_t before = whole_cycles(millicycles);
+        millicycles += ((struct timing_record *)group->sum)->millicycles;
+        push_instruction(pprof, group->place.image, group->place.address);
+        pprof_add_sample(pprof, type, &(uint64_t){whole_cycles(millicycles) - before}, 1);
+    }
+    groups_free(&groups);
+}
+
 static void add_spe_sample(struct pprof *pprof, size_t type, const char *image, uint64_t address,
                            const struct spe_figures *figures) {
     uint64_t values[COUNT_OF(spe_types)];
@@ -149,31 +164,48 @@ static void add_spe(struct pprof *pprof, size_t type) {
     }
 }
 
-static bool choose(const struct profile *profile, const char *wanted, struct contents *contents,
-                   struct error *error) {
-    bool has_trace = profile_all(profile, range).count,
-         has_spe = profile_all(profile, spe_instruction).count;
-    contents->has_instructions = has_trace && (!wanted || string_equals(wanted, TRACE_EVENT));
-    contents->has_spe = has_spe && (!wanted || string_equals(wanted, SPE_EVENT));
-    struct measure_list measures = wanted ? (struct measure_list){0} : measures_ranked(profile);
-    vec_each (measure, &measures)
-        vec_push(&contents->measures, (struct chosen_measure){{*measure}});
-    vec_free(&measures);
-    struct measure_choice choice =
-        wanted ? measures_choose(profile, wanted) : (struct measure_choice){0};
-    if (choice.measure)
-        vec_push(&contents->measures, (struct chosen_measure){choice});
-    if (contents->measures.count || contents->has_instructions || contents->has_spe)
-        return true;
-    const char *names = measures_names(profile);
-    if (has_trace && !profile_find(profile, measure, 1, intern(TRACE_EVENT)))
-        names = intern_format("%s%s" TRACE_EVENT, names, *names ? ", " : "");
-    if (has_spe)
-        names = intern_format("%s%s" SPE_EVENT, names, *names ? ", " : "");
-    return *names ? fail(error, "the input has no samples of '%.200s'; give --event one of: %.600s",
-                         wanted, names)
-                  : fail(error, "the input holds no samples, and no trace that could be followed; "
-                                "`tracemill info` lists the files that it needs");
+static bool refuse(const struct profile *profile, const char *wanted, struct error *error) {
+    struct text names = {0};
+    text_add(&names, measures_names(profile));
+    const char *flat[] = {profile_all(profile, range).count ? TRACE_EVENT : NULL,
+                          profile_all(profile, timing).count ? TRACE_CYCLES_EVENT : NULL,
+                          profile_all(profile, spe_instruction).count ? SPE_EVENT : NULL};
+    for (size_t i = 0; i < COUNT_OF(flat); i++)
+        if (flat[i] && !profile_find(profile, measure, 1, intern(flat[i])))
+            text_format(&names, "%s%s", names.size ? ", " : "", flat[i]);
+    if (wanted && names.size)
+        error_format(error, "the input has no samples of '%.200s'; give --event one of: %.600s",
+                     wanted, text_string(&names));
+    else
+        error_format(error, "the input holds no samples, and no trace that could be followed; "
+                            "`tracemill info` lists the files that it needs");
+    text_free(&names);
+    return false;
+}
+
+static bool is_wanted(const char *wanted, const char *event) {
+    return !wanted || string_equals(wanted, event);
+}
+
+/* False if there is nothing to write. */
+static bool choose(const struct profile *profile, const char *wanted, struct contents *contents) {
+    contents->has_instructions =
+        profile_all(profile, range).count && is_wanted(wanted, TRACE_EVENT);
+    contents->has_cycles =
+        profile_all(profile, timing).count && is_wanted(wanted, TRACE_CYCLES_EVENT);
+    contents->has_spe = profile_all(profile, spe_instruction).count && is_wanted(wanted, SPE_EVENT);
+    if (wanted) {
+        struct measure_choice choice = measures_choose(profile, wanted);
+        if (choice.measure)
+            vec_push(&contents->measures, (struct chosen_measure){choice});
+    } else {
+        struct measure_list measures = measures_ranked(profile);
+        vec_each (measure, &measures)
+            vec_push(&contents->measures, (struct chosen_measure){{*measure}});
+        vec_free(&measures);
+    }
+    return contents->measures.count || contents->has_instructions || contents->has_cycles ||
+           contents->has_spe;
 }
 
 static void add_types(struct pprof *pprof, struct contents *contents) {
@@ -182,6 +214,9 @@ static void add_types(struct pprof *pprof, struct contents *contents) {
     if (contents->has_instructions)
         contents->instructions_type =
             pprof_add_sample_type(pprof, intern(TRACE_EVENT "_by_line"), intern("count"));
+    if (contents->has_cycles)
+        contents->cycles_type =
+            pprof_add_sample_type(pprof, intern(TRACE_CYCLES_EVENT "_by_line"), intern("count"));
     contents->spe_type = pprof->sample_types;
     for (size_t i = 0; contents->has_spe && i < COUNT_OF(spe_types); i++)
         pprof_add_sample_type(pprof, intern(spe_types[i].name), intern(spe_types[i].unit));
@@ -190,8 +225,8 @@ static void add_types(struct pprof *pprof, struct contents *contents) {
 static bool write_pprof(struct exporting *exporting, struct error *error) {
     const struct profile *profile = exporting->profile;
     struct contents contents = {0};
-    if (!choose(profile, exporting->options->event, &contents, error))
-        return false;
+    if (!choose(profile, exporting->options->event, &contents))
+        return refuse(profile, exporting->options->event, error);
     struct pprof pprof = {profile, exporting->options->no_inline};
     add_types(&pprof, &contents);
     /* The file travels without the warnings that came with it. */
@@ -204,6 +239,8 @@ static bool write_pprof(struct exporting *exporting, struct error *error) {
         add_paths(&pprof, &by_id, chosen);
     if (contents.has_instructions)
         add_instructions(&pprof, contents.instructions_type);
+    if (contents.has_cycles)
+        add_cycles(&pprof, contents.cycles_type);
     if (contents.has_spe)
         add_spe(&pprof, contents.spe_type);
     pprof_finish(&pprof, &exporting->out->text);

@@ -85,11 +85,17 @@ struct source_frame {
     uint64_t start_line;
 };
 
+/* Where the two names are equal, pprof drops all that is in brackets, and so joins overloads. */
+static const char *system_name(struct source_frame frame) {
+    const char *name = *frame.origin ? frame.origin : frame.name;
+    return name == frame.name && strpbrk(name, "<(") ? intern("") : name;
+}
+
 static void add_line(struct pprof *pprof, struct source_frame frame, const char *file,
                      uint64_t line) {
     file = *file ? file : frame.file;
     uint64_t name = string_index(pprof, frame.name), path = string_index(pprof, file),
-             origin = string_index(pprof, *frame.origin ? frame.origin : frame.name),
+             origin = string_index(pprof, system_name(frame)),
              start = file == frame.file ? frame.start_line : 0;
     struct table_entry *entry =
         table_at(&pprof->functions, name << 32 | origin, path << 32 | (uint32_t)start);

@@ -64,15 +64,21 @@ const char *measure_levels(const char *event) {
                          strchr(modifiers, 'k') ? "k" : "", strchr(modifiers, 'h') ? "h" : "");
 }
 
+/* In PMU/EVENT/ the event comes second, and in EVENT/TERM=VALUE/ first. */
+const char *measure_pmu(const char *event) {
+    const char *inner = strchr(event, '/');
+    bool has_pmu = inner && inner[1] != '/' && inner[1 + strcspn(inner + 1, ",/=")] != '=';
+    return intern_format("%.*s", has_pmu ? (int)(inner - event) : 0, event);
+}
+
 const char *measure_plain_name(const char *event) {
     static const char *const synonyms[][2] = {{"cpu-cycles", "cycles"},
                                               {"cpu_cycles", "cycles"},
                                               {"raw-cpu-cycles", "cycles"},
                                               {"inst_retired", "instructions"},
                                               {"raw-inst-retired", "instructions"}};
-    /* In PMU/EVENT/ the event comes second, and in EVENT/TERM=VALUE/ first. */
     const char *inner = strchr(event, '/');
-    bool has_pmu = inner && inner[1] != '/' && inner[1 + strcspn(inner + 1, ",/=")] != '=';
+    bool has_pmu = *measure_pmu(event);
     const char *start = has_pmu ? inner + 1 : event, *modifiers = modifiers_of(start);
     size_t size = strcspn(start, ",/");
     if (inner && !has_pmu && string_starts_with(inner, "/event="))

@@ -20,6 +20,8 @@ bool measure_is_time(const struct measure_record *measure);
 /* The event's name without its PMU, terms and modifiers, and as "cycles" or "instructions" if it
  * is another name for those. Interned. */
 const char *measure_plain_name(const char *event);
+/* The PMU in its name, or an empty string. Interned. */
+const char *measure_pmu(const char *event);
 /* The levels that its modifiers leave it to count at: some of "ukh". Interned. */
 const char *measure_levels(const char *event);
 bool measure_is_cycles(const struct measure_record *measure);

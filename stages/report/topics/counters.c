@@ -37,7 +37,9 @@ static uint64_t reach_of(const struct profile *profile, const struct measure_rec
 /* Whether the two counted the same work, so that one may be divided by the other. */
 static bool go_together(const struct profile *profile, const struct measure_record *part,
                         const struct measure_record *whole) {
-    return measure_levels(part->event) == measure_levels(whole->event) &&
+    const char *pmu = measure_pmu(part->event), *other = measure_pmu(whole->event);
+    return (pmu == other || !*pmu || !*other) &&
+           measure_levels(part->event) == measure_levels(whole->event) &&
            reach_of(profile, part) == reach_of(profile, whole);
 }
 

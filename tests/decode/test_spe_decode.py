@@ -7,7 +7,8 @@ import pytest
 from spe_inputs import BIAS, HIT, PATH, PID, Demo
 from support import (LEDGER, RECORDINGS, export, needs_shared, problem_kinds, read_csv, report,
                      tracemill)
-from synth import AuxFlag, Mapping, Mode, Operation, SpeSample
+from synth import AuxFlag, Mapping, Mode, Operation, Recording, Spe, SpeSample
+from synth.perf_file import Feature, feature_string
 from synth.recording import NOBODY
 
 CASES = ["context", "partial", "pipe", "switches", "thread", "threads", "v2"]
@@ -148,6 +149,7 @@ def test_every_form_of_packet(demo, tmp_path):
 
 @pytest.mark.parametrize("midr, codes", [
     (0x413FD0C1, {0: "L1D", 8: "L2", 12: "peer cluster", 13: "remote chip", 14: "DRAM", 3: "code 0x3"}),
+    (0x410FD830, {0: "L1D", 9: "peer core", 14: "DRAM"}),
     (0xC00FAC40, {0: "on-chip cache or device", 8: "L1D", 7: "DRAM"}),
     (0x480FD060, {0: "peer core", 8: "DRAM", 18: "L1D"}),
     (0xC00FAC30, {0: "code 0x0", 8: "code 0x8"}),
@@ -273,3 +275,19 @@ def test_a_threads_own_buffer_ignores_the_switches_of_others(demo, tmp_path):
     recording.switch(NOBODY, 0, 101)
     recording.spe_samples([demo.load()], cpu=NOBODY)
     assert [(row["cpu"], row["tid"]) for row in rows_of(demo, recording, tmp_path)] == [("", str(PID))]
+
+
+@pytest.mark.parametrize("release, asked, minimum, period, doubt", [
+    ("6.12.0", 4100, 1024, 4096, None), ("6.12.0", 256, 1024, 1024, "too high"),
+    ("6.17.0-rc1", 256, 1024, 256, None), ("7.0.1", 100, 1024, 256, None),
+    ("", 256, 1024, 256, "4 times too low"), ("6.1.0", 1024, None, 1024, "cannot be known")])
+def test_the_period_is_the_one_that_this_kernel_used(demo, tmp_path, monkeypatch, release, asked, minimum, period, doubt):
+    monkeypatch.setattr("synth.spe.MINIMUM_INTERVAL", minimum)
+    recording = Recording(spe=Spe(header=2 if minimum else 1, period=asked), command=["-c", str(asked)])
+    recording.file.features[Feature.OS_RELEASE] = feature_string(release)
+    recording.start_process(PID, "demo", [demo.mapping])
+    recording.spe_samples([demo.load()] * 2)
+    summary = report(tmp_path / "report", recording.write(tmp_path / "perf.data"), *demo.find, "--strict")
+    assert (summary["spe"]["period"], summary["spe"]["estimates"]["operations"]) == (period, 2 * period)
+    assert [doubt in problem["message"] for problem in summary["problems"] if "period" in problem["kind"]] == (
+        [True] if doubt else [])

@@ -118,9 +118,13 @@ def write_elf(code: bytes, address: int, functions: dict[str, range], *, build_i
     return padded(header + segments + note, CODE_OFFSET) + padded(code) + tables + sections
 
 
-def write_core(memory: bytes, address: int) -> bytes:
-    """A core file of one segment and no sections, as perf's copy of /proc/kcore is."""
+def write_core(memory: bytes, address: int, *others: tuple[bytes, int]) -> bytes:
+    """A core file with no sections, as perf's copy of /proc/kcore is. Each pair is a segment."""
     header = _HEADER.pack(b"\x7fELF\x02\x01\x01", 4, 183, 1, 0, _HEADER.size, 0, 0, _HEADER.size,
-                          _SEGMENT.size, 1, 0, 0, 0)
-    segment = _SEGMENT.pack(PT_LOAD, 7, PAGE, address, 0, len(memory), len(memory), PAGE)
-    return padded(header + segment, PAGE) + memory
+                          _SEGMENT.size, 1 + len(others), 0, 0, 0)
+    contents = b""
+    for data, start in (memory, address), *others:
+        contents = padded(contents, PAGE)
+        header += _SEGMENT.pack(PT_LOAD, 7, PAGE + len(contents), start, 0, len(data), len(data), PAGE)
+        contents += data
+    return padded(header, PAGE) + contents

@@ -75,7 +75,7 @@ static const struct model {
     {IMPLEMENTER_ARM, 0xd4f, "Neoverse V2", common},
     {IMPLEMENTER_ARM, 0xd81, "Cortex-A720", common},
     {IMPLEMENTER_ARM, 0xd82, "Cortex-X4", common},
-    {IMPLEMENTER_ARM, 0xd83, "Neoverse V3AE"},
+    {IMPLEMENTER_ARM, 0xd83, "Neoverse V3AE", common},
     {IMPLEMENTER_ARM, 0xd84, "Neoverse V3", common},
     {IMPLEMENTER_ARM, 0xd85, "Cortex-X925", common},
     {IMPLEMENTER_ARM, 0xd87, "Cortex-A725", common},

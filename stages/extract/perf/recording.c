@@ -5,6 +5,7 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "stages/extract/format/format.h"
+#include "stages/extract/perf/aux_clock.h"
 #include "stages/extract/perf/packed_trace.h"
 #include "stages/extract/perf/samples.h"
 #include "stages/extract/perf/shortfalls.h"
@@ -225,6 +226,7 @@ static bool write_recording(struct recording *recording, const struct options *o
     writer_emit(out, part, STAGE_EXTRACT, recording->file.input->origin);
     write_description(recording, out);
     write_address_filters(&recording->file.features.command, out);
+    aux_clock_check(recording);
     coresight_write(&recording->coresight, out, &recording->problems);
     spe_header_write(&recording->spe, recording->file.features.recording.cpu_id, out);
     shortfalls_note(recording);

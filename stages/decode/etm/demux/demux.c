@@ -49,6 +49,7 @@ static struct trace_source *new_source(struct demux *demux, const struct trace_u
             },
         .unit = unit,
     };
+    source->flow.owners = owners_of(source->flow.view.context, fragment, cpu);
     flow_start(&source->flow, (uint32_t)fragment->tid);
     if (piece->uses_opencsd || !fast_engine_takes(unit)) {
         source->opencsd = opencsd_engine_new(&source->flow, &source->handover);

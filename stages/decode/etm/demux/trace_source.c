@@ -92,6 +92,7 @@ void trace_source_end(struct trace_source *source) {
     drain(source);
     flow_end(&source->flow);
     timeline_settle(&source->timeline);
+    owners_end_trace(&source->flow.owners);
 }
 
 void trace_source_free(struct trace_source *source) {

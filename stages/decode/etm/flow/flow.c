@@ -236,15 +236,19 @@ void flow_address(struct flow *flow, uint64_t address) {
     take_address(flow, address);
 }
 
+static void take_thread(struct flow *flow, uint32_t tid) {
+    if (tid == NO_ID || tid == flow->publisher.thread.tid)
+        return;
+    flow_confirm(flow);
+    switch_thread(flow, tid);
+    if (flow->block)
+        flow_jump(flow, flow->block->address + flow->bias);
+}
+
 void flow_context(struct flow *flow, uint32_t tid) {
     go_on(flow);
     flow->has_context = flow->has_trace_info;
-    if (tid != NO_ID && tid != flow->publisher.thread.tid) {
-        flow_confirm(flow);
-        switch_thread(flow, tid);
-        if (flow->block)
-            flow_jump(flow, flow->block->address + flow->bias);
-    }
+    take_thread(flow, owners_take_context(&flow->owners, tid));
     flow->watch.is_armed = true;
 }
 
@@ -300,7 +304,11 @@ void flow_exception_return(struct flow *flow) {
 }
 
 void flow_timestamp(struct flow *flow, uint64_t ticks) {
-    flow_nanoseconds(flow, ticks, &flow->view.time);
+    const struct publisher *publisher = &flow->publisher;
+    bool has_run = flow->pending.steps.count || !(publisher->is_in_gap || publisher->has_deferred_gap);
+    if (flow_nanoseconds(flow, ticks, &flow->view.time))
+        take_thread(flow, owners_take_time(&flow->owners, flow->view.time, publisher->thread.tid,
+                                           has_run && publisher->weight));
     if (!flow->publisher.timeline)
         return;
     struct flow_event event = {EVENT_TIME, .value = ticks};

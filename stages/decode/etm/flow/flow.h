@@ -8,6 +8,7 @@
 #ifndef TRACEMILL_DECODE_ETM_FLOW_FLOW_H
 #define TRACEMILL_DECODE_ETM_FLOW_FLOW_H
 
+#include "stages/decode/context/owners.h"
 #include "stages/decode/etm/flow/pending.h"
 #include "stages/decode/etm/flow/return_stack.h"
 #include "stages/decode/etm/flow/view.h"
@@ -20,6 +21,7 @@ struct flow {
     /* Set by the owner. */
     struct view view;
     struct publisher publisher;
+    struct owners owners;
     const struct trace_unit_record *unit;
 
     /* After a break, nothing counts until a Trace Info and then a context have come. */

@@ -10,6 +10,14 @@ const struct data_access_record *data_access_at(const struct profile *profile, c
 /* "order.price", or the type alone where there is no field; NULL without a type. It is interned. */
 const char *data_field_name(const char *type, const char *field);
 
+struct unnamed_words {
+    const char *key; /* for programs */
+    const char *meaning;
+};
+
+/* Of any number, even one that this version does not know. */
+const struct unnamed_words *data_unnamed_words(uint64_t reason);
+
 /* `access` may be NULL. */
 static inline const char *data_access_name(const struct data_access_record *access) {
     return access ? data_field_name(access->type, access->field) : NULL;

@@ -74,7 +74,8 @@ static const char *places_of(const struct options *options, const struct image *
 }
 
 struct image_keys keys_of(const struct subjects *subjects, const struct subject *subject,
-                          const struct image *code, const struct image *debug) {
+                          const struct address_set *accesses, const struct image *code,
+                          const struct image *debug) {
     if (!subjects->cache || !own_identity() || !is_plain_file(code) ||
         (debug && !is_plain_file(debug)))
         return (struct image_keys){0};
@@ -98,6 +99,7 @@ struct image_keys keys_of(const struct subjects *subjects, const struct subject 
     cache_key_add_number(&key, subjects->is_for_listing);
     add_addresses(&key, &subject->touched);
     add_addresses(&key, &subject->touched_data);
+    add_addresses(&key, accesses);
     vec_each (part, &subject->parts) {
         cache_key_add_number(&key, (*part)->has_trace);
         if ((*part)->filter_texts.count)

@@ -14,6 +14,7 @@ struct image_keys {
 
 /* `debug` may be NULL. */
 struct image_keys keys_of(const struct subjects *subjects, const struct subject *subject,
-                          const struct image *code, const struct image *debug);
+                          const struct address_set *accesses, const struct image *code,
+                          const struct image *debug);
 
 #endif

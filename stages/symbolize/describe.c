@@ -12,40 +12,11 @@
 #include "stages/symbolize/line_records.h"
 #include "stages/symbolize/refit.h"
 #include "stages/symbolize/traced.h"
+#include "stages/symbolize/types/typing.h"
 #include "stages/symbolize/unlinked.h"
 #include "stages/symbolize/variables.h"
 
 #include <elf.h>
-
-/* Code comes from what ran; names and lines from whichever file has them. */
-struct image_files {
-    const struct image *code, *debug;
-};
-
-static struct image_files find_files(const struct subjects *subjects,
-                                     const struct subject *subject) {
-    struct image_files files = {subject->owned};
-    vec_each (part, &subject->parts) {
-        struct finder *finder = subjects_finder(subjects, *part);
-        const struct image *known = files.code;
-        vec_each (record, &(*part)->images) {
-            if (files.code || record->image != subject->identity)
-                continue;
-            struct finding finding = finder_find(finder, record->path, record->build_id);
-            if (finding.identity == subject->identity)
-                files.code = finding.image;
-        }
-        if (files.code)
-            files.debug = image_has_dwarf(files.code)
-                              ? files.code
-                              : finder_find_debug(finder, subject->record.path, files.code);
-        if (files.debug)
-            break;
-        if (files.code == known)
-            subjects_release_finder(*part);
-    }
-    return files;
-}
 
 /* Symbols of other sections, such as the unloaded ones that start at 0, may have any value. */
 static void add_code_symbols(const struct image *image, struct symbols *symbols) {
@@ -102,7 +73,8 @@ static enum extent extent_of(const struct subjects *subjects, const struct subje
 /* The work on one image. */
 struct description {
     const struct subject *subject;
-    struct image_files files;
+    struct subject_files files;
+    const struct address_set *accesses;
     enum extent extent;
     bool reads_every_unit;
     enum instruction_set unnamed_set;
@@ -110,6 +82,8 @@ struct description {
     struct description_entry entry;
     struct symbols symbols;
     struct code code;
+    struct data_objects objects;
+
     struct address_set filter_edges, touched_functions;
 };
 
@@ -120,13 +94,15 @@ static bool is_a64(const struct description *work) {
 /* Writes the records that need no DWARF, and are in no table. */
 static struct tiling start_tiling(struct description *work, struct writer *out) {
     const struct subject *subject = work->subject;
-    struct image_files files = work->files;
+    struct subject_files files = work->files;
     add_code_symbols(files.code, &work->symbols);
     if (files.debug && files.debug != files.code)
         add_code_symbols(files.debug, &work->symbols);
     code_read(&work->code, files.code, &work->symbols, is_a64(work));
     traced_write(subject, files.code, &work->code, &work->symbols, &work->filter_edges, out);
-    variables_write(subject, files.code, files.debug, out);
+    if (subject->touched_data.count || work->accesses->count)
+        work->objects = data_objects_of(files.code, files.debug);
+    variables_write(subject, &work->objects, out);
     return (struct tiling){.identity = subject->identity,
                            .code = &work->code,
                            .touched = &subject->touched,
@@ -149,11 +125,43 @@ static enum image_detail detail_of(const struct anchors *anchors, const struct d
     return DETAIL_ADDRESSES;
 }
 
+/* Writes the types of the accesses too, which are the recording's and so come before any table. */
+static void read_dwarf(struct description *work, struct debug_request request,
+                       struct debug_info *debug, struct writer *out) {
+    struct subject_files files = work->files;
+    if (!files.debug || !image_has_dwarf(files.debug))
+        return;
+    struct typing typing = {
+        work->subject->identity,        work->accesses, files.code, &work->code, &work->objects,
+        work->subject->record.is_kernel};
+    request.code = &work->code;
+    request.location = files.code->location;
+    request.recorded_path = work->subject->record.path;
+    request.typing = work->accesses->count && is_a64(work) ? &typing : NULL;
+    if (request.typing)
+        typing_start(&typing);
+    debug_info_read(debug, files.debug, &request);
+    if (request.typing)
+        typing_finish(&typing, out);
+}
+
+/* Where the cache has all else. */
+static void write_types_alone(struct description *work, struct writer *out) {
+    struct sources unused = {work->sources.options};
+    struct debug_info debug = {0};
+    if (work->accesses->count)
+        read_dwarf(work,
+                   (struct debug_request){.sources = &unused, work->accesses, &(struct words){0}},
+                   &debug, out);
+    debug_info_free(&debug);
+    sources_free(&unused);
+}
+
 /* refit.c relies on the order: the functions first and the inlined copies last, each on their own.
  */
 static void describe_code(struct description *work, struct writer *out) {
     const struct subject *subject = work->subject;
-    struct image_files files = work->files;
+    struct subject_files files = work->files;
     struct sources *sources = &work->sources;
     const struct options *options = sources->options;
     bool wants_all = work->extent == EXTENT_ALL;
@@ -162,12 +170,13 @@ static void describe_code(struct description *work, struct writer *out) {
     struct demangler demangler = {0};
     struct tiling tiling = start_tiling(work, out);
 
-    if (files.debug && image_has_dwarf(files.debug))
-        debug_info_read(&debug, files.debug,
-                        &(struct debug_request){&work->code, sources,
-                                                work->reads_every_unit ? NULL : &subject->touched,
-                                                &options->includes, wants_all, files.code->location,
-                                                subject->record.path});
+    read_dwarf(work,
+               (struct debug_request){.sources = sources,
+                                      work->reads_every_unit ? NULL : &subject->touched,
+                                      &options->includes,
+                                      wants_all},
+               &debug, out);
+
     anchors_find(&anchors, files.code, &work->code, &work->symbols, &debug);
     if (wants_all) {
         folding_find(&anchors, &work->symbols, &debug);
@@ -206,6 +215,7 @@ static void describe_or_replay(struct description *work, struct writer *out) {
         description_replay(entry, out);
     } else if (fit == ENTRY_OF_OTHER_RECORDING) {
         struct tiling tiling = start_tiling(work, out);
+        write_types_alone(work, out);
         refit_write(entry, &tiling, &work->sources, out);
         writer_start_afresh(out);
     } else {
@@ -218,10 +228,10 @@ static void describe_or_replay(struct description *work, struct writer *out) {
 }
 
 static enum image_detail describe_files(const struct subjects *subjects,
-                                        const struct subject *subject, struct image_files files,
-                                        struct writer *out) {
+                                        const struct subject *subject, struct subject_files files,
+                                        const struct address_set *accesses, struct writer *out) {
     const struct image_record *record = &subject->record;
-    struct description work = {subject, files, extent_of(subjects, subject)};
+    struct description work = {subject, files, accesses, extent_of(subjects, subject)};
     work.reads_every_unit =
         work.extent == EXTENT_ALL && wants_every_unit(subjects->options, record);
     work.unnamed_set = files.code->machine == EM_ARM || files.code->is_raw
@@ -230,7 +240,7 @@ static enum image_detail describe_files(const struct subjects *subjects,
     work.sources = (struct sources){subjects->options,
                                     record->is_kernel || scope_is_system_image(record->path),
                                     files.code->build_id};
-    struct image_keys keys = keys_of(subjects, subject, files.code, files.debug);
+    struct image_keys keys = keys_of(subjects, subject, accesses, files.code, files.debug);
     /* The entry of a whole build serves any recording, which then needs no sections. */
     bool is_whole = keys.cache && work.reads_every_unit && is_a64(&work);
     work.entry = (struct description_entry){keys.cache, is_whole ? keys.build : keys.recording,
@@ -246,18 +256,19 @@ static enum image_detail describe_files(const struct subjects *subjects,
     vec_free(&work.filter_edges);
     vec_free(&work.touched_functions);
     code_free(&work.code);
+    vec_free(&work.objects);
     vec_free(&work.symbols);
     return work.entry.detail;
 }
 
 void describe_image(const struct subjects *subjects, const struct subject *subject,
-                    struct writer *out) {
+                    const struct address_set *accesses, struct writer *out) {
     struct image_record record = subject->record;
     if (subject->objects) {
         unlinked_describe(subject->objects, record, subjects->options, out);
         return;
     }
-    struct image_files files = find_files(subjects, subject);
+    struct subject_files files = subjects_find_files(subjects, subject, out);
     if (subject->parts.count && !files.code) {
         problem_emit(out, CAUSE_FILE_GONE,
                      "The file that the trace was decoded with is no longer at hand, so it has no "
@@ -268,7 +279,7 @@ void describe_image(const struct subjects *subjects, const struct subject *subje
         return;
     }
     if (subject->parts.count)
-        record.detail = describe_files(subjects, subject, files, out);
+        record.detail = describe_files(subjects, subject, files, accesses, out);
     if (subject->parts.count || subject->owned)
         writer_put(out, RECORD_IMAGE, &record);
 }

@@ -5,7 +5,8 @@
 #include "pipeline/stream/writer.h"
 #include "stages/symbolize/subjects.h"
 
+/* `accesses` are the instructions whose data is to be named. */
 void describe_image(const struct subjects *subjects, const struct subject *subject,
-                    struct writer *out);
+                    const struct address_set *accesses, struct writer *out);
 
 #endif

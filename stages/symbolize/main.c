@@ -1,12 +1,14 @@
 /* tracemill-symbolize: adds functions, lines, inline chains, code bytes and source text. */
 #include "pipeline/cli/stage.h"
 #include "pipeline/image/names.h"
+#include "stages/symbolize/accesses.h"
 #include "stages/symbolize/describe.h"
 #include "stages/symbolize/traced.h"
 
 struct symbolizer {
     struct subjects subjects;
     struct writer *out;
+    struct accesses accesses;
 };
 
 /* An image is described once, in a part of its own, however many recordings ran it. */
@@ -18,10 +20,12 @@ static bool describe_all(struct symbolizer *symbolizer, struct error *error) {
     vec_each (part, &subjects->parts)
         traced_write_notice(*part, symbolizer->out);
     vec_each (subject, &subjects->all) {
-        describe_image(subjects, *subject, symbolizer->out);
+        describe_image(subjects, *subject, accesses_of(&symbolizer->accesses, (*subject)->identity),
+                       symbolizer->out);
         vec_each (part, &(*subject)->parts)
             subjects_release_finder(*part);
     }
+    accesses_free(&symbolizer->accesses);
     subjects_free(subjects);
     *subjects = (struct subjects){subjects->options, subjects->cache};
     return true;
@@ -47,6 +51,8 @@ static bool take_record(void *context, const struct record *record, struct error
     if (is_in_order && symbolizer->subjects.current && !describe_all(symbolizer, error))
         return false;
     subjects_take(&symbolizer->subjects, record);
+    if (record->type == RECORD_SPE_INSTRUCTION && symbolizer->subjects.current)
+        accesses_take(&symbolizer->accesses, &record->as.spe_instruction);
     if (record->type == RECORD_PART && record->as.part.stage < STAGE_SYMBOLIZE)
         writer_emit(symbolizer->out, part, STAGE_SYMBOLIZE, record->as.part.origin);
     else if (record->type == RECORD_FUNCTION && symbolizer->subjects.current)
@@ -74,6 +80,7 @@ static bool symbolize(const struct options *options, struct writer *out, struct 
     bool ok = stage_read(options, (struct stream_reading){take_record, &symbolizer, pass_section},
                          error) &&
               describe_all(&symbolizer, error);
+    accesses_free(&symbolizer.accesses);
     subjects_free(&symbolizer.subjects);
     cache_close(cache);
     return ok;

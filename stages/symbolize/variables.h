@@ -2,11 +2,11 @@
 #ifndef TRACEMILL_SYMBOLIZE_VARIABLES_H
 #define TRACEMILL_SYMBOLIZE_VARIABLES_H
 
+#include "pipeline/image/data_objects.h"
 #include "pipeline/stream/writer.h"
 #include "stages/symbolize/subjects.h"
 
-/* `debug` may be NULL, or the same as `image`. */
-void variables_write(const struct subject *subject, const struct image *image,
-                     const struct image *debug, struct writer *out);
+void variables_write(const struct subject *subject, const struct data_objects *objects,
+                     struct writer *out);
 
 #endif

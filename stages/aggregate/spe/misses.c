@@ -3,6 +3,7 @@
 #include "pipeline/analysis/group_by.h"
 #include "pipeline/analysis/spe_limits.h"
 #include "pipeline/stream/spe_figures.h"
+#include "stages/aggregate/spe/data_uses.h"
 
 static void derive(struct profile *profile, unsigned keys) {
     struct groups groups =
@@ -26,6 +27,7 @@ void derive_misses(struct profile *profile) {
         return;
     spe_coarsen(profile);
     spe_trim(profile);
+    derive_data_uses(profile);
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         derive(profile, keys[i]);
     profile_merge(profile);

@@ -1,4 +1,5 @@
 /* Each SPE sample, written as it arrives. */
+#include "pipeline/analysis/lending.h"
 #include "pipeline/stream/spe_figures.h"
 #include "stages/report/exports/exports.h"
 
@@ -17,6 +18,44 @@ static void add_hex(struct text *out, bool is_present, uint64_t value) {
 static void add_text(struct text *out, const char *string, char separator) {
     csv_add_text(out, string);
     text_add_char(out, separator);
+}
+
+static void release(struct exporting *exporting) {
+    if (exporting->state)
+        lending_close(exporting->state);
+    free(exporting->state);
+}
+
+static void begin(struct exporting *exporting) {
+    release(exporting);
+    struct lending lending = lending_open(exporting->profile);
+    exporting->state = memory_copy(&lending, sizeof lending);
+}
+
+/* Where the index into an array is not known, the type is that of the element. */
+static void add_data_type(struct exporting *exporting, const struct spe_sample_record *sample) {
+    struct text *out = &exporting->out->text;
+    if (sample->operation != OPERATION_LOAD && sample->operation != OPERATION_STORE) {
+        text_add(out, ",,,,\n");
+        return;
+    }
+    const struct data_access_record *access =
+        data_access_at(exporting->profile, sample->image, sample->address);
+    struct data_place place = sample->present & HAS_DATA_ADDRESS
+                                  ? lending_place(exporting->state, access, sample->recording,
+                                                  sample->pid, sample->data_address)
+                                  : lending_own_place(access);
+    const char *container = "";
+    if (access && *place.type && !place.is_exact) {
+        container = data_field_name(place.type, place.field);
+        place = (struct data_place){access->element, access->element_field,
+                                    .offset = access->element_offset};
+    }
+    add_text(out, place.type, ',');
+    add_decimal(out, *place.type, place.offset);
+    add_text(out, place.field, ',');
+    add_text(out, container, ',');
+    add_text(out, place.reason ? data_unnamed_words(place.reason)->key : "", '\n');
 }
 
 static void write_sample(struct exporting *exporting, const struct record *record) {
@@ -48,11 +87,12 @@ static void write_sample(struct exporting *exporting, const struct record *recor
     add_decimal(out, present & HAS_TIMESTAMP, sample->ticks);
     add_decimal(out, sample->time, sample->time);
     add_decimal(out, sample->pid != NO_ID, sample->pid);
-    add_text(out, sample->comm, '\n');
+    add_text(out, sample->comm, ',');
+    add_data_type(exporting, sample);
 }
 
 const struct exporter spe_exporter = {
     "cpu,tid,image,address,operation,events,total_latency,issue_latency,data_address,"
     "translation_latency,physical_address,data_source,target,previous_target,detail,level,ticks,"
-    "time,pid,comm\n",
-    write_sample, RECORD_SPE_SAMPLE};
+    "time,pid,comm,data_type,data_offset,data_field,data_container,data_unnamed\n",
+    write_sample, RECORD_SPE_SAMPLE, .begin = begin, .release = release};

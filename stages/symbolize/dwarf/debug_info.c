@@ -97,8 +97,13 @@ static void read_unit(struct unit_reader *reader, struct unit_job *job) {
     job->producer = producer_of(unit->producer);
     job->producer_text = job->unit->has_code && *unit->producer ? unit->producer : NULL;
     scopes_read(reader, unit);
+    vec_each (offset, &job->sampled_functions)
+        typing_name_function(reader->image->request->typing, &reader->types,
+                             (struct die_place){unit, *offset});
+    vec_free(&job->sampled_functions);
     job->reading = reader->reading;
     if (unit != job->unit) {
+        typing_end_reader(&reader->types); /* it points into the file */
         job->imports.count = 0;
         table_free(&reader->functions); /* its keys point into the file */
         units_close(&split.file);
@@ -173,6 +178,7 @@ static void open_files(struct work *work, const struct image *image, struct debu
     struct dwarf_file *file = &work->image.file;
     struct companions *companions = &work->image.companions;
     dwarf_file_find_sections(file, image, "");
+    file->skips_locations = !work->image.request->typing;
     dwarf_file_load(file, work->threads, &reader->reading);
     const char *missing = companions_open(companions, image, work->image.request);
     info->missing_file = info->missing_file ? info->missing_file : missing;
@@ -225,7 +231,11 @@ void debug_info_read(struct debug_info *info, const struct image *image,
     open_files(&work, image, info);
     plan(&work, info);
     info->damage = info->damage ? info->damage : work.readers->reading.damage;
+    if (request->typing)
+        request->typing->file = &work.image.file;
     read_jobs(&work);
+    for (size_t i = 0; i < work.threads; i++)
+        typing_end_reader(&work.readers[i].types);
     read_line_tables(&work);
     close_files(&work);
     if (work.jobs.count)

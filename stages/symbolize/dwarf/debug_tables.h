@@ -84,6 +84,7 @@ struct debug_request {
     bool wants_definitions; /* and removed lines */
     /* Where the code is, and where it was when it was recorded. Each may be NULL. */
     const char *location, *recorded_path;
+    struct typing *typing; /* NULL unless there are sampled loads or stores to name */
 };
 
 /* Whether the lines and inlined copies of some code are needed, in a unit that is read. */

@@ -6,6 +6,7 @@
 #include "stages/symbolize/dwarf/debug_tables.h"
 #include "stages/symbolize/dwarf/format/engine.h"
 #include "stages/symbolize/dwarf/lto_paths.h"
+#include "stages/symbolize/types/typing.h"
 
 #include <pthread.h>
 
@@ -30,6 +31,7 @@ struct unit_job {
     const char *producer_text; /* NULL if the unit has no code */
     struct debug_info found;
     VEC(struct unit *) imports;
+    VEC(uint64_t) sampled_functions; /* the offsets of those with loads or stores to name */
     struct reading reading;
 };
 
@@ -40,6 +42,7 @@ struct unit_reader {
     struct table functions;   /* the inlined ones, by their names and place */
     struct address_set spans; /* scratch */
     struct table_rows rows;   /* scratch */
+    struct type_reader *types; /* made on first need */
 
     /* Of the unit being read. */
     struct unit_job *job;
@@ -59,7 +62,7 @@ const struct dwarf_engine *units_engine(const struct unit_reader *reader, const 
 void units_open(struct unit_reader *reader, struct dwarf_file *file, size_t jobs);
 /* Gives each partial unit the language and the folder of the first unit that imports it. */
 void units_inherit(struct unit_reader *reader, struct dwarf_file *file);
-/* Frees .debug_info, until the file is loaded again. */
+/* Frees the locations, and .debug_info until the file is loaded again. */
 void units_unload_dies(struct dwarf_file *file);
 void units_close(struct dwarf_file *file);
 /* Sets up the units of a split file, and returns the skeleton's own; NULL if it is not there. */

@@ -168,6 +168,8 @@ static void read_subprogram(struct walk *walk, const struct die *die, struct sco
         return;
     }
     struct declaration declared = declare(describe_origin(reader, die));
+    if (request->typing && typing_wants(request->typing, &reader->spans))
+        vec_push(&reader->job->sampled_functions, die->offset);
     vec_each (span, &reader->spans) {
         vec_push(&walk->found->subprograms, (struct subprogram){span->start, span->end, declared,
                                                                 span == reader->spans.items});

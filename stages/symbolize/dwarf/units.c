@@ -20,6 +20,7 @@ static void take_root(struct unit *unit, const struct die *root, struct reading 
         unit->addr_base = die_number(root, AT_ADDR_BASE);
         unit->str_offsets_base = die_number(root, AT_STR_OFFSETS_BASE);
         unit->rnglists_base = die_number(root, AT_RNGLISTS_BASE);
+        unit->loclists_base = die_number(root, AT_LOCLISTS_BASE);
         unit->ranges_base = die_number(root, AT_GNU_RANGES_BASE);
         unit->base = die_address(root, AT_LOW_PC, reading);
         unit->has_lines = die_has(root, AT_STMT_LIST);
@@ -92,8 +93,13 @@ void units_inherit(struct unit_reader *reader, struct dwarf_file *file) {
 
 void units_unload_dies(struct dwarf_file *file) {
     library_close(file);
-    debug_section_free(&file->stored[DEBUG_INFO]);
-    file->sections[DEBUG_INFO] = (struct bytes){0};
+    file->skips_locations = true;
+    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
+        if (i != DEBUG_INFO && !section_has_locations(i))
+            continue;
+        debug_section_free(&file->stored[i]);
+        file->sections[i] = (struct bytes){0};
+    }
 }
 
 void units_close(struct dwarf_file *file) {
@@ -118,7 +124,7 @@ struct unit *units_open_split(struct unit_reader *reader, struct dwarf_file *fil
         unit->files = skeleton->files;
         if (unit->version >= 5) { /* each table starts after its header */
             unit->str_offsets_base = unit->offset_size == 8 ? 16 : 8;
-            unit->rnglists_base = unit->offset_size == 8 ? 20 : 12;
+            unit->rnglists_base = unit->loclists_base = unit->offset_size == 8 ? 20 : 12;
         }
         if (read_root(reader, unit, &root))
             take_root(unit, &root, &reader->reading);
@@ -129,17 +135,9 @@ struct unit *units_open_split(struct unit_reader *reader, struct dwarf_file *fil
 }
 
 void units_read_spans(struct unit_reader *reader, const struct die *die) {
-    struct reading *reading = &reader->reading;
     reader->spans.count = 0;
-    if (die_has(die, AT_RANGES)) {
-        units_engine(reader, die->unit)->read_ranges(die, &reader->spans, reading);
-    } else if (die_has(die, AT_LOW_PC) && die_has(die, AT_HIGH_PC)) {
-        uint64_t low = die_address(die, AT_LOW_PC, reading);
-        uint64_t high = form_is_address(die->forms[AT_HIGH_PC])
-                            ? die_address(die, AT_HIGH_PC, reading)
-                            : low + die_number(die, AT_HIGH_PC);
-        vec_push(&reader->spans, (struct address_span){low, high});
-    }
+    engine_read_spans(units_engine(reader, die->unit), die, &reader->spans, &reader->reading);
+
 }
 
 void units_read_own_spans(struct unit_reader *reader, struct unit *unit) {

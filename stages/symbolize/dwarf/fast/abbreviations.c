@@ -59,7 +59,7 @@ static bool read_attributes(struct abbreviations *table, struct abbreviation *en
             table->is_declined = form == DW_FORM_indirect || form >= FIRST_VENDOR_FORM;
             return false;
         }
-        entry->present |= 1U << step.attribute;
+        entry->present |= 1ULL << step.attribute;
         if (step.attribute == AT_SIBLING && form == DW_FORM_ref4)
             entry->sibling_at = entry->size;
         entry->size =
@@ -79,7 +79,7 @@ void abbreviations_read(struct abbreviations *table) {
     struct cursor rest = cursor_over(bytes_slice(section, offset, table->end - offset));
     bool is_sorted = true;
     for (uint64_t code; (code = take_uleb(&rest));) {
-        struct abbreviation entry = {code, (uint32_t)take_uleb(&rest),
+        struct abbreviation entry = {code, .tag = (uint32_t)take_uleb(&rest),
                                      .first_step = (uint32_t)table->steps.count,
                                      .sibling_at = SIZE_VARIES};
         entry.has_children = cursor_u8(&rest);

@@ -1,3 +1,4 @@
+#include "stages/symbolize/dwarf/fast/fast.h"
 #include "stages/symbolize/dwarf/fast/parts.h"
 
 #define CUT_DIE "a DIE runs past the end of its unit"
@@ -41,6 +42,8 @@ bool fast_read_die(struct die_place place, struct die *die, struct reading *read
     die->unit = place.unit;
     die->offset = place.offset;
     take_attributes(&rest, table, entry, die);
+    die->has_children = entry->has_children;
+    die->end = place.unit->end - rest.left;
     return !rest.overrun || reading_fail(reading, CUT_DIE);
 }
 
@@ -103,4 +106,45 @@ void fast_walk(struct unit *unit, die_visitor *visit, void *context, struct read
     } while (depth && rest.left);
     if (rest.overrun)
         reading_fail(reading, CUT_DIE);
+}
+
+bool fast_next(struct descent *descent, struct die *die) {
+    const struct unit *unit = descent->unit;
+    const uint8_t *info = unit->file->sections[DEBUG_INFO].data;
+    for (; descent->open && descent->offset < unit->end && !info[descent->offset]; descent->offset++)
+        descent->open--;
+    if (!descent->open || descent->offset >= unit->end ||
+        !fast_read_die((struct die_place){descent->unit, descent->offset}, die,
+                       &(struct reading){0}))
+        return false;
+    descent->offset = die->end;
+    descent->depth = descent->open;
+    descent->open += die->has_children;
+    return true;
+}
+
+void fast_pass_children(struct descent *descent, const struct die *die) {
+    const struct unit *unit = descent->unit;
+    if (!die->has_children)
+        return;
+    struct die scratch;
+    struct cursor rest = unit_from(unit, descent->offset);
+    uint64_t sibling = die_has(die, AT_SIBLING) && die->forms[AT_SIBLING] == DW_FORM_ref4
+                           ? die->values[AT_SIBLING].number
+                           : 0;
+    while (descent->open > descent->depth && rest.left) {
+        uint64_t here = unit->end - rest.left - unit->offset;
+        bool jumps = sibling > here;
+        uint64_t code = jumps ? 0 : take_uleb(&rest);
+        const struct abbreviation *entry = code ? find(unit->abbreviations, code) : NULL;
+        cursor_take(&rest, jumps ? sibling - here : code && !entry ? rest.left : 0);
+        sibling = entry ? pass(&rest, unit->abbreviations, entry, &scratch) : 0;
+        if (!entry)
+            descent->open--;
+        else if (entry->has_children)
+            descent->open++;
+        else
+            sibling = 0;
+    }
+    descent->offset = unit->end - rest.left;
 }

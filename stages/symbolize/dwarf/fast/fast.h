@@ -14,4 +14,20 @@ void fast_open(struct dwarf_file *file, size_t jobs);
 bool fast_reads(const struct unit *unit);
 void fast_close(struct dwarf_file *file);
 
+/* Steps through all the DIEs below one, in order. It ends quietly at damage. */
+struct descent {
+    struct unit *unit;
+    uint64_t offset;
+    uint64_t open;  /* the lists of children that have not ended */
+    uint64_t depth; /* of the last DIE; 1 for a child */
+};
+
+static inline struct descent fast_descend(const struct die *die) {
+    return (struct descent){die->unit, die->end, die->has_children};
+}
+
+bool fast_next(struct descent *descent, struct die *die);
+/* Leaves out what is below the last DIE. */
+void fast_pass_children(struct descent *descent, const struct die *die);
+
 #endif

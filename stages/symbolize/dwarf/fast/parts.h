@@ -30,7 +30,8 @@ enum { SIZE_VARIES = UINT32_MAX };
 
 struct abbreviation {
     uint64_t code;
-    uint32_t tag, present;
+    uint64_t present;
+    uint32_t tag;
     uint32_t first_step, step_count;
     uint32_t size;       /* of all its attributes, or SIZE_VARIES */
     uint32_t sibling_at; /* of a DW_AT_sibling in DW_FORM_ref4, or SIZE_VARIES */
@@ -61,6 +62,8 @@ static inline __attribute__((always_inline)) union form_value take_value(struct 
         value.number = cursor_number(cursor, encoding);
         return value;
     }
+    if (encoding >= ENCODING_BLOCK1 && encoding <= ENCODING_BLOCK)
+        value.string = (const char *)cursor->next;
     /* clang-format off */
     switch (encoding) {
     case ENCODING_ULEB: value.number = take_uleb(cursor); break;

@@ -33,12 +33,25 @@ enum attribute attribute_of(uint64_t name) {
     case DW_AT_GNU_ranges_base: return AT_GNU_RANGES_BASE;
     case DW_AT_dwo_name: case DW_AT_GNU_dwo_name: return AT_DWO_NAME;
     case DW_AT_GNU_dwo_id: return AT_GNU_DWO_ID;
+    case DW_AT_loclists_base: return AT_LOCLISTS_BASE;
+    case DW_AT_type: return AT_TYPE;
+    case DW_AT_location: return AT_LOCATION;
+    case DW_AT_frame_base: return AT_FRAME_BASE;
+    case DW_AT_byte_size: return AT_BYTE_SIZE;
+    case DW_AT_data_member_location: return AT_DATA_MEMBER_LOCATION;
+    case DW_AT_data_bit_offset: return AT_DATA_BIT_OFFSET;
+    case DW_AT_bit_offset: return AT_BIT_OFFSET;
+    case DW_AT_bit_size: return AT_BIT_SIZE;
+    case DW_AT_upper_bound: return AT_UPPER_BOUND;
+    case DW_AT_count: return AT_COUNT;
+    case DW_AT_call_return_pc: return AT_CALL_RETURN_PC;
+    case DW_AT_call_origin: return AT_CALL_ORIGIN;
     default: return AT_OTHER;
     }
     /* clang-format on */
 }
 
-bool die_may_hold_code(uint64_t tag, uint32_t present) {
+bool die_may_hold_code(uint64_t tag, uint64_t present) {
     switch (tag) {
     case DW_TAG_subprogram:
         return !(present >> AT_DECLARATION & 1);
@@ -114,6 +127,19 @@ const char *form_string(const struct unit *unit, unsigned form, union form_value
 const char *die_string(const struct die *die, enum attribute name, struct reading *reading) {
     return die_has(die, name) ? form_string(die->unit, die->forms[name], die->values[name], reading)
                               : NULL;
+}
+
+struct bytes die_block(const struct die *die, enum attribute name) {
+    if (!die_has(die, name) || !form_is_block(die->forms[name]))
+        return (struct bytes){0};
+    unsigned form = die->forms[name];
+    const uint8_t *start = (const uint8_t *)die->values[name].string,
+                  *end = die->unit->file->sections[DEBUG_INFO].data + die->end;
+    struct cursor rest = cursor_over((struct bytes){start, (size_t)(end - start)});
+    return cursor_take(&rest, form == DW_FORM_block1   ? cursor_u8(&rest)
+                              : form == DW_FORM_block2 ? cursor_u16(&rest)
+                              : form == DW_FORM_block4 ? cursor_u32(&rest)
+                                                       : cursor_varint(&rest));
 }
 
 uint64_t unit_address(const struct unit *unit, uint64_t index, struct reading *reading) {

@@ -34,9 +34,23 @@ enum attribute {
     AT_ADDR_BASE,
     AT_STR_OFFSETS_BASE,
     AT_RNGLISTS_BASE,
+    AT_LOCLISTS_BASE,
     AT_GNU_RANGES_BASE,
     AT_DWO_NAME,
     AT_GNU_DWO_ID,
+    /* From here on, only the fast engine reads them. */
+    AT_TYPE,
+    AT_LOCATION,
+    AT_FRAME_BASE,
+    AT_BYTE_SIZE,
+    AT_DATA_MEMBER_LOCATION,
+    AT_DATA_BIT_OFFSET,
+    AT_BIT_OFFSET,
+    AT_BIT_SIZE,
+    AT_UPPER_BOUND,
+    AT_COUNT,
+    AT_CALL_RETURN_PC,
+    AT_CALL_ORIGIN,
     AT_OTHER
 };
 
@@ -44,11 +58,13 @@ struct die {
     struct unit *unit;
     uint64_t offset;
     uint32_t tag;
-    uint32_t present; /* a bit for each attribute; the arrays are unset for the others */
+    bool has_children; /* this and `end` are set by the fast engine's read_die alone */
+    uint64_t end;
+    uint64_t present; /* a bit for each attribute; the arrays are unset for the others */
     uint16_t forms[AT_OTHER + 1];
     union form_value {
         uint64_t number;
-        const char *string; /* for DW_FORM_string */
+        const char *string; /* for DW_FORM_string; for a block, where its length is */
     } values[AT_OTHER + 1];
 };
 
@@ -60,16 +76,21 @@ struct die_place {
 
 enum attribute attribute_of(uint64_t name);
 /* Whether a DIE may be a function with a body, a copy of one, or may lead to those. */
-bool die_may_hold_code(uint64_t tag, uint32_t present);
+bool die_may_hold_code(uint64_t tag, uint64_t present);
 bool form_is_address(unsigned form);
 
 static inline bool die_has(const struct die *die, enum attribute name) {
     return die->present >> name & 1;
 }
 
+static inline bool form_is_block(unsigned form) {
+    return form == DW_FORM_exprloc || form == DW_FORM_block || form == DW_FORM_block1 ||
+           form == DW_FORM_block2 || form == DW_FORM_block4;
+}
+
 /* Each gives 0 or NULL if the DIE lacks the attribute, or it cannot be read. */
 static inline uint64_t die_number(const struct die *die, enum attribute name) {
-    if (!die_has(die, name) || die->forms[name] == DW_FORM_string)
+    if (!die_has(die, name) || die->forms[name] == DW_FORM_string || form_is_block(die->forms[name]))
         return 0;
     bool is_signed =
         die->forms[name] == DW_FORM_sdata || die->forms[name] == DW_FORM_implicit_const;
@@ -77,6 +98,7 @@ static inline uint64_t die_number(const struct die *die, enum attribute name) {
 }
 /* Points into the DIE's file. */
 const char *die_string(const struct die *die, enum attribute name, struct reading *reading);
+struct bytes die_block(const struct die *die, enum attribute name);
 uint64_t die_address(const struct die *die, enum attribute name, struct reading *reading);
 struct die_place die_reference(const struct die *die, enum attribute name, struct reading *reading);
 

@@ -47,4 +47,18 @@ struct dwarf_engine {
     void (*read_rows)(const struct unit *unit, struct table_rows *rows, struct reading *reading);
 };
 
+/* Appends the addresses of a DIE, in the order given; some may be empty. */
+static inline void engine_read_spans(const struct dwarf_engine *engine, const struct die *die,
+                                     struct address_set *spans, struct reading *reading) {
+    if (die_has(die, AT_RANGES)) {
+        engine->read_ranges(die, spans, reading);
+    } else if (die_has(die, AT_LOW_PC) && die_has(die, AT_HIGH_PC)) {
+        uint64_t low = die_address(die, AT_LOW_PC, reading);
+        uint64_t high = form_is_address(die->forms[AT_HIGH_PC])
+                            ? die_address(die, AT_HIGH_PC, reading)
+                            : low + die_number(die, AT_HIGH_PC);
+        vec_push(spans, (struct address_span){low, high});
+    }
+}
+
 #endif

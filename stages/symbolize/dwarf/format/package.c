@@ -48,7 +48,8 @@ bool package_find(const struct package *package, uint64_t dwo_id, struct dwarf_f
         enum dwarf_section section = id == DW_SECT_INFO          ? DEBUG_INFO
                                      : id == DW_SECT_ABBREV      ? DEBUG_ABBREV
                                      : id == DW_SECT_STR_OFFSETS ? DEBUG_STR_OFFSETS
-                                     : id == DW_SECT_RNGLISTS && package->version == 5
+                                     : id == DW_SECT_LOCLISTS ? (package->version == 5 ? DEBUG_LOCLISTS : DEBUG_LOC)
+ : id == DW_SECT_RNGLISTS && package->version == 5
                                          ? DEBUG_RNGLISTS
                                          : DWARF_SECTION_COUNT;
         size_t at = ((row->number - 1) * package->column_count + i) * 4;

@@ -6,7 +6,7 @@
 #include <libdwarf/dwarf.h>
 
 const char *const dwarf_section_names[DWARF_SECTION_COUNT] = {
-    ".debug_info",   ".debug_str",      ".debug_line",        ".debug_rnglists", ".debug_ranges",
+    ".debug_info",   ".debug_str", ".debug_loclists", ".debug_loc", ".debug_line",        ".debug_rnglists", ".debug_ranges",
     ".debug_abbrev", ".debug_line_str", ".debug_str_offsets", ".debug_addr"};
 
 bool reading_fail(struct reading *reading, const char *damage) {
@@ -31,6 +31,8 @@ void dwarf_file_find_sections(struct dwarf_file *file, const struct image *image
 static void load_section(void *context, size_t index, size_t worker) {
     (void)worker;
     struct dwarf_file *file = context;
+    if (file->skips_locations && section_has_locations(index))
+        return;
     struct bytes content = debug_section_load(&file->stored[index]);
     /* So that a string which starts in the section ends there. */
     while ((index == DEBUG_STR || index == DEBUG_LINE_STR) && content.size &&

@@ -9,7 +9,10 @@
 enum dwarf_section {
     DEBUG_INFO,
     DEBUG_STR,
+    DEBUG_LOCLISTS,
+    DEBUG_LOC,
     DEBUG_LINE,
+
     DEBUG_RNGLISTS,
     DEBUG_RANGES,
     DEBUG_ABBREV,
@@ -21,6 +24,10 @@ enum dwarf_section {
 
 extern const char *const dwarf_section_names[DWARF_SECTION_COUNT];
 
+static inline bool section_has_locations(size_t section) {
+    return section == DEBUG_LOCLISTS || section == DEBUG_LOC;
+}
+
 struct unit {
     uint64_t offset, root, end; /* in .debug_info: of its header, its first DIE and its end */
     struct dwarf_file *file;
@@ -31,7 +38,7 @@ struct unit {
     /* From its first DIE. Strings are interned. */
     uint64_t dwo_id;
     uint64_t base; /* DW_AT_low_pc */
-    uint64_t addr_base, str_offsets_base, rnglists_base, ranges_base;
+    uint64_t addr_base, str_offsets_base, rnglists_base, loclists_base, ranges_base;
     uint64_t language, stmt_list;
     const char *name, *build_folder, *producer, *dwo_name;
     bool is_readable, has_lines, has_code;
@@ -44,6 +51,7 @@ struct dwarf_file {
     struct bytes sections[DWARF_SECTION_COUNT];
     struct debug_section stored[DWARF_SECTION_COUNT]; /* those that it owns */
     bool is_64_bit;
+    bool skips_locations; /* they are large, and only types need them */
     VEC(struct unit) units;        /* but for type units, which describe no code */
     struct dwarf_file *supplement; /* the file that dwz moved shared parts to */
     struct table abbreviations;    /* the fast engine's */

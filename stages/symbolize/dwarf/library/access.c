@@ -58,7 +58,7 @@ static void find_sections(struct dwarf_library *library, const struct dwarf_file
     for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
         if (i == DEBUG_RNGLISTS && !has_sound_list_headers(file->sections[i]))
             reading_fail(library->reading, "a header in .debug_rnglists is invalid");
-        else if (file->sections[i].size)
+        else if (file->sections[i].size && !section_has_locations(i))
             vec_push(&library->sections,
                      (struct named_section){dwarf_section_names[i], file->sections[i]});
     }

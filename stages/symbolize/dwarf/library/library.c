@@ -60,13 +60,13 @@ static void add_attribute(Dwarf_Attribute attribute, struct die *die, struct rea
         !DWARF_TRY(dwarf_whatform, attribute, &form))
         return;
     enum attribute name = attribute_of(code);
-    if (name == AT_OTHER || name == AT_SIBLING)
+    if (name >= AT_TYPE || name == AT_SIBLING)
         return;
     if (!access_reads_form(form)) {
         reading_fail(reading, "this version of libdwarf misreads one of its forms");
     } else if (read_value(attribute, &form, &die->values[name])) {
         die->forms[name] = form;
-        die->present |= 1U << name;
+        die->present |= 1ULL << name;
     }
 }
 

@@ -1,0 +1,227 @@
+#include "pipeline/analysis/lending.h"
+
+#include "pipeline/base/intern.h"
+#include "pipeline/base/table.h"
+#include "pipeline/base/text.h"
+
+/* That many objects are on a grid twice as coarse as their true one once in 2,000 times. */
+enum { NEIGHBOURS = 12, MALLOC_ALIGNMENT = 16 };
+
+static int compare_spaces(const struct known_object *a, const struct known_object *b) {
+    int order = compare_u64(table_key(a->recording), table_key(b->recording));
+    return order ? order : compare_u64(a->pid, b->pid);
+}
+
+static int compare_starts(const void *left, const void *right) {
+    const struct known_object *a = left, *b = right;
+    int order = compare_spaces(a, b);
+    return order ? order : compare_u64(a->start, b->start);
+}
+
+static int compare_outer_first(const void *left, const void *right) {
+    const struct known_object *a = left, *b = right;
+    int order = compare_starts(a, b);
+    order = order ? order : compare_u64(b->end, a->end);
+    return order ? order : compare_u64(table_key(a->type), table_key(b->type));
+}
+
+static int compare_types(const void *left, const void *right) {
+    const struct known_object *a = left, *b = right;
+    int order = compare_u64(table_key(a->type), table_key(b->type));
+    return order ? order : compare_starts(a, b);
+}
+
+/* How many sort before `key`, or with it. */
+static size_t rank_of(const struct known_objects *objects, const struct known_object *key,
+                      int (*compare)(const void *, const void *)) {
+    size_t low = 0, high = objects->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (compare(&objects->items[middle], key) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool is_of(const struct data_member_record *member, const char *type) {
+    return string_starts_with(member->type, type) &&
+           member->type[strlen(type)] == (member->is_array ? '[' : '\0');
+}
+
+static bool holds(const struct profile *profile, const struct known_object *outer,
+                  const struct known_object *inner) {
+    uint64_t offset = inner->start - outer->start;
+    if (!outer->type || !inner->type || inner->end > outer->end)
+        return false;
+    if (!offset && outer->type->name == inner->type->name)
+        return true;
+    struct data_member_slice members = profile_match(profile, data_member, 1, outer->type->layout);
+    slice_each (member, members)
+        if (offset - member->offset < (member->is_array ? member->size : 1) &&
+            is_of(member, inner->type->name))
+            return true;
+    return false;
+}
+
+/* A frame is the memory of one function after another, so it disputes any type. */
+static struct known_objects objects_of(const struct profile *profile) {
+    struct known_objects objects = {0};
+    profile_each (touch, profile, spe_touch) {
+        const struct data_access_record *access =
+            data_access_at(profile, touch->image, touch->address);
+        struct known_object object = {touch->recording, touch->pid, touch->start, touch->start + 1};
+        if (access && !access->is_in_frame && access->choices == 1)
+            object.type = profile_find(profile, data_type, 1, access->layout);
+        if (object.type) {
+            object.start -= access->offset;
+            object.end = span_end(object.start, object.type->size);
+        }
+        if (object.type || (access && access->is_in_frame))
+            vec_push(&objects, object);
+    }
+    vec_sort(&objects, compare_outer_first);
+    return objects;
+}
+
+struct lending lending_open(const struct profile *profile) {
+    struct lending lending = {profile};
+    struct known_objects all = objects_of(profile);
+    vec_each (object, &all) {
+        struct known_object *last = lending.by_address.count ? vec_last(&lending.by_address) : NULL;
+        if (object > all.items && !compare_outer_first(object, object - 1))
+            continue;
+        if (object->type)
+            vec_push(&lending.by_type, *object);
+        if (!last || compare_spaces(last, object) || object->start >= last->end) {
+            vec_push(&lending.by_address, *object);
+        } else if (!holds(profile, last, object)) {
+            last->type = holds(profile, object, last) ? object->type : NULL;
+            last->end = max_u64(last->end, object->end);
+        }
+    }
+    vec_sort(&lending.by_type, compare_types);
+    vec_free(&all);
+    return lending;
+}
+
+void lending_close(struct lending *lending) {
+    vec_free(&lending->by_address);
+    vec_free(&lending->by_type);
+}
+
+struct data_place lending_own_place(const struct data_access_record *access) {
+    const char *none = intern("");
+    if (!access || !*access->type)
+        return (struct data_place){none, none,
+                                   .reason = access ? access->reason : UNNAMED_NO_DWARF};
+    uint64_t others = access->choices ? (access->choices - 1) * access->stride : 0;
+    return (struct data_place){access->type,          access->field,
+                               access->layout,        access->offset,
+                               others + access->size, .is_exact = access->choices == 1};
+}
+
+/* `wanted` is the type that the member must have, or NULL. Returns NULL for padding. */
+static const char *field_at(const struct profile *profile, uint64_t layout, uint64_t offset,
+                            const char *wanted) {
+    enum { MOST_ALTERNATIVES = 3 };
+    struct data_member_slice members = profile_match(profile, data_member, 1, layout);
+    const char *field = NULL;
+    unsigned count = 0;
+    slice_each (member, members) {
+        bool has_own = member < vec_last(&members) && member[1].depth > member->depth;
+        if (offset - member->offset >= member->size || has_own || !*member->path ||
+            (wanted && !is_of(member, wanted)) || ++count > MOST_ALTERNATIVES + 1)
+            continue;
+        const char *path = count > MOST_ALTERNATIVES ? "…"
+                           : member->is_array        ? intern_format("%s[]", member->path)
+                                                     : member->path;
+        field = field ? intern_format("%s|%s", field, path) : path;
+    }
+    return field;
+}
+
+static uint64_t common_divisor(uint64_t left, uint64_t right) {
+    return right ? common_divisor(right, left % right) : left;
+}
+
+/* The known objects of a type around an address may all start on one grid: an array's, or an
+ * allocator's. Returns its step, or 0, and sets a point of it. */
+static uint64_t grid_around(const struct lending *lending, const struct known_object *key,
+                            uint64_t *point) {
+    const struct known_objects *all = &lending->by_type;
+    size_t rank = rank_of(all, key, compare_types), count = 0;
+    uint64_t step = 0, last = 0;
+    for (size_t i = rank - min_u64(rank, NEIGHBOURS); i < min_u64(rank + NEIGHBOURS, all->count);
+         i++) {
+        const struct known_object *object = &all->items[i];
+        if (object->type != key->type || compare_spaces(object, key))
+            continue;
+        *point = count++ ? *point : object->start;
+        step = common_divisor(object->start - *point, step);
+        last = object->start;
+    }
+    if (count < NEIGHBOURS)
+        return 0;
+    return key->start < *point || key->start >= last + key->type->size
+               ? common_divisor(step, MALLOC_ALIGNMENT)
+               : step;
+}
+
+/* Which of an instruction's choices a sample took. False unless just one fits. */
+static bool choose(const struct lending *lending, const struct data_access_record *access,
+                   struct known_object key, const struct known_object *around, uint64_t *offset) {
+    enum { MOST_CHOICES = 1024 };
+    key.type = profile_find(lending->profile, data_type, 1, access->layout);
+    if (!key.type || !access->stride)
+        return false;
+    if (around && around->type == key.type) {
+        *offset = key.start - around->start;
+        return *offset >= access->offset && (*offset - access->offset) % access->stride == 0 &&
+               (!access->choices || (*offset - access->offset) / access->stride < access->choices);
+    }
+    uint64_t point = 0, step = grid_around(lending, &key, &point), fits = 0;
+    for (uint64_t i = 0; step && access->choices <= MOST_CHOICES && i < access->choices; i++) {
+        uint64_t choice = access->offset + i * access->stride;
+        if ((key.start - choice) % step == point % step && !fits++)
+            *offset = choice;
+    }
+    return fits == 1;
+}
+
+struct data_place lending_place(const struct lending *lending,
+                                const struct data_access_record *access, const char *recording,
+                                uint64_t pid, uint64_t address) {
+    struct data_place place = lending_own_place(access);
+    if ((place.layout && place.is_exact) || (access && access->is_in_frame))
+        return place;
+    struct known_object key = {recording, address >> 63 ? NO_ID : pid, address};
+    size_t rank = rank_of(&lending->by_address, &key, compare_starts);
+    const struct known_object *around = rank ? &lending->by_address.items[rank - 1] : NULL;
+    if (around && (compare_spaces(around, &key) || address >= around->end || !around->type))
+        around = NULL;
+    uint64_t offset = around ? address - around->start : 0;
+    if (access && place.layout) {
+        if (!choose(lending, access, key, around, &offset))
+            return place;
+        const char *field = strchr(place.field, '|')
+                                ? field_at(lending->profile, place.layout, offset, NULL)
+                                : NULL;
+        return (struct data_place){place.type,      field ? field : place.field,
+                                   place.layout,    offset,
+                                   access->size,    .is_lent = field,
+                                   .is_exact = true};
+    }
+    const char *field = around ? field_at(lending->profile, around->type->layout, offset,
+                                          *place.type ? place.type : NULL)
+                               : NULL;
+    return field ? (struct data_place){around->type->name,
+                                       field,
+                                       around->type->layout,
+                                       offset,
+                                       access && access->size ? access->size : 1,
+                                       .is_lent = true,
+                                       .is_exact = true}
+                 : place;
+}

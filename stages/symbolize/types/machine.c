@@ -1,0 +1,190 @@
+#include "stages/symbolize/types/machine.h"
+
+#include "pipeline/base/text.h"
+
+enum { POINTER_SIZE = 8 };
+
+struct value machine_get(struct machine *machine, unsigned number) {
+    if (number == NO_REGISTER)
+        return value_constant(0);
+    struct value *value = &machine->values[number];
+    if (value->kind == VALUE_NUMBER && value->stride && !value->origin)
+        value->origin = (uint32_t)(machine->address / A64_WIDTH * REGISTERS + number);
+    struct value read = *value;
+    read.is_stale = false;
+    return read;
+}
+
+void machine_set_or_sp(struct machine *machine, unsigned number, struct value value) {
+    machine->values[number] = value;
+    machine->written |= 1U << number;
+    if (value.kind != VALUE_FRAME || value.stride)
+        return;
+    if (number == FRAME_POINTER)
+        machine->frame_pointer = value.offset;
+    if (number == STACK_POINTER && (int64_t)value.offset < (int64_t)machine->stack_pointer)
+        machine->stack_pointer = value.offset;
+}
+
+void machine_set(struct machine *machine, unsigned number, struct value value) {
+    if (number != NO_REGISTER)
+        machine_set_or_sp(machine, number, value);
+}
+
+static struct value shifted(struct value value, unsigned shift) {
+    return shift ? value_product(value, value_constant(1ULL << shift)) : value;
+}
+
+struct value machine_address(struct machine *machine, const struct transfer *transfer) {
+    if (transfer->is_literal)
+        return (struct value){.offset = machine->address + transfer->offset, .kind = VALUE_ADDRESS};
+    struct value address = value_moved(machine->values[transfer->base], transfer->offset);
+    if (transfer->vector_stride)
+        return value_sum(address, (struct value){.stride = transfer->vector_stride});
+    return value_sum(address, shifted(machine_get(machine, transfer->index), transfer->shift));
+}
+
+static uint64_t start_in_frame(const struct machine *machine, const struct claim *claim) {
+    return claim->offset + (claim->base == STACK_POINTER   ? machine->stack_pointer
+                            : claim->base == FRAME_POINTER ? machine->frame_pointer
+                                                           : 0);
+}
+
+/* The largest that holds the offset, since a pointer to one of its members is a claim too. */
+static const struct claim *frame_variable(struct machine *machine, uint64_t offset) {
+    struct table_entry *known = table_find(&machine->frame_variables, machine->address, offset);
+    if (known)
+        return known->pointer;
+    struct claim *best = NULL;
+    vec_each (claim, &machine->locals->in_frame)
+        if (offset - start_in_frame(machine, claim) < type_size(claim->type) &&
+            claim->base != BASE_UNKNOWN &&
+            (!best || type_size(claim->type) > type_size(best->type)) &&
+            locals_spans_hold(machine->locals, claim->where, machine->address))
+            best = claim;
+    return table_at(&machine->frame_variables, machine->address, offset)->pointer = best;
+}
+
+static bool can_be_indexed(struct type *type, uint64_t stride) {
+    return type && (type->kind == TYPE_ARRAY || stride < type_size(type));
+}
+
+static struct value typed_at(struct machine *machine, struct value value) {
+    uint64_t start = 0;
+    struct type *type = NULL;
+    if (value.kind == VALUE_ADDRESS) {
+        type = locals_global(machine->locals, value.offset, &start);
+    } else {
+        const struct claim *claim = frame_variable(machine, value.offset);
+        type = claim ? claim->type : NULL;
+        start = claim ? start_in_frame(machine, claim) : 0;
+    }
+    if (!can_be_indexed(type, value_reach(value).stride))
+        return value;
+    return (struct value){type, value.offset - start, value.stride, .kind = VALUE_POINTER,
+                          .is_either = value.is_either};
+}
+
+struct value machine_typed(struct machine *machine, struct value value) {
+    if (value.kind != VALUE_ADDRESS && value.kind != VALUE_FRAME)
+        return value;
+    struct value typed = typed_at(machine, value);
+    if (typed.kind != VALUE_POINTER && value.stride && !value.is_either) /* as `table[count - 1]` */
+        typed = typed_at(machine, value_moved(value, value_reach(value).stride));
+    return typed.kind == VALUE_POINTER ? typed : value;
+}
+
+static bool is_in_one_variable(const struct machine *machine, struct value left,
+                               struct value right) {
+    const struct data_objects *objects = machine->locals->reader->typing->objects;
+    return data_object_at(objects, left.offset) == data_object_at(objects, right.offset);
+}
+
+struct value machine_join(struct machine *machine, struct value left, struct value right,
+                          bool is_loop) {
+    enum { LONGEST_STEP = 1024 };
+    bool is_step = is_loop && right.offset - left.offset + LONGEST_STEP <= 2 * LONGEST_STEP;
+    bool is_apart = left.kind == VALUE_ADDRESS && right.kind == VALUE_ADDRESS && !is_step &&
+                    !is_in_one_variable(machine, left, right);
+    if (!is_apart && (left.kind == right.kind || left.kind == VALUE_NUMBER ||
+                      right.kind == VALUE_NUMBER))
+        return value_join(left, right);
+    if (left.is_stale != right.is_stale)
+        return left.is_stale ? right : left;
+    left = machine_typed(machine, left);
+    right = machine_typed(machine, right);
+    return left.kind == VALUE_POINTER && right.kind == VALUE_POINTER
+               ? value_join(left, right)
+               : value_unknown(UNNAMED_PATHS_DIFFER);
+}
+
+static struct value *find_slot(struct machine *machine, uint64_t offset) {
+    for (size_t i = 0; i < machine->slot_count; i++)
+        if (machine->slot_offsets[i] == offset)
+            return &machine->values[REGISTERS + i];
+    return NULL;
+}
+
+static void store_in_frame(struct machine *machine, uint64_t offset, uint64_t size,
+                           struct value value) {
+    for (size_t i = 0; i < machine->slot_count; i++)
+        if (machine->slot_offsets[i] - offset < size ||
+            offset - machine->slot_offsets[i] < POINTER_SIZE)
+            machine->values[REGISTERS + i] = value_unknown(UNNAMED_NO_VARIABLE);
+    /* A constant would be stale as soon as a callee had the slot's address. */
+    if (size != POINTER_SIZE || (value.kind == VALUE_NUMBER && value.stride <= 1))
+        return;
+    if (!find_slot(machine, offset) && machine->slot_count < machine->slot_limit)
+        machine->slot_offsets[machine->slot_count++] = offset;
+    struct value *slot = find_slot(machine, offset);
+    if (slot)
+        *slot = value;
+}
+
+static struct value load_field(struct machine *machine, struct value address) {
+    address = machine_typed(machine, address);
+    if (address.kind != VALUE_POINTER)
+        return value_unknown(address.kind == VALUE_NUMBER ? address.reason : UNNAMED_NO_VARIABLE);
+    struct field_place place = fields_find(address.type, value_reach(address), POINTER_SIZE, false);
+    return place.reason ? value_unknown(place.reason)
+           : place.leaf ? value_of_type(place.leaf)
+                        : value_unknown(UNNAMED_UNTYPED);
+}
+
+static struct value load(struct machine *machine, struct value address) {
+    const struct typing *typing = machine->locals->reader->typing;
+    if (address.kind == VALUE_FRAME && !address.stride) {
+        const struct value *slot = find_slot(machine, address.offset);
+        struct value declared = load_field(machine, address);
+        bool says_more = slot && (declared.kind == VALUE_NUMBER ||
+                                  (slot->kind == VALUE_POINTER && value_implies(*slot, declared)));
+        return says_more ? *slot : declared;
+    }
+    if (address.kind != VALUE_ADDRESS)
+        return load_field(machine, address);
+    const struct table_entry *entry = table_find(&typing->got, address.offset, 0);
+    if (entry && !address.stride)
+        return (struct value){.offset = entry->number, .kind = VALUE_ADDRESS};
+    const char *name = typing->is_kernel ? data_object_at(typing->objects, address.offset)->name : NULL;
+    if (name && string_equals(name, "__per_cpu_offset"))
+        return (struct value){.kind = VALUE_PER_CPU};
+    return load_field(machine, address);
+}
+
+void machine_transfer(struct machine *machine, const struct transfer *transfer) {
+    struct value address = machine_address(machine, transfer);
+    struct value step = value_moved(machine_get(machine, transfer->step_register), transfer->step);
+    for (unsigned i = 0; i < transfer->count; i++) {
+        if (transfer->writes_memory && address.kind == VALUE_FRAME && !address.stride)
+            store_in_frame(machine, address.offset, transfer->size,
+                           machine_get(machine, transfer->stored[i]));
+        if (transfer->loaded[i] != NO_REGISTER)
+            machine_set(machine, transfer->loaded[i],
+                        transfer->size == POINTER_SIZE ? load(machine, address)
+                                                       : value_unknown(UNNAMED_UNTYPED));
+        address.offset += transfer->size;
+    }
+    machine_set(machine, transfer->status, value_unknown(UNNAMED_UNTYPED));
+    if (step.offset || step.stride)
+        machine_set_or_sp(machine, transfer->base, value_sum(machine->values[transfer->base], step));
+}

@@ -1,5 +1,5 @@
-/* Samples that name a field show where its object starts, and so lend their type to other samples in
- * that object. Objects that overlap, unless one is a member of the other, lend nothing. */
+/* Samples that name a field show where its object starts, and so lend their type to other samples
+ * in that object. Objects that overlap, unless one is a member of the other, lend nothing. */
 #ifndef TRACEMILL_ANALYSIS_LENDING_H
 #define TRACEMILL_ANALYSIS_LENDING_H
 

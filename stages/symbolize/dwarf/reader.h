@@ -39,9 +39,9 @@ struct unit_job {
 struct unit_reader {
     struct dwarf_reader *image;
     bool uses_library;
-    struct table functions;   /* the inlined ones, by their names and place */
-    struct address_set spans; /* scratch */
-    struct table_rows rows;   /* scratch */
+    struct table functions;    /* the inlined ones, by their names and place */
+    struct address_set spans;  /* scratch */
+    struct table_rows rows;    /* scratch */
     struct type_reader *types; /* made on first need */
 
     /* Of the unit being read. */

@@ -137,7 +137,6 @@ struct unit *units_open_split(struct unit_reader *reader, struct dwarf_file *fil
 void units_read_spans(struct unit_reader *reader, const struct die *die) {
     reader->spans.count = 0;
     engine_read_spans(units_engine(reader, die->unit), die, &reader->spans, &reader->reading);
-
 }
 
 void units_read_own_spans(struct unit_reader *reader, struct unit *unit) {

@@ -161,9 +161,9 @@ static bool compute(struct machine *machine, uint32_t word, struct value *result
     } else if (a64_is(word, BITFIELD)) {
         *result = bitfield(machine, word);
     } else if (a64_is(word, SELECT)) {
-        *result = machine_join(machine, operand(machine, word, A64_RN),
-                               value_moved(operand(machine, word, A64_RM), a64_get(word, INCREMENTS)),
-                               false);
+        *result = machine_join(
+            machine, operand(machine, word, A64_RN),
+            value_moved(operand(machine, word, A64_RM), a64_get(word, INCREMENTS)), false);
     } else if (a64_is(word, MULTIPLY_ADD)) {
         struct value product =
             value_product(operand(machine, word, A64_RN), operand(machine, word, A64_RM));
@@ -180,7 +180,8 @@ static bool compute(struct machine *machine, uint32_t word, struct value *result
     return true;
 }
 
-/* A register that the callee may overwrite keeps its value: gcc knows which ones it leaves alone. */
+/* A register that the callee may overwrite keeps its value: gcc knows which ones it leaves alone.
+ */
 static void call(struct machine *machine, uint32_t word, struct a64_instruction branch) {
     struct type *returned = locals_returned(
         machine->locals, machine->address + A64_WIDTH,
@@ -229,6 +230,7 @@ void execute(struct machine *machine, uint32_t word) {
     } else if (a64_may_branch(word) && a64_classify(word).is_call) {
         call(machine, word, a64_classify(word));
     } else if (writes_rd(word)) {
-        machine_set(machine, rd, a64_may_branch(word) ? value_unknown(UNNAMED_NO_VARIABLE) : unknown());
+        machine_set(machine, rd,
+                    a64_may_branch(word) ? value_unknown(UNNAMED_NO_VARIABLE) : unknown());
     }
 }

@@ -1,6 +1,7 @@
 #include "stages/symbolize/types/fields.h"
 
 #include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
 
 /* Unions make a search branch. */
 enum { MOST_STEPS = 500, MOST_ALTERNATIVES = 3 };
@@ -34,7 +35,11 @@ static bool covers(const struct members *members, const struct member *member, u
 static const char *prefixed(const char *name, const char *path) {
     if (!name || !path)
         return path;
-    return intern_format("%s%s%s", name, *path && *path != '[' ? "." : "", path);
+    const char *dot = *path && *path != '[' ? "." : "", *bar = strchr(path, '|');
+    if (!bar)
+        return string_equals(path, "…") ? path : intern_format("%s%s%s", name, dot, path);
+    return intern_format("%s%s%.*s|%s", name, dot, (int)(bar - path), path,
+                         prefixed(name, bar + 1));
 }
 
 static struct field_place descend(struct search *search, struct type *type, uint64_t offset,
@@ -58,9 +63,8 @@ static struct field_place descend_array(struct search *search, struct type *arra
     place.offset = stride ? offset % stride : offset;
     place.stride = stride;
     if (stride)
-        place.choices = type_size(array) <= size
-                            ? 0
-                            : (type_size(array) - place.offset + stride - 1) / stride;
+        place.choices =
+            type_size(array) <= size ? 0 : (type_size(array) - place.offset + stride - 1) / stride;
     return place;
 }
 
@@ -85,8 +89,7 @@ static struct field_place descend_struct(struct search *search, struct type *typ
     vec_each (member, members) {
         /* A bit field is loaded with its neighbours. */
         bool is_touched = member->bits && !stride && member->offset < offset + search->size &&
-                          offset < member->offset + member->size &&
-                          (!alternatives || !best.leaf);
+                          offset < member->offset + member->size && (!alternatives || !best.leaf);
         if (!is_touched && (member->bits || !covers(members, member, offset)))
             continue;
         struct field_place place =
@@ -174,7 +177,8 @@ struct field_place fields_find(struct type *type, struct reach reach, uint64_t s
     }
     if (!type_size(type))
         return (struct field_place){type ? UNNAMED_INCOMPLETE : UNNAMED_UNTYPED};
-    struct field_place place = find_in(&(struct search){size, wants_path}, type, reach, is_in_array);
+    struct field_place place =
+        find_in(&(struct search){size, wants_path}, type, reach, is_in_array);
     place.type = type;
     return place;
 }

@@ -9,6 +9,8 @@ enum { NO_CLAIM, DISPUTED, FIRST_CLAIM, MOST_CLAIMS = UINT16_MAX };
 
 #define NOWHERE SIZE_MAX
 
+static const struct a64_encoding CBZ = {0xff000000, 0xb4000000}, CBNZ = {0xff000000, 0xb5000000};
+
 /* Instructions are numbered through all the spans of the function. */
 struct piece_of_code {
     uint64_t start, end;
@@ -237,6 +239,12 @@ static uint32_t run(struct flow *flow, const struct block *block, flow_visitor *
     return word;
 }
 
+/* Whether the word is that one of CBZ and CBNZ, on a null pointer. The other way is then closed for
+ * now: what a load through the pointer gave would spoil a loop that walks a list. */
+static bool tests_null(const struct machine *machine, uint32_t word, struct a64_encoding test) {
+    return a64_is(word, test) && value_is_null(machine->values[a64_get(word, A64_RT)]);
+}
+
 static void run_on(struct flow *flow, struct block *block) {
     enum { IP0 = 16, IP1 = 17 }; /* for tail calls */
     const struct machine *machine = &flow->machine;
@@ -244,12 +252,13 @@ static void run_on(struct flow *flow, struct block *block) {
     uint32_t word = run(flow, block, NULL);
     struct a64_instruction branch = classify(word);
     unsigned target = a64_get(word, A64_RN);
-    if (!is_jump(branch) || branch.is_conditional)
+    if (!is_jump(branch) || (branch.is_conditional && !tests_null(machine, word, CBZ)))
         reach(flow, block_at(flow, machine->address + A64_WIDTH), machine->values, false);
-    if (is_jump(branch) && branch.flow == A64_DIRECT)
+    if (is_jump(branch) && branch.flow == A64_DIRECT && !tests_null(machine, word, CBNZ))
         reach(flow, block_at(flow, machine->address + (uint64_t)branch.displacement),
               machine->values, branch.displacement <= 0);
-    else if (is_jump(branch) && !branch.is_return && target != IP0 && target != IP1)
+    else if (is_jump(branch) && branch.flow == A64_INDIRECT && !branch.is_return && target != IP0 &&
+             target != IP1)
         reach(flow, &flow->switches, machine->values, true);
 }
 

@@ -106,8 +106,8 @@ struct value machine_join(struct machine *machine, struct value left, struct val
     bool is_step = is_loop && right.offset - left.offset + LONGEST_STEP <= 2 * LONGEST_STEP;
     bool is_apart = left.kind == VALUE_ADDRESS && right.kind == VALUE_ADDRESS && !is_step &&
                     !is_in_one_variable(machine, left, right);
-    if (!is_apart && (left.kind == right.kind || left.kind == VALUE_NUMBER ||
-                      right.kind == VALUE_NUMBER))
+    if (!is_apart &&
+        (left.kind == right.kind || left.kind == VALUE_NUMBER || right.kind == VALUE_NUMBER))
         return value_join(left, right);
     if (left.is_stale != right.is_stale)
         return left.is_stale ? right : left;
@@ -165,7 +165,8 @@ static struct value load(struct machine *machine, struct value address) {
     const struct table_entry *entry = table_find(&typing->got, address.offset, 0);
     if (entry && !address.stride)
         return (struct value){.offset = entry->number, .kind = VALUE_ADDRESS};
-    const char *name = typing->is_kernel ? data_object_at(typing->objects, address.offset)->name : NULL;
+    const char *name =
+        typing->is_kernel ? data_object_at(typing->objects, address.offset)->name : NULL;
     if (name && string_equals(name, "__per_cpu_offset"))
         return (struct value){.kind = VALUE_PER_CPU};
     return load_field(machine, address);
@@ -186,5 +187,6 @@ void machine_transfer(struct machine *machine, const struct transfer *transfer) 
     }
     machine_set(machine, transfer->status, value_unknown(UNNAMED_UNTYPED));
     if (step.offset || step.stride)
-        machine_set_or_sp(machine, transfer->base, value_sum(machine->values[transfer->base], step));
+        machine_set_or_sp(machine, transfer->base,
+                          value_sum(machine->values[transfer->base], step));
 }

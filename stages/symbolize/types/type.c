@@ -16,7 +16,10 @@ static struct type *keep(struct type_reader *reader, struct type type) {
 
 static struct type *make(struct type_reader *reader, enum type_kind kind, const struct die *die) {
     struct die named = *die;
-    struct type type = {kind, die->tag, reader, {die->unit, die->offset},
+    struct type type = {kind,
+                        die->tag,
+                        reader,
+                        {die->unit, die->offset},
                         .target_place = die_reference(die, AT_TYPE, &reader->reading),
                         .size = min_u64(die_number(die, AT_BYTE_SIZE), LARGEST_TYPE)};
     if (!reader_read_die(reader, die_reference(die, AT_SPECIFICATION, &reader->reading), &named))
@@ -30,7 +33,8 @@ static struct type *make(struct type_reader *reader, enum type_kind kind, const 
 }
 
 static struct type *read_type(struct type_reader *reader, struct die_place place, unsigned depth) {
-    const struct table_entry *known = table_find(&reader->types, table_key(place.unit), place.offset);
+    const struct table_entry *known =
+        table_find(&reader->types, table_key(place.unit), place.offset);
     struct die die;
     if (known || depth > DEEPEST_TYPE || !reader_read_die(reader, place, &die))
         return known ? known->pointer : NULL;
@@ -85,9 +89,9 @@ struct type *type_or_named(struct type *type, const char *name, struct die_place
     struct type_reader *reader = type->reader;
     struct table_entry *alias = table_at(&reader->types, table_key(type), table_key(name));
     if (!alias->pointer)
-        alias->pointer = keep(reader, (struct type){TYPE_STRUCT, type->tag, reader, type->place,
-                                                    declared, .name = name, .size = type->size,
-                                                    .is_sized = true});
+        alias->pointer =
+            keep(reader, (struct type){TYPE_STRUCT, type->tag, reader, type->place, declared,
+                                       .name = name, .size = type->size, .is_sized = true});
     return alias->pointer;
 }
 
@@ -156,7 +160,8 @@ static bool read_offset(const struct die *die, uint64_t *offset) {
 
 static void add_member(struct type *type, const struct die *die) {
     struct type_reader *reader = type->reader;
-    struct member member = {.type = type_of(reader, die), .is_base = die->tag == DW_TAG_inheritance};
+    struct member member = {.type = type_of(reader, die),
+                            .is_base = die->tag == DW_TAG_inheritance};
     if (!member.type || !read_offset(die, &member.offset))
         return;
     member.name = die_string(die, AT_NAME, &reader->reading);

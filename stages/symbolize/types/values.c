@@ -73,9 +73,8 @@ static struct value join_offsets(struct value left, struct value right) {
     uint64_t distance = right.offset - left.offset;
     struct value joined = left.stride || !right.stride ? left : right;
     joined.is_stale = left.is_stale && right.is_stale;
-    joined.origin = left.origin == right.origin && !distance && left.stride == right.stride
-                        ? left.origin
-                        : 0;
+    joined.origin =
+        left.origin == right.origin && !distance && left.stride == right.stride ? left.origin : 0;
     if (!left.stride && !right.stride) {
         joined.stride = distance;
         joined.is_either = distance;
@@ -93,7 +92,8 @@ static struct value join_offsets(struct value left, struct value right) {
 /* A pointer that has gone on to a later element of an array is in one all the same. */
 static struct value within_element(struct value pointer) {
     int64_t size = (int64_t)type_size(pointer.type), offset = (int64_t)pointer.offset;
-    if (size && pointer.stride && !pointer.is_either && magnitude(pointer.stride) % (uint64_t)size == 0)
+    if (size && pointer.stride && !pointer.is_either &&
+        magnitude(pointer.stride) % (uint64_t)size == 0)
         pointer.offset = (uint64_t)((offset % size + size) % size);
     return pointer;
 }

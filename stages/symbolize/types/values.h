@@ -35,6 +35,10 @@ static inline bool value_is_constant(struct value value) {
     return value.kind == VALUE_NUMBER && !value.stride;
 }
 
+static inline bool value_is_null(struct value value) {
+    return value_is_constant(value) && !value.offset && !value.is_stale;
+}
+
 static inline bool value_is_same(const struct value *left, const struct value *right) {
     return memcmp(left, right, sizeof *left) == 0;
 }

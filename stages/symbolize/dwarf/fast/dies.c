@@ -111,7 +111,8 @@ void fast_walk(struct unit *unit, die_visitor *visit, void *context, struct read
 bool fast_next(struct descent *descent, struct die *die) {
     const struct unit *unit = descent->unit;
     const uint8_t *info = unit->file->sections[DEBUG_INFO].data;
-    for (; descent->open && descent->offset < unit->end && !info[descent->offset]; descent->offset++)
+    for (; descent->open && descent->offset < unit->end && !info[descent->offset];
+         descent->offset++)
         descent->open--;
     if (!descent->open || descent->offset >= unit->end ||
         !fast_read_die((struct die_place){descent->unit, descent->offset}, die,

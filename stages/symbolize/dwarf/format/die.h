@@ -90,7 +90,8 @@ static inline bool form_is_block(unsigned form) {
 
 /* Each gives 0 or NULL if the DIE lacks the attribute, or it cannot be read. */
 static inline uint64_t die_number(const struct die *die, enum attribute name) {
-    if (!die_has(die, name) || die->forms[name] == DW_FORM_string || form_is_block(die->forms[name]))
+    if (!die_has(die, name) || die->forms[name] == DW_FORM_string ||
+        form_is_block(die->forms[name]))
         return 0;
     bool is_signed =
         die->forms[name] == DW_FORM_sdata || die->forms[name] == DW_FORM_implicit_const;

@@ -45,13 +45,13 @@ bool package_find(const struct package *package, uint64_t dwo_id, struct dwarf_f
     file->sections[DEBUG_STR] = package->whole.sections[DEBUG_STR];
     for (size_t i = 0; i < package->column_count; i++) {
         uint32_t id = load_u32(package->columns.data + i * 4);
-        enum dwarf_section section = id == DW_SECT_INFO          ? DEBUG_INFO
-                                     : id == DW_SECT_ABBREV      ? DEBUG_ABBREV
-                                     : id == DW_SECT_STR_OFFSETS ? DEBUG_STR_OFFSETS
-                                     : id == DW_SECT_LOCLISTS ? (package->version == 5 ? DEBUG_LOCLISTS : DEBUG_LOC)
- : id == DW_SECT_RNGLISTS && package->version == 5
-                                         ? DEBUG_RNGLISTS
-                                         : DWARF_SECTION_COUNT;
+        enum dwarf_section section =
+            id == DW_SECT_INFO          ? DEBUG_INFO
+            : id == DW_SECT_ABBREV      ? DEBUG_ABBREV
+            : id == DW_SECT_STR_OFFSETS ? DEBUG_STR_OFFSETS
+            : id == DW_SECT_LOCLISTS    ? (package->version == 5 ? DEBUG_LOCLISTS : DEBUG_LOC)
+            : id == DW_SECT_RNGLISTS && package->version == 5 ? DEBUG_RNGLISTS
+                                                              : DWARF_SECTION_COUNT;
         size_t at = ((row->number - 1) * package->column_count + i) * 4;
         if (section != DWARF_SECTION_COUNT)
             file->sections[section] =

@@ -6,8 +6,9 @@
 #include <libdwarf/dwarf.h>
 
 const char *const dwarf_section_names[DWARF_SECTION_COUNT] = {
-    ".debug_info",   ".debug_str", ".debug_loclists", ".debug_loc", ".debug_line",        ".debug_rnglists", ".debug_ranges",
-    ".debug_abbrev", ".debug_line_str", ".debug_str_offsets", ".debug_addr"};
+    ".debug_info",     ".debug_str",         ".debug_loclists", ".debug_loc",
+    ".debug_line",     ".debug_rnglists",    ".debug_ranges",   ".debug_abbrev",
+    ".debug_line_str", ".debug_str_offsets", ".debug_addr"};
 
 bool reading_fail(struct reading *reading, const char *damage) {
     if (!reading->damage)

@@ -51,7 +51,7 @@ struct dwarf_file {
     struct bytes sections[DWARF_SECTION_COUNT];
     struct debug_section stored[DWARF_SECTION_COUNT]; /* those that it owns */
     bool is_64_bit;
-    bool skips_locations; /* they are large, and only types need them */
+    bool skips_locations;          /* they are large, and only types need them */
     VEC(struct unit) units;        /* but for type units, which describe no code */
     struct dwarf_file *supplement; /* the file that dwz moved shared parts to */
     struct table abbreviations;    /* the fast engine's */

@@ -2,11 +2,6 @@
 
 #include "pipeline/base/intern.h"
 
-struct thread_history {
-    struct thread *items;
-    size_t count, capacity;
-};
-
 static void *entry_of(struct table *table, uint64_t id, size_t size) {
     struct table_entry *entry = table_at(table, (uint32_t)id, 0);
     if (!entry->pointer)

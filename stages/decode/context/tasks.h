@@ -12,8 +12,13 @@ struct thread {
     const struct space *space; /* NULL if the recording says nothing of its process */
 };
 
+struct thread_history {
+    struct thread *items;
+    size_t count, capacity;
+};
+
 struct tasks {
-    struct table threads;       /* by tid */
+    struct table threads;       /* tid → its history */
     struct table spaces;        /* by pid */
     const struct space *kernel; /* what every thread sees; NULL if nothing is mapped there */
     struct inherited_store inherited;

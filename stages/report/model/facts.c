@@ -34,6 +34,19 @@ bool facts_have_selection(const struct profile *profile) {
     return problems_find(profile, CAUSE_SELECTION);
 }
 
+bool facts_check_selection(const struct profile *profile, struct error *error) {
+    if (!facts_have_selection(profile) || facts_have_problem(profile, SEVERITY_LOSS) ||
+        profile_counter(profile, "trace.instructions") || profile_counter(profile, "spe.samples") ||
+        profile_counter(profile, "samples") || profile_all(profile, shard).count)
+        return true;
+    const struct problem_record *why = problems_find(profile, CAUSE_SELECTION);
+    profile_each (problem, profile, problem)
+        why = problem->cause == CAUSE_SELECTION && *problem->subject ? problem : why;
+    const struct recording_record *recording = profile_all(profile, recording).items;
+    return fail(error, "%s: nothing ran in the part that was chosen. %s %s",
+                recording ? recording->name : "the input", why->message, why->remedy);
+}
+
 bool facts_may_have_gaps(const struct profile *profile) {
     profile_each (problem, profile, problem)
         if (problem_affects(problem, AFFECTS_TRACE))

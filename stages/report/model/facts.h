@@ -12,6 +12,8 @@ bool facts_have_problem(const struct profile *profile, enum severity severity);
 
 /* Whether --pid, --tid, --comm, --cpu or --time left a part of a recording out. */
 bool facts_have_selection(const struct profile *profile);
+/* Fails if it chose nothing at all, and no loss can be the cause. */
+bool facts_check_selection(const struct profile *profile, struct error *error);
 
 /* Whether code may have run without being seen, through loss or on purpose. */
 bool facts_may_have_gaps(const struct profile *profile);

@@ -5,6 +5,7 @@ from nightly_inputs import ETM, LOSS, gates_option, night
 from report_inputs import (CBZ_SKIP_ONE, NOP, RET, SAMPLE_ARGUMENTS, SYMBOLIZED, VERIFIED,
                            every_topic, function, image, problem, profile, ran, report_stage,
                            small_program, stream, traced, words)
+from sample_corpus import sampled_runs
 from support import BIN, SAMPLE, VARIANT, run, tracemill
 from verdict_inputs import FOLDED, MERGED, added, copy, every_state, judged, source
 
@@ -259,7 +260,7 @@ def plain_metrics(corpus):
 def write_corpus(folder, templates):
     """Returns all that was written from `templates`."""
     corpus = Corpus(folder, templates)
-    for write in (the_sample, troubles, long_code, over_budget, merged_runs, stacks, spe, comparisons,
+    for write in (the_sample, troubles, long_code, over_budget, merged_runs, stacks, sampled_runs, spe, comparisons,
                   history, gates, patches, verdicts, without_text, plain_metrics):
         write(corpus)
     return "".join(corpus.output) + (folder / "gnuplot.scripts").read_text()

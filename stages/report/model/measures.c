@@ -8,15 +8,15 @@
 static unsigned rank_of(const struct measure_record *measure) {
     switch (measure->kind) {
     case MEASURE_TRACE:
-        return 0;
+        return measure_is_traced_cycles(measure) ? 1 : 0;
     case MEASURE_CLOCK:
-        return 1;
+        return 2;
     case MEASURE_COUNTER:
-        return strstr(measure->event, "cycles") && !strstr(measure->event, "stalled") ? 1 : 2;
+        return strstr(measure->event, "cycles") && !strstr(measure->event, "stalled") ? 2 : 3;
     case MEASURE_OFF_CPU:
-        return 4;
+        return 5;
     default:
-        return 3;
+        return 4;
     }
 }
 
@@ -39,7 +39,7 @@ struct measure_list measures_ranked(const struct profile *profile) {
 
 const char *measure_sample_unit(const struct measure_record *measure) {
     return measure->kind == MEASURE_TRACE
-               ? string_equals(measure->event, TRACE_CYCLES_EVENT) ? "cycle" : "instruction"
+               ? measure_is_traced_cycles(measure) ? "cycle" : "instruction"
            : measure->kind == MEASURE_OFF_CPU ? "wait"
                                               : "sample";
 }
@@ -95,6 +95,10 @@ const char *measure_plain_name(const char *event) {
 bool measure_is_cycles(const struct measure_record *measure) {
     return measure->kind == MEASURE_COUNTER &&
            string_equals(measure_plain_name(measure->event), "cycles");
+}
+
+bool measure_is_traced_cycles(const struct measure_record *measure) {
+    return measure->kind == MEASURE_TRACE && string_equals(measure->event, TRACE_CYCLES_EVENT);
 }
 
 struct measure_record measure_of_part(const struct measure_record *whole,

@@ -24,7 +24,8 @@ const char *measure_plain_name(const char *event);
 const char *measure_pmu(const char *event);
 /* The levels that its modifiers leave it to count at: some of "ukh". Interned. */
 const char *measure_levels(const char *event);
-bool measure_is_cycles(const struct measure_record *measure);
+bool measure_is_cycles(const struct measure_record *measure); /* sampled ones */
+bool measure_is_traced_cycles(const struct measure_record *measure);
 
 /* A part's own figures, under the name that its call graph has. */
 struct measure_record measure_of_part(const struct measure_record *whole,

@@ -47,11 +47,11 @@ static bool counts_switches(const struct measure_record *measure) {
            string_equals(name, "cs");
 }
 
-/* How long threads waited says more than how often. */
+/* Cycles say more than instructions, and how long threads waited more than how often. */
 static void order_graphs(struct graphs *state) {
-    for (int is_late = 0; is_late < 2; is_late++)
+    for (int turn = 0; turn < 3; turn++)
         vec_each (graph, &state->graphs)
-            if (counts_switches(graph->measure) == is_late)
+            if (turn == (measure_is_traced_cycles(graph->measure) ? 0 : counts_switches(graph->measure) ? 2 : 1))
                 vec_push(&state->shown, graph);
 }
 
@@ -128,6 +128,7 @@ static void describe_graph(struct graph *graph, cJSON *summary) {
         view_alias(view, member->string, member);
     bool is_off_cpu = measure->kind == MEASURE_OFF_CPU;
     view_flag(view, "is_trace", measure->kind == MEASURE_TRACE);
+    view_flag(view, "is_traced_cycles", measure_is_traced_cycles(measure));
     view_flag(view, "is_off_cpu", is_off_cpu);
     view_flag(view, "is_bound", string_equals(measure->event, OFF_CPU_BOUND_EVENT));
     view_flag(view, "has_joined_waits",

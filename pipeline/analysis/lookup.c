@@ -5,6 +5,7 @@
 #include "pipeline/base/memory.h"
 #include "pipeline/base/text.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 
 struct image_code lookup_code(const struct profile *profile, const char *image) {
@@ -72,4 +73,17 @@ const char *lookup_bare_name(const char *image_path, uint64_t address) {
 const char *lookup_image_label(const char *image_path) {
     const char *name = path_basename(image_path);
     return intern_format(*name == '[' ? "%s" : "[%s]", name);
+}
+
+const struct variable_record *lookup_variable(const struct profile *profile, const char *image,
+                                              uint64_t address) {
+    struct variable_slice all = profile_match(profile, variable, 1, image);
+    size_t rank = all.count ? vec_rank(&all, address, address) : 0;
+    const struct variable_record *variable = rank ? &all.items[rank - 1] : NULL;
+    return variable && address - variable->address < variable->size ? variable : NULL;
+}
+
+bool lookup_name_matches(const char *glob, const char *name) {
+    return string_equals(glob, name) || fnmatch(glob, name, 0) == 0 ||
+           (strchr(name, '(') && fnmatch(intern_format("%s(*", glob), name, 0) == 0);
 }

@@ -23,6 +23,9 @@ const struct function_record *lookup_function(const struct profile *profile, con
                                               uint64_t address);
 const struct row_record *lookup_row_in(struct row_slice rows, uint64_t address);
 
+const struct variable_record *lookup_variable(const struct profile *profile, const char *image,
+                                              uint64_t address);
+
 /* Whether the word at `address` is data or padding. */
 static inline bool lookup_is_filler(const struct function_record *function, uint64_t address) {
     uint64_t word = (address - function->address) / sizeof(uint32_t);
@@ -40,6 +43,10 @@ struct inlining lookup_inlining(struct inlined_slice copies, const struct functi
                                 uint64_t address);
 /* The copy that starts last comes first. NULL at the end. */
 const struct inlined_record *lookup_next_inlined(struct inlining *inlining);
+
+/* A name matches itself, even if it has brackets or stars. A glob with no parameter list matches
+ * a C++ function whatever its parameters. */
+bool lookup_name_matches(const char *glob, const char *name);
 
 /* The names that these make are interned. */
 

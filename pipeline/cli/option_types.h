@@ -20,6 +20,8 @@ struct shard {
 };
 
 enum engine { ENGINE_FAST, ENGINE_OPENCSD };
+enum table_format { TABLE_ALIGNED, TABLE_CSV, TABLE_JSON };
+enum color_choice { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 
 struct percentage {
     bool is_set;
@@ -33,7 +35,7 @@ struct given_option {
 
 struct options {
     enum stage program;
-struct words inputs;
+    struct words inputs;
     struct words runs; /* NAME=DATA */
     const char *output;
     bool help, version, quiet;
@@ -65,7 +67,9 @@ struct words inputs;
     struct words diffs, functions;
     uint64_t limit, last; /* 0 for none */
     struct words by, filters, files;
-    const char *sort, *table_format, *color;
+    const char *sort;
+    enum table_format table_format;
+    enum color_choice color;
     bool explain, minimal, per_run, repeats;
 
     const char *baseline, *history, *label;

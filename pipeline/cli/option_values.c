@@ -148,10 +148,31 @@ const char *parse_times(const char *value, void *field) {
     return *value ? expected : NULL;
 }
 
+/* `words` are in the order of the field's enum, and end in NULL. */
+static bool choose(const char *value, void *field, const char *const *words) {
+    for (unsigned i = 0; words[i]; i++)
+        if (string_equals(value, words[i])) {
+            *(unsigned *)field = i;
+            return true;
+        }
+    return false;
+}
+
 const char *parse_engine(const char *value, void *field) {
-    bool fast = string_equals(value, "fast");
-    *(enum engine *)field = fast ? ENGINE_FAST : ENGINE_OPENCSD;
-    return fast || string_equals(value, "opencsd") ? NULL : "fast or opencsd";
+    return choose(value, field, (const char *[]){"fast", "opencsd", NULL}) ? NULL
+                                                                           : "fast or opencsd";
+}
+
+const char *parse_table_format(const char *value, void *field) {
+    return choose(value, field, (const char *[]){"table", "csv", "json", NULL})
+               ? NULL
+               : "table, csv or json";
+}
+
+const char *parse_color(const char *value, void *field) {
+    return choose(value, field, (const char *[]){"auto", "always", "never", NULL})
+               ? NULL
+               : "auto, always or never";
 }
 
 const char *parse_percentage(const char *value, void *field) {

@@ -56,8 +56,8 @@ static bool accept_part(struct intake *intake, const struct part_record *part,
 
 /* Two boots of one kernel patch it differently, so one's code must not stand for the other's. */
 static void drop_used_code(struct intake *intake) {
-    static const enum record_type types[] = {RECORD_FUNCTION, RECORD_ROW, RECORD_INLINED,
-                                             RECORD_SOURCE, RECORD_PATCH};
+    static const enum record_type types[] = {RECORD_FUNCTION, RECORD_ROW,   RECORD_INLINED,
+                                             RECORD_SOURCE,   RECORD_PATCH, RECORD_SPE_TOUCH};
     for (size_t i = 0; intake->holds_used_code && i < COUNT_OF(types); i++)
         profile_clear_type(&intake->profile, types[i]);
     intake->holds_used_code = intake->has_begun = false;
@@ -120,6 +120,8 @@ static bool read_profile(struct intake *intake, const struct options *options,
         return false;
     struct profile *profile = &intake->profile;
     profile_merge(profile);
+    if (!intake->has_streamed && !facts_check_selection(profile, error))
+        return false;
     if (intake->has_streamed || facts_are_usable(profile) ||
         (intake->exporter && intake->exporter->describes_input))
         return true;

@@ -24,7 +24,8 @@ USERS = {
     "run symfs buildid-dir archive vmlinux kallsyms load no-source jobs strict": CHAINS,
     "source-map source-root cache-dir cache-size libdwarf": NAMING,
     "pid tid cpu comm time engine no-checks shard": DECODING,
-    "include exclude cover exception-branches": COVERING,
+    "include exclude": COVERING | FEEDBACK,
+    "cover exception-branches": COVERING,
     "calls": {"report", "folded", "pprof", "perfetto", "calls", "query", "annotate"},
     "event": {"folded", "pprof", "query", "annotate"} | FEEDBACK,
     "no-inline": {"folded", "pprof"},
@@ -34,22 +35,23 @@ USERS = {
     "limit": {"disasm", "calls", "query"},
     "last": {"disasm", "calls", "flow", "perfetto"},
     "by where sort format": {"query"},
-    "color": {"annotate"},
+    "color": {"annotate", "disasm"},
     "explain minimal": {"select"},
     "per-run": {"lcov"},
     "diff": {"report", "select"},
-    "templates": {"report", "cobertura", "annotate"},
+    "templates": {"report", "cobertura"},
     "baseline repeats": {"report", "query"},
     "max-size max-files history label gates fail-under-lines": {"report"},
 }
 USERS = {name: users for names, users in USERS.items() for name in names.split()}
 VALUES = {"DIR": SAMPLE, "FILE": ETM, "FILE@ADDRESS": f"{ETM}@1000", "START,END": "0,1", "K/N": "1/2",
           "NAME=DATA": f"a={ETM}", "FROM=TO": "a=b", "KEY=GLOB": "file=*"}
+CHOICES = {"engine": "fast", "format": "csv", "color": "never"}
 
 
 def given(name):
     kind = OPTIONS[name]
-    return f"--{name}={'fast' if name == 'engine' else VALUES.get(kind, 1)}" if kind else f"--{name}"
+    return f"--{name}={CHOICES.get(name) or VALUES.get(kind, 1)}" if kind else f"--{name}"
 
 
 def test_every_option_is_accounted_for():

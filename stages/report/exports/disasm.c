@@ -5,19 +5,9 @@
 #include "stages/report/exports/exports.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 /* Each process may load its code at new addresses, so what is kept needs a bound. */
 enum { MOST_HELD_BYTES = 128 << 20, NANOSECONDS = 1000000000 };
-
-static const struct palette plain = {"", "", "", "", "", "", ""};
-static const struct palette coloured = {.quiet = "\033[2m",
-                                        .symbol = "\033[33m",
-                                        .source = "\033[32m",
-                                        .branch = "\033[1m",
-                                        .notice = "\033[1;35m",
-                                        .alarm = "\033[1;31m",
-                                        .end = "\033[0m"};
 
 struct listing {
     struct code code;
@@ -30,19 +20,13 @@ struct listing {
     struct table is_inside; /* by CPU: whether --function chose its latest instruction */
 };
 
-static bool wants_colour(int descriptor) {
-    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    return isatty(descriptor) && !(refusal && *refusal) &&
-           !(terminal && string_equals(terminal, "dumb"));
-}
-
 static void begin(struct exporting *exporting) {
     struct listing *listing = exporting->state;
     if (!listing) {
         listing = exporting->state = memory_zeroed(1, sizeof *listing);
         listing->out = &exporting->out->text;
         listing->code = (struct code){
-            exporting->options, wants_colour(exporting->out->descriptor) ? &coloured : &plain,
+            exporting->options, palette_for(exporting->options->color, exporting->out->descriptor),
             memory_zeroed(exporting->options->functions.count + 1, sizeof(bool))};
     }
     code_close(&listing->code);
@@ -165,10 +149,8 @@ static void write_unknown_code(struct listing *listing, uint64_t start, uint64_t
 
 static inline void write_instruction(struct listing *listing,
                                      const struct instruction *instruction) {
-    const struct origin *origin = &instruction->origin, *shown = &listing->origin;
-    if (origin->function != shown->function || origin->line != shown->line ||
-        origin->file != shown->file || origin->inlined != shown->inlined) {
-        listing->origin = *origin;
+    if (!origins_are_equal(&instruction->origin, &listing->origin)) {
+        listing->origin = instruction->origin;
         text_add_bytes(listing->out, listing->context_text.data, listing->context_text.size);
         text_add_bytes(listing->out, instruction->text + instruction->line_size,
                        instruction->heading_size);

@@ -4,7 +4,6 @@
 #include "stages/report/disassembly/disassembler.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 
 enum { WORD = 4, LONGEST_SOURCE_TEXT = 160, MNEMONIC_WIDTH = 7 };
@@ -83,11 +82,11 @@ void code_add_label(const struct code *code, const struct placement *placement, 
     text_add(out, code->palette->end);
 }
 
-static bool chooses(struct code *code, const char *name) {
+bool code_chooses(struct code *code, const char *name) {
     const struct words *patterns = &code->options->functions;
     bool is_chosen = false;
     for (size_t i = 0; *name && i < patterns->count; i++)
-        if (string_equals(patterns->items[i], name) || fnmatch(patterns->items[i], name, 0) == 0)
+        if (lookup_name_matches(patterns->items[i], name))
             is_chosen = code->matched[i] = true;
     return is_chosen;
 }
@@ -100,13 +99,13 @@ static void find_origin(struct code *code, const struct function_subject *functi
     instruction->origin =
         (struct origin){function, NULL, row ? row->file : NULL, row ? row->line : 0};
     instruction->is_chosen = !code->options->functions.count;
-    instruction->is_chosen |= chooses(code, record->name);
-    instruction->is_chosen |= chooses(code, record->origin);
+    instruction->is_chosen |= code_chooses(code, function->is.name);
+    instruction->is_chosen |= code_chooses(code, record->origin);
     struct inlining inlining = lookup_inlining(function->image->inlined, record, address);
     uint64_t depth = 0;
     for (const struct inlined_record *copy; (copy = lookup_next_inlined(&inlining));) {
-        instruction->is_chosen |= chooses(code, copy->name);
-        instruction->is_chosen |= chooses(code, copy->origin);
+        instruction->is_chosen |= code_chooses(code, copy->name);
+        instruction->is_chosen |= code_chooses(code, copy->origin);
         if (copy->depth > depth) {
             depth = copy->depth;
             instruction->origin.inlined = copy->name;

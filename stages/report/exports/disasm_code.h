@@ -1,15 +1,11 @@
-/* The code behind `tracemill disasm`: each instruction is disassembled and formatted once. */
+/* The code behind `disasm` and `annotate`: each instruction is disassembled and formatted once. */
 #ifndef TRACEMILL_REPORT_EXPORTS_DISASM_CODE_H
 #define TRACEMILL_REPORT_EXPORTS_DISASM_CODE_H
 
 #include "pipeline/base/text.h"
 #include "pipeline/cli/options.h"
 #include "stages/report/model/catalog.h"
-
-/* Escape sequences for a terminal, or else empty strings. */
-struct palette {
-    const char *quiet, *symbol, *source, *branch, *notice, *alarm, *end;
-};
+#include "stages/report/output/palette.h"
 
 /* An image as one process had it loaded, read in one instruction set. */
 struct placement {
@@ -26,6 +22,11 @@ struct origin {
     const char *inlined, *file; /* each may be NULL */
     uint64_t line;
 };
+
+static inline bool origins_are_equal(const struct origin *left, const struct origin *right) {
+    return left->function == right->function && left->line == right->line &&
+           left->file == right->file && left->inlined == right->inlined;
+}
 
 struct instruction {
     struct instruction *next; /* in memory; NULL until the caller links it */
@@ -53,6 +54,8 @@ void code_close(struct code *code);
 /* Frees every placement and instruction. */
 void code_forget(struct code *code);
 
+/* Whether a --function matches the name. */
+bool code_chooses(struct code *code, const char *name);
 struct placement *code_placement(struct code *code, const struct flow_record *flow);
 /* NULL where the input has no code. */
 struct instruction *code_instruction(struct code *code, struct placement *placement,

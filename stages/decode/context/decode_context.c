@@ -1,9 +1,10 @@
 #include "stages/decode/context/decode_context.h"
 
+#include "pipeline/analysis/clock.h"
 #include "pipeline/analysis/problems.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
-#include "pipeline/analysis/clock.h"
+#include "stages/decode/context/unmatched.h"
 
 #define ANY_SINK UINT64_MAX
 
@@ -56,7 +57,8 @@ static void cover_memory(struct decode_context *context, const struct mapping *l
         struct space *space = entry->pointer;
         for (size_t i = 0, count = space->mappings.count; i < count; i++) {
             struct mapping part = space->mappings.items[i];
-            if (!part.module->is_anonymous || !part.executable || part.end <= load->start || part.start >= load->end)
+            if (!part.module->is_anonymous || !part.executable || part.end <= load->start ||
+                part.start >= load->end)
                 continue;
             part.start = max_u64(part.start, load->start);
             part.end = min_u64(part.end, load->end);
@@ -69,14 +71,16 @@ static void cover_memory(struct decode_context *context, const struct mapping *l
 }
 
 static void note_covered_files(struct decode_context *context) {
- const struct tasks *tasks = &context->tasks;
+    const struct tasks *tasks = &context->tasks;
     for (struct table_entry *entry = NULL; (entry = table_next(&tasks->spaces, entry));)
         vec_each (mapping, &((const struct space *)entry->pointer)->mappings) {
             struct module *memory = mapping->module;
             if (!memory->is_anonymous || !mapping->executable || !mapping->place)
                 continue;
-            const struct mapping *under = space_mapping_at(entry->pointer, mapping->start, mapping->place - 1);
-            if (under && under->executable && !under->module->is_anonymous && !under->module->is_jitdump &&
+            const struct mapping *under =
+                space_mapping_at(entry->pointer, mapping->start, mapping->place - 1);
+            if (under && under->executable && !under->module->is_anonymous &&
+                !under->module->is_jitdump &&
                 (!memory->covered || under->place < memory->covered->place))
                 memory->covered = under;
             if (memory->covered)
@@ -99,8 +103,11 @@ static void add_load(struct decode_context *context, const char *load) {
             continue;
         uint64_t start = segment->address - lowest + address;
         add_global_map(context, path, start, segment->size, segment->offset);
-        cover_memory(context, &(struct mapping){.start = start, .end = span_end(start, segment->size),
-                     .offset = segment->offset, .module = modules_named(&context->modules, path, "")});
+        cover_memory(context,
+                     &(struct mapping){.start = start,
+                                       .end = span_end(start, segment->size),
+                                       .offset = segment->offset,
+                                       .module = modules_named(&context->modules, path, "")});
     }
 }
 
@@ -141,7 +148,7 @@ bool decode_context_add(struct decode_context *context, const struct record *rec
         return true;
     case RECORD_RECORDING:
         context->recording = record->as.recording;
- modules_note_recording(&context->modules, &context->recording);
+        modules_note_recording(&context->modules, &context->recording);
         return true;
     case RECORD_EVENT:
         vec_push(&context->events, record->as.event);
@@ -168,7 +175,7 @@ void decode_context_index(struct decode_context *context) {
     if (finder_has_kcore(context->modules.finder) && tasks_space_of(&context->tasks, NO_ID))
         add_unmapped_modules(context);
     tasks_index(&context->tasks);
- note_covered_files(context);
+    note_covered_files(context);
     switches_index(&context->switches);
     for (size_t i = context->units.count; i-- > 0;) {
         struct trace_unit_record *unit = &context->units.items[i];
@@ -219,6 +226,7 @@ bool decode_context_chooses(const struct decode_context *context, const struct t
 
 void decode_context_report_selection(const struct decode_context *context, struct profile *out) {
     const struct options *options = context->options;
+    unmatched_report(context, out);
     if (options->pids.count || options->tids.count || options->comms.count || options->cpus.count ||
         options->times.count)
         problem_add(

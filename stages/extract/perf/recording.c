@@ -233,6 +233,7 @@ static bool write_recording(struct recording *recording, const struct options *o
     profile_write(&recording->problems, out);
     if (recording->has_kernel_samples && !recording->has_kernel_map)
         write_hidden_kernel(recording, out);
+    history_trace_files(&recording->history, &recording->file, &recording->clock, options, out);
     history_write(&recording->history, &recording->file.features, out);
     simpleperf_write_symbols(&recording->file.features.simpleperf, out);
     if (recording->has_side_band)

@@ -1,7 +1,7 @@
 /* BOLT's pre-aggregated profile of one image, for `perf2bolt --pa`. */
 #include "pipeline/analysis/lookup.h"
 #include "pipeline/base/table.h"
-#include "stages/report/exports/feedback/image_flow.h"
+#include "stages/report/exports/feedback/recorded_flow.h"
 
 #include <inttypes.h>
 
@@ -69,7 +69,7 @@ static void write_stretches(const struct image_flow *flow, struct table *counts,
 
 static bool write_profile(struct exporting *exporting, struct error *error) {
     struct image_flow flow;
-    if (!image_flow_read(&flow, exporting, error))
+    if (!recorded_flow_read(&flow, exporting, error))
         return false;
     struct table counts = {0};
     bool ok = !flow.image->ran_as_32_bit ||

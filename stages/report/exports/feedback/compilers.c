@@ -1,7 +1,7 @@
 /* The two texts that become sample profiles for compilers: AutoFDO's, by the conventions of
  * `simpleperf inject`, and the unsymbolized profile of llvm-profgen. Both list runs and then jumps,
  * and differ in how they number addresses. */
-#include "stages/report/exports/feedback/image_flow.h"
+#include "stages/report/exports/feedback/recorded_flow.h"
 
 #include <inttypes.h>
 
@@ -94,7 +94,7 @@ static void write_origin(const struct image_record *image, struct text *out) {
 
 static bool write_listing(struct exporting *exporting, bool is_profgen, struct error *error) {
     struct listing listing = {.out = exporting->out, .is_profgen = is_profgen};
-    if (!image_flow_read(&listing.flow, exporting, error))
+    if (!recorded_flow_read(&listing.flow, exporting, error))
         return false;
     const struct image_record *image = listing.flow.image;
     listing.segments = profile_match(exporting->profile, segment, 1, image->image);

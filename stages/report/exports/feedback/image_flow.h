@@ -3,7 +3,7 @@
 #define TRACEMILL_REPORT_EXPORTS_FEEDBACK_IMAGE_FLOW_H
 
 #include "pipeline/image/a64.h"
-#include "stages/report/exports/exports.h"
+#include "pipeline/stream/profile.h"
 
 /* Stands for any address that is in another image, or is not known. */
 #define OUTSIDE UINT64_MAX
@@ -31,9 +31,6 @@ struct image_flow {
     bool runs_span_calls;   /* so a run starts after a call only where a branch leads there too */
 };
 
-/* Of the image of --image, or else of the only one in scope that ran. Free it only on success. */
-bool image_flow_read(struct image_flow *flow, const struct exporting *exporting,
-                     struct error *error);
 void image_flow_free(struct image_flow *flow);
 
 /* False unless the profile has the code there, as A64. */

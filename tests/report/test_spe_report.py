@@ -149,7 +149,7 @@ def test_inlined_code_counts_at_its_line_and_its_call_site(demo, tmp_path):
     assert {(line["line"], line["is_inlined"], line["llc_miss"]) for line in spe["lines"]} == {(5, False, 12), (8, True, 12)}
     assert [(step["name"], step["call_line"]) for step in spe["instructions"][0]["inlined"]] == [("fetch", 8)]
     assert [(each["source"], each["median"]) for each in spe["data_sources"]] == [("peer cluster", 300)]
-    assert findings(summary, "slow-line") == ["main.c:5 causes 100% of the load latency"]
+    assert findings(summary, "slow-line") == ["main.c:5 waits for memory: 100% of the load latency"]
     for subject in (summary["files"][0], summary["functions"][0]):
         assert ">12/12<" in (tmp_path / "report" / subject["page"]).read_text()
 

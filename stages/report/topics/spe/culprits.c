@@ -10,8 +10,8 @@
 
 enum { PLOTTED_FUNCTIONS = 8, LONGEST_LABEL = 24 };
 
-/* With less, a function or a line is no finding; nor is a branch whose rate may be lower. */
-static const double NOTABLE_SHARE = 0.2, NOTABLE_BRANCH_RATE = 0.1;
+/* A branch whose rate may be lower is no finding. */
+static const double NOTABLE_BRANCH_RATE = 0.1;
 
 struct culprit {
     enum miss kind;
@@ -20,7 +20,7 @@ struct culprit {
     const struct spe_figures *figures;
     const struct spe_instruction_record *instruction;
     const struct variable_record *variable;
-    uint64_t variable_misses;
+    uint64_t line_misses, variable_misses;
 };
 
 static const struct function_subject *subject_of(const struct report *report,
@@ -32,17 +32,29 @@ static bool holds(const struct function_record *function, const char *image, uin
     return image == function->image && address - function->address < function->size;
 }
 
-static void find_instruction(const struct profile *profile, struct culprit *culprit) {
+/* The line with most of the function's misses, and its leading instruction. */
+static void find_line(struct report *report, struct culprit *culprit) {
     const struct function_record *function = culprit->function->record;
-    struct spe_instruction_slice all = profile_match(profile, spe_instruction, 1, function->image);
+    struct spe_instruction_slice all =
+        profile_match(report->profile, spe_instruction, 1, function->image);
+    struct table lines = {0};
+    slice_each (instruction, all)
+        if (holds(function, instruction->image, instruction->address))
+            figures_entry_of_line(report, &lines, instruction)->number +=
+                figures_misses(spe_figures_of(instruction), culprit->kind);
     uint64_t most = 0;
     slice_each (instruction, all) {
-        uint64_t count = figures_misses(spe_figures_of(instruction), culprit->kind);
-        if (count > most && holds(function, instruction->image, instruction->address)) {
-            most = count;
+        uint64_t own = figures_misses(spe_figures_of(instruction), culprit->kind);
+        if (!own || !holds(function, instruction->image, instruction->address))
+            continue;
+        uint64_t count = figures_entry_of_line(report, &lines, instruction)->number;
+        if (count > culprit->line_misses || (count == culprit->line_misses && own > most)) {
+            most = own;
+            culprit->line_misses = count;
             culprit->instruction = instruction;
         }
     }
+    table_free(&lines);
 }
 
 /* The variable that takes most of the function's misses, if one does. */
@@ -59,7 +71,7 @@ static void find_variable(const struct profile *profile, struct culprit *culprit
             continue;
         count += figures_misses(spe_figures_of(use), culprit->kind);
         if (count > figures_misses(culprit->figures, culprit->kind) / 2) {
-            culprit->variable = variable_at(profile, use->data_image, use->data_address);
+            culprit->variable = lookup_variable(profile, use->data_image, use->data_address);
             culprit->variable_misses = count;
         }
     }
@@ -100,7 +112,7 @@ static struct culprit find_culprit(struct report *report, enum miss kind) {
             profile_find(report->profile, spe_function, 2, record->image, record->address);
         culprit.figures =
             spe_figures_of(sum ? sum : profile_all(report->profile, spe_function).items);
-        find_instruction(report->profile, &culprit);
+        find_line(report, &culprit);
         find_variable(report->profile, &culprit);
     }
     vec_free(&functions);
@@ -124,20 +136,26 @@ static bool add_finding(struct report *report, const struct culprit *culprit) {
         return false;
     const struct spe_instruction_record *instruction = culprit->instruction;
     struct text evidence = {0};
-    text_format(&evidence, "They show in %s, led by %s.%s", wording_count(rate.count, "sample"),
+    text_format(&evidence, "%sThe misses show in %s%s, led by %s with %s.%s",
+                culprit->kind == MISS_TLB ? ""
+                                          : latency_word_sources(report, culprit->function->record),
+                rate.count < FEW_SAMPLES ? "only " : "", wording_count(rate.count, "sample"),
                 figures_name_code(report, instruction->image, instruction->address),
+                wording_count(culprit->line_misses, "sample"),
                 word_rate(rate, culprit->kind));
-    vec_push(
-        &report->findings,
-        (struct finding){urgencies[culprit->kind] + share / 5, "miss-source",
-                         intern_format("%s causes %s of the %s%s%s", culprit->function->is.name,
-                                       wording_percent(share), miss_kinds[culprit->kind].plural,
-                                       !culprit->variable                       ? ""
-                                       : culprit->variable_misses == rate.count ? ", on "
-                                                                                : ", mostly on ",
-                                       culprit->variable ? culprit->variable->name : ""),
-                         intern(text_string(&evidence)),
-                         figures_link_to_code(report, instruction->image, instruction->address)});
+    vec_push(&report->findings,
+             (struct finding){
+                 (urgencies[culprit->kind] + share / 5) / (rate.count < FEW_SAMPLES ? 2 : 1),
+                 "miss-source",
+                 intern_format("%s%s causes %s of the %s%s%s", culprit->function->is.name,
+                               kernel_holds(report, instruction) ? ", in the kernel," : "",
+                               wording_percent(share), miss_kinds[culprit->kind].plural,
+                               !culprit->variable                       ? ""
+                               : culprit->variable_misses == rate.count ? ", on "
+                                                                        : ", mostly on ",
+                               culprit->variable ? culprit->variable->name : ""),
+                 intern(text_string(&evidence)),
+                 figures_link_to_code(report, instruction->image, instruction->address)});
     text_free(&evidence);
     return true;
 }
@@ -146,13 +164,15 @@ static void describe_culprit(struct report *report, const struct culprit *culpri
     view_text(item, "function", culprit->function->is.name);
     view_text(item, "page", site_link_to_function(report, culprit->function));
     view_share(item, "share", figures_misses(culprit->figures, culprit->kind), culprit->total);
+    view_share(item, "line_share", culprit->line_misses, culprit->total);
+    view_flag(item, "is_kernel", kernel_holds(report, culprit->instruction));
     figures_describe_code(report, culprit->instruction->image, culprit->instruction->address,
                           view_object(item, "code"));
     if (culprit->variable)
         view_text(item, "variable", culprit->variable->name);
 }
 
-void culprits_describe(struct report *report) {
+void culprits_describe(struct report *report, const struct spe_figures *kernel) {
     static const enum miss by_weight[MISS_KINDS] = {MISS_LLC, MISS_L1D, MISS_TLB, MISS_REMOTE,
                                                     MISS_BRANCH};
     struct culprit culprits[MISS_KINDS];
@@ -166,6 +186,7 @@ void culprits_describe(struct report *report) {
         view_verbatim(row, "name", names->plural);
         view_verbatim(row, "denominator", names->denominator);
         view_number(row, "count", rate.count);
+        view_number(row, "in_kernel", figures_misses(kernel, kind));
         figures_describe_rate(rate, rate.count, row, "figures");
         if (has_estimates)
             view_number(row, "estimate", figures_misses(&scaled, kind));
@@ -187,31 +208,7 @@ void culprits_describe(struct report *report) {
     table_free(&told);
 }
 
-static void find_slow_line(struct report *report) {
-    const struct spe_figures *total = figures_total(report->profile);
-    const struct spe_line_record *worst = NULL;
-    profile_each (line, report->profile, spe_line)
-        if (!line->is_inlined && line->loads >= FEW_MISSES &&
-            (!worst || line->load_latency > worst->load_latency))
-            worst = line;
-    double share = worst ? figures_share(worst->load_latency, total->load_latency) : 0;
-    /* A line whose loads are many, but quicker than the rest, is only busy. */
-    if (!worst || share < NOTABLE_SHARE || share < figures_share(worst->loads, total->loads))
-        return;
-    vec_push(&report->findings,
-             (struct finding){
-                 0.55 + share / 5, "slow-line",
-                 intern_format("%s:%" PRIu64 " causes %s of the load latency",
-                               path_basename(worst->file), worst->line, wording_percent(share)),
-                 intern_format("Its %s%s took %s on average, against %" PRIu64 " for all loads.",
-                               wording_count(worst->loads, "sampled load"),
-                               worst->filtered ? " that passed the filter" : "",
-                               wording_count(worst->load_latency / worst->loads, "cycle"),
-                               total->load_latency / max_u64(total->loads, 1)),
-                 site_link_to_line(report, worst->file, worst->line)});
-}
-
-static void find_hard_branch(struct report *report) {
+void culprits_find_hard_branch(struct report *report) {
     uint64_t total = figures_total(report->profile)->branch_miss;
     const struct spe_instruction_record *worst = NULL;
     profile_each (instruction, report->profile, spe_instruction) {
@@ -229,7 +226,7 @@ static void find_hard_branch(struct report *report) {
     const char *name = figures_name_code(report, worst->image, worst->address);
     struct finding finding = {0.45 + share / 5, "hard-branch",
                               .link = figures_link_to_code(report, worst->image, worst->address)};
-    if (rate.is_known) {
+    if (rate.is_known && rate.of >= FEW_SAMPLES) {
         finding.title = intern_format("The branch at %s is mispredicted %s of the time", name,
                                       wording_percent(rate.value));
         finding.evidence = intern_format(
@@ -239,13 +236,9 @@ static void find_hard_branch(struct report *report) {
     } else {
         finding.title = intern_format("The branch at %s causes %s of the branch misses", name,
                                       wording_percent(share));
-        finding.evidence = intern_format("It missed in %s. The recording's filter hides its rate.",
-                                         wording_count(rate.count, "sample"));
+        finding.evidence = intern_format("It missed in %s. %s", wording_count(rate.count, "sample"),
+                                         rate.is_known ? "It has too few samples for a rate."
+                                                       : "The recording's filter hides its rate.");
     }
     vec_push(&report->findings, finding);
-}
-
-void culprits_find_spots(struct report *report) {
-    find_slow_line(report);
-    find_hard_branch(report);
 }

@@ -41,7 +41,7 @@ void touches_describe(const struct report *report, const struct touch_figures *f
 static void describe_variable(struct report *report, const struct entry *entry, cJSON *row) {
     const struct spe_use_record *first = entry->record;
     const struct variable_record *variable =
-        variable_at(report->profile, first->data_image, first->data_address);
+        lookup_variable(report->profile, first->data_image, first->data_address);
     const struct image_subject *image = catalog_image(&report->catalog, first->data_image);
     if (variable) {
         view_text(row, "name", variable->name);

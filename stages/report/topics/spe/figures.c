@@ -17,6 +17,12 @@ const struct miss_kind miss_kinds[MISS_KINDS] = {
     {"remote_access", "remote", "Remote", "remote accesses", "loads and stores", AT(remote_access)},
 };
 
+struct latency_parts figures_split_latency(const struct spe_figures *figures) {
+    uint64_t issue = min_u64(figures->issue_latency, figures->total_latency),
+             translation = min_u64(figures->translation_latency, figures->total_latency - issue);
+    return (struct latency_parts){issue, translation, figures->total_latency - issue - translation};
+}
+
 struct rate figures_rate(const struct spe_figures *figures, enum miss kind) {
     struct rate rate = {.count = figures_misses(figures, kind),
                         .of = figure_at(figures, miss_kinds[kind].offset + sizeof(uint64_t))};
@@ -81,6 +87,7 @@ cJSON *figures_describe(const struct report *report, const struct spe_figures *f
     view_number(cycles, "total", figures->total_latency);
     view_number(cycles, "issue", figures->issue_latency);
     view_number(cycles, "translation", figures->translation_latency);
+    view_number(cycles, "execution", figures_split_latency(figures).execution);
     view_number(cycles, "loads", figures->load_latency);
     view_share(cycles, "share", figures->total_latency, total->total_latency);
     for (enum miss kind = 0; kind < MISS_KINDS; kind++)
@@ -131,6 +138,14 @@ const char *figures_name_code(struct report *report, const char *image, uint64_t
     const struct row_record *row = catalog_row_at(subject, address);
     return row ? intern_format("%s:%" PRIu32, path_basename(row->file), row->line)
                : site_name(subject, address);
+}
+
+struct table_entry *figures_entry_of_line(struct report *report, struct table *lines,
+                                          const struct spe_instruction_record *instruction) {
+    const struct row_record *row =
+        catalog_row_at(catalog_image(&report->catalog, instruction->image), instruction->address);
+    return row ? table_at(lines, table_key(row->file), row->line)
+               : table_at(lines, table_key(instruction), 0);
 }
 
 void entries_add(struct entries *entries, const void *record, const struct spe_figures *figures) {

@@ -16,6 +16,8 @@ extern const struct miss_kind miss_kinds[MISS_KINDS];
 
 /* A rate with a smaller denominator is marked, and one with fewer misses makes no finding. */
 enum { FEW_SAMPLES = 30, FEW_MISSES = 10 };
+/* With a smaller share, a function or a line is no finding. */
+#define NOTABLE_SHARE 0.2
 
 static inline uint64_t figure_at(const struct spe_figures *figures, size_t offset) {
     return *(const uint64_t *)((const char *)figures + offset);
@@ -28,6 +30,18 @@ static inline uint64_t figures_misses(const struct spe_figures *figures, enum mi
 static inline double figures_share(uint64_t part, uint64_t whole) {
     return whole ? (double)part / (double)whole : 0;
 }
+
+/* `share` is cut to 1. */
+static inline uint64_t figures_scale(uint64_t whole, double share) {
+    return share < 1 ? (uint64_t)((double)whole * share) : whole;
+}
+
+/* They add up to the total. For a load, execution is the wait for memory. */
+struct latency_parts {
+    uint64_t issue, translation, execution;
+};
+
+struct latency_parts figures_split_latency(const struct spe_figures *figures);
 
 /* With Wilson's 95% interval. */
 struct rate {
@@ -52,6 +66,10 @@ void figures_describe_code(struct report *report, const char *image, uint64_t ad
 /* "ledger.c:65", or else "main+0x10". The string is interned. */
 const char *figures_name_code(struct report *report, const char *image, uint64_t address);
 const char *figures_link_to_code(struct report *report, const char *image, uint64_t address);
+
+/* The entry that the instructions of one line share. One without a line has its own. */
+struct table_entry *figures_entry_of_line(struct report *report, struct table *lines,
+                                          const struct spe_instruction_record *instruction);
 
 /* Something with figures that may get a row in a table. */
 struct entry {

@@ -7,6 +7,7 @@
 
 enum {
     PLOTTED_SOURCES = 8,
+    WORDED_SOURCES = 3,
     MOST_SOURCES = 64,
     BINS_PER_OCTAVE = 4,
     BINS = 17 * BINS_PER_OCTAVE,
@@ -47,7 +48,7 @@ static uint64_t percentile(const struct histogram *histogram, unsigned percent) 
 static void by_source_add(struct by_source *loads, const char *source, struct step step) {
     struct table_entry *entry = table_at(&loads->numbers, table_key(source), 0);
     if (!entry->number) {
-        vec_push(&loads->each, (struct histogram){*source ? source : "not recorded"});
+        vec_push(&loads->each, (struct histogram){*source ? source : intern("not recorded")});
         entry->number = loads->each.count;
     }
     histogram_add(&loads->each.items[entry->number - 1], step);
@@ -100,6 +101,13 @@ static void describe_sources(const struct by_source *loads, cJSON *parent) {
         view_share(row, "share", histogram->count, loads->all.count);
         view_share(row, "share_of_cycles", histogram->sum, loads->all.sum);
     }
+}
+
+/* Neither a raw code, nor the loads that state no source. */
+static bool is_named(const struct profile *profile, const struct histogram *histogram) {
+    struct spe_latency_slice records =
+        profile_match(profile, spe_latency, 2, LATENCY_LOAD, histogram->source);
+    return records.count && !records.items->is_raw_source;
 }
 
 /* A bin is a quarter of an octave wide, or a whole cycle where that is wider. */
@@ -167,6 +175,10 @@ void latency_describe(struct report *report, cJSON *spe) {
         by_source_add(&loads, record->source, (struct step){record->cycles, record->count});
     by_source_settle(&loads);
     describe_sources(&loads, spe);
+    bool has_names = false;
+    vec_each (histogram, &loads.each)
+        has_names |= is_named(report->profile, histogram);
+    view_flag(report->view, "has_named_sources", has_names);
     if (loads.all.count) {
         describe_histogram(&loads.all, view_object(latency, "loads"));
         plot_sources(report, &loads);
@@ -174,19 +186,51 @@ void latency_describe(struct report *report, cJSON *spe) {
     by_source_free(&loads);
 }
 
-void latency_describe_function(const struct report *report, const struct function_record *function,
-                               cJSON *page) {
-    struct spe_load_slice all = profile_match(report->profile, spe_load, 1, function->image);
-    if (!all.count)
-        return;
+static struct by_source loads_of(const struct profile *profile,
+                                 const struct function_record *function) {
+    struct spe_load_slice all = profile_match(profile, spe_load, 1, function->image);
     struct by_source loads = {0};
-    for (size_t i = function->address ? vec_rank(&all, address, function->address - 1) : 0;
+    for (size_t i = function->address && all.count ? vec_rank(&all, address, function->address - 1)
+                                                   : 0;
          i < all.count && all.items[i].address - function->address < function->size; i++)
         by_source_add(&loads, all.items[i].source,
                       (struct step){all.items[i].cycles, all.items[i].count});
     by_source_settle(&loads);
-    describe_sources(&loads, page);
+    return loads;
+}
+
+void latency_describe_function(const struct report *report, const struct function_record *function,
+                               cJSON *page) {
+    struct by_source loads = loads_of(report->profile, function);
+    if (loads.each.count)
+        describe_sources(&loads, page);
     if (loads.each.count > 1)
         describe_histogram(&loads.all, view_object(page, "load_latency"));
     by_source_free(&loads);
+}
+
+static int compare_sums(const void *left, const void *right) {
+    const struct histogram *a = left, *b = right;
+    return a->sum != b->sum ? compare_u64(b->sum, a->sum) : compare_counts(left, right);
+}
+
+const char *latency_word_sources(const struct report *report,
+                                 const struct function_record *function) {
+    struct by_source loads = loads_of(report->profile, function);
+    vec_sort(&loads.each, compare_sums);
+    struct text words = {0};
+    size_t count = 0;
+    vec_each (histogram, &loads.each) {
+        if (count == WORDED_SOURCES || !is_named(report->profile, histogram))
+            continue;
+        text_format(&words, "%s%s (", count++ ? ", " : "Its sampled loads came from ",
+                    histogram->source);
+        text_add_grouped(&words, histogram->count);
+        text_add_char(&words, ')');
+    }
+    text_add(&words, !count ? "" : count < loads.each.count ? " and elsewhere. " : ". ");
+    const char *sentence = intern(text_string(&words));
+    text_free(&words);
+    by_source_free(&loads);
+    return sentence;
 }

@@ -3,6 +3,16 @@
 
 enum { MOST_LINES = 100, MOST_INSTRUCTIONS = 200, MOST_THREADS = 500 };
 
+static void describe_with_parts(struct report *report, const struct spe_figures *figures,
+                                cJSON *row) {
+    struct latency_parts parts = figures_split_latency(figures);
+    figures_describe(report, figures, row);
+    cJSON *shares = view_object(row, "latency_shares");
+    view_share(shares, "issue", parts.issue, figures->total_latency);
+    view_share(shares, "translation", parts.translation, figures->total_latency);
+    view_share(shares, "execution", parts.execution, figures->total_latency);
+}
+
 static void describe_lines(struct report *report, cJSON *rows) {
     struct entries entries = {0};
     profile_each (line, report->profile, spe_line)
@@ -16,7 +26,7 @@ static void describe_lines(struct report *report, cJSON *rows) {
         view_flag(row, "is_inlined", line->is_inlined);
         view_text(row, "link", site_link_to_line(report, line->file, line->line));
         site_add_text(catalog_file(&report->catalog, line->file), line->line, row, "text");
-        figures_describe(report, &entry->figures, row);
+        describe_with_parts(report, &entry->figures, row);
     }
     vec_free(&entries);
 }
@@ -30,7 +40,7 @@ static void describe_instructions(struct report *report, cJSON *rows) {
         const struct spe_instruction_record *instruction = entry->record;
         cJSON *row = view_object(rows, NULL);
         figures_describe_code(report, instruction->image, instruction->address, row);
-        figures_describe(report, &entry->figures, row);
+        describe_with_parts(report, &entry->figures, row);
     }
     vec_free(&entries);
 }

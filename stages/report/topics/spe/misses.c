@@ -122,8 +122,10 @@ static bool describe(struct report *report) {
     describe_rows(report, &report->catalog.function_rows);
     latency_describe(report, spe);
     miss_tables_describe(report, spe);
-    culprits_describe(report);
-    culprits_find_spots(report);
+    struct spe_figures kernel = kernel_describe(report, spe);
+    culprits_describe(report, &kernel);
+    waits_describe(report, spe);
+    culprits_find_hard_branch(report);
     timelines_plot_misses(report);
     return true;
 }

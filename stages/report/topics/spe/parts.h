@@ -13,10 +13,20 @@ void latency_describe_function(const struct report *report, const struct functio
 /* Adds the tables by line, instruction, thread and CPU to `spe`. */
 void miss_tables_describe(struct report *report, cJSON *spe);
 
+/* "Its loads came from DRAM (109) and L2 (5). ", or "" if their sources have no names. */
+const char *latency_word_sources(const struct report *report,
+                                 const struct function_record *function);
+
+/* Adds "load_waits" to `spe`, with a finding for each part of the latency that one line leads. */
+void waits_describe(struct report *report, cJSON *spe);
+
+bool kernel_holds(struct report *report, const struct spe_instruction_record *instruction);
+/* Adds "kernel" to `spe` and returns its figures, with a finding if it has most of some misses. */
+struct spe_figures kernel_describe(struct report *report, cJSON *spe);
+
 /* For each kind of miss: its row in the overview, its plot and its finding. */
-void culprits_describe(struct report *report);
-/* The findings about a line's latency and a branch's misses. */
-void culprits_find_spots(struct report *report);
+void culprits_describe(struct report *report, const struct spe_figures *kernel);
+void culprits_find_hard_branch(struct report *report);
 
 void timelines_plot_misses(struct report *report);
 void timelines_plot_addresses(struct report *report);

@@ -78,7 +78,7 @@ struct block {
 static const char *name_block(const struct profile *profile, const struct block *block) {
     const struct spe_touch_record *touch = block->worst;
     const struct variable_record *variable =
-        touch ? variable_at(profile, touch->data_image, touch->data_address) : NULL;
+        touch ? lookup_variable(profile, touch->data_image, touch->data_address) : NULL;
     const char *name = variable                                            ? variable->name
                        : touch && !string_equals(touch->path, "[unknown]") ? touch->path
                                                                            : "";

@@ -46,6 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         require_equal(&fast, &reference, RECORD_BRANCH);
         require_equal(&fast, &reference, RECORD_EDGE);
         require_equal(&fast, &reference, RECORD_SITE);
+        require_equal(&fast, &reference, RECORD_TIMING);
     }
     profile_free(&fast);
     profile_free(&reference);

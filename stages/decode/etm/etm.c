@@ -11,6 +11,7 @@ struct etm_worker *etm_worker_new(void) {
 void etm_worker_free(struct etm_worker *worker) {
     if (worker) {
         legs_free(worker->legs);
+        timed_runs_free(worker->timed);
         tally_free(&worker->tally);
         table_free(&worker->landings.tags);
     }

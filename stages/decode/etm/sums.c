@@ -239,6 +239,8 @@ void etm_finish(struct etm_worker *const *workers, size_t count, struct decode_c
         runs_flush(&workers[i]->runs, &workers[i]->tally);
         if (workers[i]->legs)
             legs_flush(workers[i]->legs, &workers[i]->tally);
+        if (workers[i]->timed)
+            timed_runs_flush(workers[i]->timed, &workers[i]->tally);
         tally_settle(&workers[i]->tally);
         weigh_modules(&summer, &workers[i]->tally);
         for (size_t figure = 0; figure < FIGURE_COUNT; figure++)

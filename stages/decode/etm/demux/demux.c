@@ -15,7 +15,7 @@ static void count(struct demux *demux, enum figure figure, uint64_t amount) {
 void demux_start(struct demux *demux) {
     const struct piece *piece = demux->piece;
     demux->offset = piece->start;
-    demux->id = piece->start ? piece->first_id : TRACE_ID_UNKNOWN;
+    demux->id = piece->first_id;
     demux->may_start_unsynchronized =
         piece->start || piece->fragment.flags & (FRAGMENT_SNAPSHOT | FRAGMENT_LOST_BEFORE);
 }
@@ -33,8 +33,13 @@ static struct trace_source *new_source(struct demux *demux, const struct trace_u
         (struct handover){demux->weight, UINT64_MAX, .is_waiting = piece->start != 0};
     if (unit_has_return_stack(unit) && !worker->legs)
         worker->legs = legs_new();
+    bool is_timed = unit_counts_cycles(unit) && !unit_has_return_stack(unit) &&
+                    !demux->keeps_order && !piece->uses_opencsd && fast_engine_takes(unit);
+    if (is_timed && !worker->timed)
+        worker->timed = timed_runs_new();
     source->fast = (struct fast_engine){&source->flow, &source->handover, &worker->runs,
-                                        unit_has_return_stack(unit) ? worker->legs : NULL};
+                                        unit_has_return_stack(unit) ? worker->legs : NULL,
+                                        is_timed ? worker->timed : NULL};
     source->flow = (struct flow){
         .view = {demux->context, &worker->tally.blocks, &worker->landings, .since = fragment->since,
                  .place = fragment->place, .never_guess = piece->never_guess},

@@ -11,7 +11,8 @@
 struct etm_worker {
     struct address_cache landings;
     struct runs runs;
-    struct legs *legs; /* NULL until trace with the return stack on has come */
+    struct legs *legs;        /* NULL until trace with the return stack on has come */
+    struct timed_runs *timed; /* the same, for trace with cycle counts */
     struct tally tally;
 };
 

@@ -26,7 +26,8 @@ bool fast_engine_takes(const struct trace_unit_record *unit) {
 }
 
 void fast_engine_reset(struct fast_engine *engine) {
-    *engine = (struct fast_engine){engine->flow, engine->handover, engine->runs, engine->legs};
+    *engine = (struct fast_engine){engine->flow, engine->handover, engine->runs, engine->legs,
+                                   engine->timed};
 }
 
 static bool stop_for(struct packet *packet, enum engine_stop stop) {
@@ -194,7 +195,6 @@ static bool is_for_opencsd(uint8_t header, bool is_ete) {
 static bool take_other(const struct trace_unit_record *unit, struct packet *packet) {
     uint8_t header = *packet->at;
     bool is_ete = unit->protocol == PROTOCOL_ETE;
-
     if ((header >= HEADER_EVENT && header <= HEADER_EVENT_LAST) || header == HEADER_SAME_CONTEXT ||
         (header == HEADER_IGNORE && unit_version(unit) >= VERSION_ETM4_3) ||
         (header == HEADER_TIMESTAMP_MARKER && unit_version(unit) >= VERSION_ETM4_6))
@@ -251,14 +251,18 @@ struct engine_result fast_engine_decode(struct fast_engine *engine, struct bytes
                                         uint64_t position) {
     const uint8_t *at = bytes.data, *end = at + bytes.size;
     uint8_t sizes[ENGINE_MOST_BYTES + ENGINE_PADDING];
-    run_sizes_find(vector_form_best(), bytes.data, bytes.size, sizes);
+    bool counts_cycles = engine->flow->publisher.meter.is_on;
+    if (!counts_cycles)
+        run_sizes_find(vector_form_best(), bytes.data, bytes.size, sizes);
     for (;;) {
+        bool sees_addresses = engine->handover->is_watching || !engine->flow->has_context;
+        if (engine->timed && !sees_addresses && !engine->awaits_return_address)
+            at = timed_runs_take(engine->timed, engine->flow, engine->addresses, at, end);
         /* A limit of `at` leaves every address to take_packet(). */
-        bool sees_addresses = engine->flow->publisher.meter.is_on ||
-                              engine->handover->is_watching || !engine->flow->has_context;
         if (!engine->awaits_return_address)
             at = fast_take_runs(engine->runs, engine->legs, engine->flow, engine->addresses, at,
-                                sees_addresses ? at : end, sizes + (at - bytes.data));
+                                sees_addresses || counts_cycles ? at : end,
+                                sizes + (at - bytes.data));
         size_t used = (size_t)(at - bytes.data);
         struct packet packet = {at, end, position + used, at + 1, STOP_NEEDS_MORE};
         if (at == end || !take_packet(engine, &packet))

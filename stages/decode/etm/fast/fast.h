@@ -3,6 +3,7 @@
 #define TRACEMILL_DECODE_ETM_FAST_FAST_H
 
 #include "stages/decode/etm/fast/legs.h"
+#include "stages/decode/etm/fast/timed_runs.h"
 #include "stages/decode/etm/flow/engine.h"
 #include "stages/decode/etm/protocol/packets.h"
 
@@ -10,7 +11,8 @@ struct fast_engine {
     struct flow *flow;
     struct handover *handover;
     struct runs *runs;
-    struct legs *legs; /* takes the place of `runs` if the return stack is on; else NULL */
+    struct legs *legs;        /* takes the place of `runs` if the return stack is on; else NULL */
+    struct timed_runs *timed; /* the same, if the unit counts cycles and has no return stack */
 
     /* What the packets since the last reset said. */
     uint64_t addresses[ADDRESS_HISTORY]; /* the newest first; Trace Info zeroes them */

@@ -8,7 +8,7 @@ enum { MAX_PENDING_STEPS = 1 << 20 };
 
 void flow_confirm(struct flow *flow) {
     if (flow->watch.is_armed && flow->pending.steps.count)
-        watch_steps(flow);
+        watch_steps(&flow->watch, &flow->publisher, &flow->pending);
     pending_confirm(&flow->pending, &flow->publisher, flow->bias);
 }
 
@@ -73,7 +73,7 @@ static void contradict(struct flow *flow, struct block *block, enum contradictio
 
 void flow_enter_absent_code(struct flow *flow) {
     flow_confirm(flow);
-    watch_absence(flow, flow->block);
+    watch_absence(&flow->watch, &flow->publisher, flow->block);
     publisher_put(&flow->publisher, (struct flow_event){EVENT_UNREADABLE, .block = flow->block});
     lose_pc(flow, GAP_UNREADABLE);
 }
@@ -277,7 +277,8 @@ void flow_interrupt(struct flow *flow, unsigned type, uint64_t address) {
     flow_confirm(flow);
     publisher_resume(&flow->publisher);
     struct resolved_address resolved = view_resolve(&flow->view, address);
-    watch_exception(flow, type, resolved.block, address);
+    watch_exception(&flow->watch, &flow->publisher, type, resolved.block, address,
+                    resolved.block->module == flow->view.context->modules.unmapped);
     publisher_put(&flow->publisher, (struct flow_event){EVENT_EXCEPTION, type, resolved.block,
                                                         .value = resolved.bias});
     flow->block = flow->open_branch = NULL;
@@ -305,7 +306,8 @@ void flow_exception_return(struct flow *flow) {
 
 void flow_timestamp(struct flow *flow, uint64_t ticks) {
     const struct publisher *publisher = &flow->publisher;
-    bool has_run = flow->pending.steps.count || !(publisher->is_in_gap || publisher->has_deferred_gap);
+    bool has_run =
+        flow->pending.steps.count || !(publisher->is_in_gap || publisher->has_deferred_gap);
     if (flow_nanoseconds(flow, ticks, &flow->view.time))
         take_thread(flow, owners_take_time(&flow->owners, flow->view.time, publisher->thread.tid,
                                            has_run && publisher->weight));
@@ -357,7 +359,7 @@ void flow_gap(struct flow *flow, enum gap_cause cause) {
     if (cause == GAP_DAMAGED)
         pending_drop(&flow->pending, &flow->publisher, flow->bias);
     flow_end(flow);
-    watch_gap(flow, cause);
+    watch_gap(&flow->watch, cause);
     if (cause != GAP_TRACE_ON) {
         flow->has_context = false;
         publisher_put_gap(&flow->publisher, cause);

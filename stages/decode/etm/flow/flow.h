@@ -12,6 +12,7 @@
 #include "stages/decode/etm/flow/pending.h"
 #include "stages/decode/etm/flow/return_stack.h"
 #include "stages/decode/etm/flow/view.h"
+#include "stages/decode/etm/flow/watch.h"
 
 /* A unit that starts again sends a Trace Info, the address at which it starts, and only then Trace
  * On. So the next packet decides whether the flow before leads to that address. */

@@ -7,12 +7,16 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Release it with free(). */
-static inline void *huge_pages_zeroed(size_t size) {
+/* Release either with free(). */
+static inline void *huge_pages_unset(size_t size) {
     const size_t page = 2 << 20, whole = (size + page - 1) / page * page;
     void *memory = memory_aligned(page, whole);
     madvise(memory, whole, MADV_HUGEPAGE);
-    return memset(memory, 0, size);
+    return memory;
+}
+
+static inline void *huge_pages_zeroed(size_t size) {
+    return memset(huge_pages_unset(size), 0, size);
 }
 
 #endif

@@ -1,7 +1,5 @@
 #include "stages/decode/etm/flow/meter.h"
 
-#include "stages/decode/etm/flow/publisher.h"
-
 static void start_interval(struct publisher *publisher) {
     struct meter *meter = &publisher->meter;
     vec_each (held, &meter->held)

@@ -2,7 +2,7 @@
 #ifndef TRACEMILL_DECODE_ETM_FLOW_PENDING_H
 #define TRACEMILL_DECODE_ETM_FLOW_PENDING_H
 
-#include "stages/decode/etm/flow/publisher.h"
+#include "stages/decode/etm/flow/meter.h"
 
 /* A block that ran. */
 struct step {

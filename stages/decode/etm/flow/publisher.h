@@ -2,7 +2,7 @@
 #ifndef TRACEMILL_DECODE_ETM_FLOW_PUBLISHER_H
 #define TRACEMILL_DECODE_ETM_FLOW_PUBLISHER_H
 
-#include "stages/decode/etm/flow/meter.h"
+#include "stages/decode/etm/flow/meter_state.h"
 #include "stages/decode/etm/flow/tally.h"
 #include "stages/decode/etm/flow/timeline.h"
 

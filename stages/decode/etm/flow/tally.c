@@ -71,5 +71,8 @@ void tally_free(struct tally *tally) {
     table_free(&tally->dropped);
     table_free(&tally->spaces);
     table_free(&tally->thresholds);
-    watched_free(&tally->watched);
+    table_free(&tally->watched.balances);
+    table_free(&tally->watched.faults);
+    table_free(&tally->watched.losses);
+    table_free(&tally->watched.threads);
 }

@@ -2,7 +2,7 @@
 #ifndef TRACEMILL_DECODE_ETM_FLOW_TALLY_H
 #define TRACEMILL_DECODE_ETM_FLOW_TALLY_H
 
-#include "stages/decode/etm/flow/watch.h"
+#include "stages/decode/etm/flow/event.h"
 
 enum figure {
     FIGURE_BYTES,
@@ -30,6 +30,14 @@ enum { WAITING_EDGES = 16 };
 
 struct waiting_edge {
     uint64_t block, target, weight; /* empty while `block` is 0 */
+};
+
+/* What watch.h notes. Addresses are the image's own. */
+struct watched {
+    struct table balances; /* (tid, address) */
+    struct table faults;   /* (tid, address): it faulted there; 1 if no map of code holds that */
+    struct table losses;   /* (tid, 0): it ran after a loss */
+    struct table threads;  /* (tid, 0): it ran */
 };
 
 struct tally {

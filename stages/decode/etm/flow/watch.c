@@ -1,7 +1,7 @@
 #include "stages/decode/etm/flow/watch.h"
 
 #include "pipeline/image/a64.h"
-#include "stages/decode/etm/flow/flow.h"
+#include "stages/decode/etm/flow/view.h"
 #include "stages/decode/etm/protocol/exceptions.h"
 
 bool watch_is_fault(unsigned type) {
@@ -11,73 +11,65 @@ bool watch_is_fault(unsigned type) {
 }
 
 /* NULL where the flow counts nothing. */
-static struct watched *watched_by(const struct flow *flow) {
-    const struct publisher *publisher = &flow->publisher;
+static struct watched *watched_by(const struct publisher *publisher) {
     return publisher->weight && publisher->is_chosen ? &publisher->tally->watched : NULL;
 }
 
-static void arrive(struct flow *flow, const struct block *block, bool is_kernel) {
-    struct watch *watch = &flow->watch;
-    struct watched *watched = watched_by(flow);
+static void arrive(struct watch *watch, const struct publisher *publisher,
+                   const struct block *block, bool is_kernel) {
+    struct watched *watched = watched_by(publisher);
     if (watched) {
-        table_at(&watched->threads, flow->publisher.thread.tid, 0);
+        table_at(&watched->threads, publisher->thread.tid, 0);
         if (watch->is_after_loss ||
-            (flow->publisher.has_deferred_gap && flow->publisher.deferred_cause == GAP_LOST))
-            table_at(&watched->losses, flow->publisher.thread.tid, 0);
+            (publisher->has_deferred_gap && publisher->deferred_cause == GAP_LOST))
+            table_at(&watched->losses, publisher->thread.tid, 0);
         /* The kernel may do the work of a trapped instruction, and go on after it. */
         bool skips = watch->is_trapped && block->address == watch->trap + A64_WIDTH;
         if (watch->is_away && !is_kernel)
-            table_at(&watched->balances, flow->publisher.thread.tid,
+            table_at(&watched->balances, publisher->thread.tid,
                      skips ? watch->trap : block->address)
-                ->number -= flow->publisher.weight;
+                ->number -= publisher->weight;
     }
     watch->is_trapped &= is_kernel;
     watch->is_away = is_kernel;
     watch->is_armed = watch->is_after_loss = false;
 }
 
-void watch_steps(struct flow *flow) {
-    const struct block *first = flow->pending.steps.items->block;
-    arrive(flow, first, first->module->is_kernel);
-    flow->watch.is_armed = vec_last(&flow->pending.steps)->block->is_exception_return;
+void watch_steps(struct watch *watch, const struct publisher *publisher,
+                 const struct pending *pending) {
+    const struct block *first = pending->steps.items->block;
+    arrive(watch, publisher, first, first->module->is_kernel);
+    watch->is_armed = vec_last(&pending->steps)->block->is_exception_return;
 }
 
-void watch_absence(struct flow *flow, const struct block *block) {
-    if (flow->watch.is_armed)
-        arrive(flow, block, block->module->is_kernel || address_half(block->address));
+void watch_absence(struct watch *watch, const struct publisher *publisher,
+                   const struct block *block) {
+    if (watch->is_armed)
+        arrive(watch, publisher, block, block->module->is_kernel || address_half(block->address));
 }
 
-void watch_exception(struct flow *flow, unsigned type, const struct block *block,
-                     uint64_t address) {
-    struct watch *watch = &flow->watch;
+void watch_exception(struct watch *watch, const struct publisher *publisher, unsigned type,
+                     const struct block *block, uint64_t address, bool is_unmapped) {
     /* User code that branches to the kernel's half is no kernel code. */
     bool is_kernel = address_half(address) && (watch->is_away || block->module->is_kernel);
     if (watch->is_armed)
-        arrive(flow, block, is_kernel);
+        arrive(watch, publisher, block, is_kernel);
     watch->is_armed = watch->is_away = true;
-    struct watched *watched = watched_by(flow);
+    struct watched *watched = watched_by(publisher);
     if (is_kernel)
         return;
     watch->is_trapped = type == EXCEPTION_TRAP || type == EXCEPTION_INSTRUCTION_DEBUG;
     watch->trap = block->address;
     if (!watched)
         return;
-    table_at(&watched->balances, flow->publisher.thread.tid, block->address)->number +=
-        flow->publisher.weight;
+    table_at(&watched->balances, publisher->thread.tid, block->address)->number +=
+        publisher->weight;
     if (watch_is_fault(type))
-        table_at(&watched->faults, flow->publisher.thread.tid, block->address)->number |=
-            block->module == flow->view.context->modules.unmapped;
+        table_at(&watched->faults, publisher->thread.tid, block->address)->number |= is_unmapped;
 }
 
-void watch_gap(struct flow *flow, enum gap_cause cause) {
-    flow->watch.is_armed = true;
-    flow->watch.is_away = cause == GAP_TRACE_ON;
-    flow->watch.is_after_loss |= cause != GAP_TRACE_ON;
-}
-
-void watched_free(struct watched *watched) {
-    table_free(&watched->balances);
-    table_free(&watched->faults);
-    table_free(&watched->losses);
-    table_free(&watched->threads);
+void watch_gap(struct watch *watch, enum gap_cause cause) {
+    watch->is_armed = true;
+    watch->is_away = cause == GAP_TRACE_ON;
+    watch->is_after_loss |= cause != GAP_TRACE_ON;
 }

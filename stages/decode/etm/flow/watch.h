@@ -4,7 +4,7 @@
 #ifndef TRACEMILL_DECODE_ETM_FLOW_WATCH_H
 #define TRACEMILL_DECODE_ETM_FLOW_WATCH_H
 
-#include "stages/decode/etm/flow/event.h"
+#include "stages/decode/etm/flow/pending.h"
 
 /* Of one CPU. A zeroed one is ready. */
 struct watch {
@@ -15,25 +15,18 @@ struct watch {
     uint64_t trap;
 };
 
-/* Of one worker. Addresses are the image's own. */
-struct watched {
-    struct table balances; /* (tid, address) */
-    struct table faults;   /* (tid, address): it faulted there; 1 if no map of code holds that */
-    struct table losses;   /* (tid, 0): it ran after a loss */
-    struct table threads;  /* (tid, 0): it ran */
-};
-
-struct flow;
-
 /* Whether the instruction itself causes an exception of this type, and so may end its thread. */
 bool watch_is_fault(unsigned type);
 
 /* The pending steps ran. */
-void watch_steps(struct flow *flow);
+void watch_steps(struct watch *watch, const struct publisher *publisher,
+                 const struct pending *pending);
 /* The flow came to `block`, which is absent. */
-void watch_absence(struct flow *flow, const struct block *block);
-void watch_exception(struct flow *flow, unsigned type, const struct block *block, uint64_t address);
-void watch_gap(struct flow *flow, enum gap_cause cause);
-void watched_free(struct watched *watched);
+void watch_absence(struct watch *watch, const struct publisher *publisher,
+                   const struct block *block);
+/* `is_unmapped`: no map of code holds `address`. */
+void watch_exception(struct watch *watch, const struct publisher *publisher, unsigned type,
+                     const struct block *block, uint64_t address, bool is_unmapped);
+void watch_gap(struct watch *watch, enum gap_cause cause);
 
 #endif

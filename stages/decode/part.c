@@ -6,7 +6,10 @@
 #include "pipeline/stream/record_sort.h"
 #include "stages/decode/calltree/calls.h"
 #include "stages/decode/context/kernel.h"
+#include "stages/decode/context/owners.h"
 #include "stages/decode/context/pack.h"
+#include "stages/decode/endings/endings.h"
+#include "stages/decode/etm/tails.h"
 #include "stages/decode/pool.h"
 #include "stages/decode/samples/stacks.h"
 #include "stages/decode/spe/spe.h"
@@ -46,6 +49,8 @@ struct part {
     struct batch *stretch; /* of SPE */
     uint64_t stretches, stretch_size;
     VEC(struct batch *) kept; /* for a second pass in order */
+    VEC(struct piece) wholes; /* each fragment of trace, in whichever shard */
+    struct exits exits;
 };
 
 struct part *part_new(const struct options *options, const char *origin) {
@@ -148,6 +153,13 @@ static bool is_in_shard(struct part *part, const struct piece *piece) {
     return is_own;
 }
 
+static void add_tails(struct part *part) {
+    tails_cut(part->wholes.items, part->wholes.count, &part->context, &part->exits);
+    vec_each (tail, &part->wholes)
+        if (tail->end)
+            add_piece(part, *tail);
+}
+
 static bool take_fragment(struct part *part, struct fragment_record fragment, struct error *error) {
     start_decoding(part);
     if (part->options->survey) {
@@ -158,6 +170,10 @@ static bool take_fragment(struct part *part, struct fragment_record fragment, st
     }
     if (!store_keep(&part->store, &fragment, error))
         return false;
+    if (fragment.format != FRAGMENT_SPE && fragment.data.size)
+        vec_push(&part->wholes, etm_next_piece((struct piece){fragment}, SIZE_MAX));
+    if (part->options->last)
+        return true;
     for (struct piece piece = {fragment}; piece.end < fragment.data.size;) {
         if (fragment.format == FRAGMENT_SPE) {
             piece = add_next_to_stretch(part, piece);
@@ -208,6 +224,8 @@ bool part_take(struct part *part, const struct record *record, struct error *err
                     "the stream has a %s record after its first fragment; make it again with "
                     "tracemill-extract",
                     record_layout(record->type)->name);
+    if (record->type == RECORD_TASK)
+        exits_add(&part->exits, &record->as.task);
     decode_context_add(&part->context, record);
     return true;
 }
@@ -247,10 +265,15 @@ static void write_results(struct part *part, struct writer *out) {
                             pieces.count};
     if (part->options->survey)
         survey_images(part);
-    if (part->options->calls)
+    if (part->options->calls && !part->options->ordered)
         calls_sum(&replay, &part->results);
+    if (!part->options->ordered)
+        endings_find(&(struct whole_trace){&part->context, &part->exits, part->wholes.items,
+                                           part->wholes.count},
+                     workers.items, workers.count, &part->results);
     spe_finish(part->spe, &part->results);
     stacks_finish(part->stacks, &part->results);
+    owners_report(&part->context, &part->results);
     kernel_report_refusals(&part->context.modules.kernel, &part->results);
     modules_report_unused(&part->context.modules, &part->results);
     decode_context_report_selection(&part->context, &part->results);
@@ -274,6 +297,8 @@ static void write_results(struct part *part, struct writer *out) {
 
 void part_finish(struct part *part, struct writer *out) {
     start_decoding(part);
+    if (out && part->options->last)
+        add_tails(part);
     send_batch(part, &part->batch);
     end_stretch(part);
     pool_finish(part->pool);
@@ -282,6 +307,8 @@ void part_finish(struct part *part, struct writer *out) {
     vec_each (batch, &part->kept)
         free_batch(*batch);
     vec_free(&part->kept);
+    vec_free(&part->wholes);
+    exits_free(&part->exits);
     for (size_t i = 0; i < part->options->jobs; i++)
         etm_worker_free(part->etm_workers[i]);
     free(part->etm_workers);

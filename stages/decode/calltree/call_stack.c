@@ -1,6 +1,6 @@
 #include "stages/decode/calltree/call_stack.h"
 
-#include "pipeline/base/intern.h"
+#include "stages/decode/etm/protocol/unit.h"
 
 /* Keeps runaway recursion from making a path for each level. */
 enum { DEEPEST_PATH = 1000 };
@@ -10,30 +10,23 @@ enum { MOST_RECURSIVE_PATHS = 100000 };
 
 static const struct cut deeper_calls = {"[deeper calls]"}, recursive_calls = {"[recursive calls]"};
 
-static void write_call(const struct call_stack *stack, const struct open_frame *frame,
-                       enum call_step step) {
-    if (!stack->tracker->out)
-        return;
-    const struct step *at = paths_step(&stack->tracker->paths, frame->step);
-    struct call_record call = stack->who;
-    call.step = step;
-    call.kind = at->kind;
-    call.name = at->location.module ? at->location.module->finding.identity : intern(at->name);
-    call.address = at->location.address;
-    writer_put_interned(stack->tracker->out, RECORD_CALL, &call);
-}
-
 void call_stack_push(struct call_stack *stack, struct open_frame frame) {
+    frame.entered = stack->now;
     vec_push(&stack->frames, frame);
     stack->has_sums = false;
 }
 
-void call_stack_keep(struct call_stack *stack, size_t count) {
-    for (; stack->announced > count; stack->announced--)
-        write_call(stack, &stack->frames.items[stack->announced - 1], CALL_LEAVE);
+static void leave_frames(struct call_stack *stack, size_t count, const struct reading *end) {
     stack->has_sums &= count == stack->frames.count;
-    stack->frames.count = count;
+    for (; stack->frames.count > count; stack->frames.count--)
+        if (stack->tracker->observer->leave)
+            stack->tracker->observer->leave(stack, end);
+    stack->announced = min_u64(stack->announced, count);
     stack->placed = min_u64(stack->placed, count);
+}
+
+void call_stack_keep(struct call_stack *stack, size_t count) {
+    leave_frames(stack, count, stack->returned ? stack->returned : &stack->now);
 }
 
 static struct path_node *node_at(const struct paths *paths, uint32_t node) {
@@ -73,7 +66,7 @@ static uint32_t node_of(const struct call_stack *stack, size_t index) {
     const struct open_frame *frames = stack->frames.items;
     uint32_t parent =
         index ? frames[index - 1].node
-              : paths_child(paths, 0, paths_named_step(paths, FRAME_THREAD, stack->who.comm));
+              : paths_child(paths, 0, paths_named_step(paths, FRAME_THREAD, stack->comm));
     if (index > DEEPEST_PATH)
         return parent;
     return callee_of(stack->tracker, parent,
@@ -89,7 +82,8 @@ void call_stack_settle(struct call_stack *stack) {
         if (stack->placed < stack->announced)
             continue;
         stack->announced++;
-        write_call(stack, frame, frame->role == ENTERED_UNSEEN ? CALL_RESUME : CALL_ENTER);
+        if (stack->tracker->observer->enter)
+            stack->tracker->observer->enter(stack, stack->placed);
         if (frame->role != ENTERED_UNSEEN) {
             uint32_t sums = paths_sums_of(paths, stack->tracker->event, frame->node);
             paths->sums.items[sums].calls++;
@@ -100,15 +94,61 @@ void call_stack_settle(struct call_stack *stack) {
 }
 
 void call_stack_rename(struct call_stack *stack, const char *comm) {
-    stack->who.comm = comm;
+    stack->comm = comm;
     stack->placed = 0;
     stack->has_sums = false;
 }
 
 void call_stack_restart(struct call_stack *stack, const struct cut *cut) {
-    call_stack_keep(stack, 0);
+    leave_frames(stack, 0, NULL);
     stack->next = (struct transfer){GO_UNKNOWN};
     if (cut)
         call_stack_push(stack, (struct open_frame){ENTERED_UNSEEN,
                                                    paths_cut_step(&stack->tracker->paths, cut)});
+}
+
+enum duration_unit call_stack_tick_unit(const struct call_stack *stack) {
+    return stack->source.unit->on_perf_clock && stack->tracker->context->clock.multiplier
+               ? UNIT_NANOSECONDS
+               : UNIT_TICKS;
+}
+
+uint64_t call_stack_time_of(const struct call_stack *stack, uint64_t ticks) {
+    return ticks && call_stack_tick_unit(stack) == UNIT_NANOSECONDS
+               ? decode_context_nanoseconds(stack->tracker->context, ticks)
+               : 0;
+}
+
+uint64_t call_stack_time_between(const struct call_stack *stack, uint64_t from, uint64_t to) {
+    if (call_stack_tick_unit(stack) == UNIT_NANOSECONDS) {
+        from = call_stack_time_of(stack, from);
+        to = call_stack_time_of(stack, to);
+    }
+    return to - min_u64(from, to);
+}
+
+uint64_t call_stack_duration(const struct call_stack *stack, const struct reading *end,
+                             enum duration_unit *unit) {
+    const struct open_frame *frame = vec_last(&stack->frames);
+    const struct reading *start = &frame->entered;
+    *unit = UNIT_UNKNOWN;
+    if (!end || frame->role == ENTERED_UNSEEN)
+        return 0;
+    /* Only timestamps measure code that was not traced. */
+    bool is_traced = frame->role < BARRIER_EXCEPTION || frame->has_traced_handler;
+    if (is_traced && unit_counts_cycles(stack->source.unit)) {
+        /* No count covers the code just around a gap. */
+        if (start->unknown_counts != end->unknown_counts || start->millicycles == end->millicycles)
+            return 0;
+        *unit = UNIT_CYCLES;
+        return (end->millicycles - start->millicycles + CYCLE_PARTS / 2) / CYCLE_PARTS;
+    }
+    if (start->ticks) {
+        *unit = call_stack_tick_unit(stack);
+        return call_stack_time_between(stack, start->ticks, end->ticks);
+    }
+    if (!is_traced || end->ticks)
+        return 0;
+    *unit = UNIT_INSTRUCTIONS;
+    return end->instructions - start->instructions;
 }

@@ -4,7 +4,7 @@
 
 #include "stages/decode/etm/replay.h"
 
-/* For --calls: adds the sums by call path. */
+/* For --calls: adds the sums by call path, the durations and the slow calls. */
 void calls_sum(const struct replay *replay, struct profile *out);
 /* For --calls with --ordered: writes each call and return, in place of the flow. */
 void calls_write(const struct replay *replay, struct writer *out);

@@ -2,6 +2,7 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/image/a64.h"
+#include "stages/decode/etm/protocol/exceptions.h"
 
 /* A search for a frame gives up after this many, so that no trace takes quadratic time. */
 enum { LONGEST_SEARCH = 1 << 14 };
@@ -10,8 +11,13 @@ enum { LONGEST_TAIL = 64 };
 
 #define NO_FRAME SIZE_MAX
 
-const struct cut callers_not_traced = {"[callers not traced]"}, trace_lost = {"[trace lost]"};
+const struct cut trace_lost = {"[trace lost]"};
 static const struct cut not_traced = {"[not traced]"};
+
+const struct cut *follow_unseen_callers(const struct call_tracker *tracker) {
+    static const struct cut untraced = {"[callers not traced]"}, unread = {"[callers not read]"};
+    return tracker->context->options->last ? &unread : &untraced;
+}
 
 static struct open_frame *top_of(const struct call_stack *stack) {
     static struct open_frame none = {ENTERED_UNSEEN};
@@ -64,7 +70,7 @@ static void start_over(struct call_stack *stack, struct destination at) {
     if (is_program_start(at))
         call_stack_restart(stack, NULL);
     else if (stack->frames.count != 1 || top_of(stack)->module || is_barrier(top_of(stack)))
-        call_stack_restart(stack, &callers_not_traced);
+        call_stack_restart(stack, follow_unseen_callers(stack->tracker));
     enter(stack, at, is_program_start(at) ? ENTERED_BY_CALL : ENTERED_UNSEEN, 0);
 }
 
@@ -154,16 +160,27 @@ static void follow_jump(struct call_stack *stack, struct destination at, bool is
     }
 }
 
-/* Goes back to what an exception interrupted at the address. A system call may be run again. */
+/* A system call may be run again, and the kernel may do the work of a trapped instruction. */
+static bool resumes_at(const struct open_frame *barrier, uint64_t address) {
+    bool is_trap =
+        barrier->exception == EXCEPTION_TRAP || barrier->exception == EXCEPTION_INSTRUCTION_DEBUG;
+    return barrier->return_to == address ||
+           (barrier->exception == EXCEPTION_CALL && barrier->return_to == address + A64_WIDTH) ||
+           (is_trap && barrier->return_to + A64_WIDTH == address);
+}
+
+/* Goes back to what an exception interrupted at the address. */
 static bool leave_exception(struct call_stack *stack, uint64_t address) {
     for (size_t i = stack->frames.count; i-- > search_floor(stack);) {
         const struct open_frame *frame = &stack->frames.items[i];
-        if (frame->role != BARRIER_EXCEPTION ||
-            (frame->return_to != address && frame->return_to != address + A64_WIDTH))
+        if (frame->role != BARRIER_EXCEPTION || !resumes_at(frame, address))
             continue;
         stack->next = frame->return_to == address ? frame->interrupted
                                                   : (struct transfer){GO_ONWARD, address};
+        stack->interrupted_at = frame->entered;
         call_stack_keep(stack, i);
+        if (stack->next.kind == GO_RETURN)
+            stack->returned = &stack->interrupted_at;
         return true;
     }
     return false;
@@ -182,10 +199,12 @@ static void follow_barrier(struct call_stack *stack, struct destination at) {
     bool is_trace_whole = next->unreadable || !next->after_gap;
     if (is_untraced && return_to_caller(stack, at.address))
         return;
-    if (is_barrier(top_of(stack)) && !is_program_start(at) && (is_start || is_handler))
+    if (is_barrier(top_of(stack)) && !is_program_start(at) && (is_start || is_handler)) {
+        top_of(stack)->has_traced_handler |= is_handler;
         enter(stack, at, ENTERED_BY_CALL, 0);
-    else if (is_program_start(at) || !is_trace_whole || !unwind_to_holder(stack, at))
+    } else if (is_program_start(at) || !is_trace_whole || !unwind_to_holder(stack, at)) {
         start_over(stack, at);
+    }
 }
 
 /* Whether the flow is just where it would be, had trace not been off. */
@@ -249,23 +268,31 @@ void follow_to_code(struct call_stack *stack, struct destination at) {
     default:
         follow_jump(stack, at, !next->target);
     }
+    stack->returned = NULL;
 }
 
-void follow_exception(struct call_stack *stack, const char *name, uint64_t address) {
+void follow_exception(struct call_stack *stack, const struct flow_event *exception) {
+    struct call_tracker *tracker = stack->tracker;
+    uint64_t address = exception->block->address + exception->value;
     if (stack->next.kind == GO_FROM_BARRIER)
         leave_exception(stack, address);
+    stack->returned = NULL;
     if (!stack->frames.count)
-        call_stack_restart(stack, &callers_not_traced);
-    uint32_t step =
-        paths_named_step(&stack->tracker->paths, FRAME_MARK, intern_format("[%s]", name));
+        call_stack_restart(stack, follow_unseen_callers(tracker));
+    void *note =
+        tracker->observer->interrupt ? tracker->observer->interrupt(stack, exception) : NULL;
+    uint32_t step = paths_named_step(&tracker->paths, FRAME_MARK,
+                                     intern_format("[%s]", exception_name(exception->detail)));
     call_stack_push(stack, (struct open_frame){BARRIER_EXCEPTION, step, .return_to = address,
-                                               .interrupted = stack->next});
+                                               .interrupted = stack->next, exception->detail,
+                                               .note = note});
     stack->next = (struct transfer){GO_FROM_BARRIER};
 }
 
 void follow_to_unreadable(struct call_stack *stack, struct destination at) {
     if (stack->next.kind == GO_FROM_BARRIER)
         leave_exception(stack, at.address);
+    stack->returned = NULL;
     if (!stack->next.unreadable)
         stack->next.unreadable = at.location.module;
 }

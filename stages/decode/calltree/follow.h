@@ -10,12 +10,14 @@ struct destination {
     uint64_t address; /* at run time */
 };
 
-extern const struct cut callers_not_traced, trace_lost;
+extern const struct cut trace_lost;
+
+/* What stands for the callers from before the decoded trace. */
+const struct cut *follow_unseen_callers(const struct call_tracker *tracker);
 
 /* Leaves the frame that the address belongs to on top. */
 void follow_to_code(struct call_stack *stack, struct destination at);
-/* `address` is where the exception would return to. */
-void follow_exception(struct call_stack *stack, const char *name, uint64_t address);
+void follow_exception(struct call_stack *stack, const struct flow_event *exception);
 void follow_to_unreadable(struct call_stack *stack, struct destination at);
 
 /* One of 64 bits, chosen by Fibonacci hashing. */

@@ -15,6 +15,8 @@ struct cpu_trace {
     struct demux demux;             /* of the last of those */
     const struct dated_event *next; /* NULL at the end */
     uint64_t ticks;                 /* never falls, so that trace with no time keeps its place */
+    struct replay_source source;    /* of `next` */
+    uint64_t dated_ticks;           /* from which the source has its time */
 };
 
 static struct trace_source *source_of(const struct cpu_trace *trace) {
@@ -40,6 +42,9 @@ static void find_next(const struct replay *replay, struct cpu_trace *trace) {
             (struct demux){replay->context, replay->worker, replay->pieces[stretch.piece],
                            .keeps_order = true, .only_id = stretch.id};
         demux_start(&trace->demux);
+        trace->source.unit = NULL;
+        trace->source.fragment = &trace->demux.piece->fragment;
+        trace->source.follows_skip |= trace->source.fragment->flags & FRAGMENT_SKIPPED_BEFORE;
     }
 }
 
@@ -54,13 +59,26 @@ static bool comes_before(const struct cpu_trace *left, const struct cpu_trace *r
                                                      : a.id < b.id;
 }
 
-static void deliver(const struct cpu_trace *trace, replay_handler *handle, void *owner) {
+static bool deliver(const struct replay *replay, struct cpu_trace *trace, replay_handler *handle,
+                    void *owner) {
     const struct flow_event *event = &trace->next->event;
-    const struct trace_source *source = source_of(trace);
-    uint64_t time = demux_time_of(&trace->demux, source, trace->next->ticks);
-    bool is_withdrawn = event->kind <= EVENT_EDGE && event->block->module->is_withdrawn;
-    if (!is_withdrawn && id_ranges_choose(&trace->demux.context->options->times, time))
-        handle(owner, trace->next, source->cpu, time);
+    struct replay_source *source = &trace->source;
+    if (!source->unit || trace->dated_ticks != trace->next->ticks) {
+        trace->dated_ticks = trace->next->ticks;
+        source->unit = source_of(trace)->flow.unit;
+        source->cpu = source_of(trace)->cpu;
+        source->time = demux_time_of(&trace->demux, source_of(trace), trace->dated_ticks);
+    }
+    const struct id_ranges *times = &replay->context->options->times;
+    if (times->count && !replay->ignores_times && !id_ranges_choose(times, source->time)) {
+        source->follows_skip = true;
+        return true;
+    }
+    if (event->kind <= EVENT_EDGE && event->block->module->is_withdrawn)
+        return true;
+    bool goes_on = handle(owner, trace->next, source);
+    source->follows_skip = false;
+    return goes_on;
 }
 
 static void gather_traces(const struct replay *replay, struct table *traces) {
@@ -102,15 +120,16 @@ void replay_run(const struct replay *replay, replay_handler *handle, void *owner
     }
     for (size_t i = heap.count / 2; i-- > 0;)
         sift_down(heap.items, heap.count, i);
-    while (heap.count) {
+    while (heap.count && deliver(replay, heap.items[0], handle, owner)) {
         struct cpu_trace *trace = heap.items[0];
-        deliver(trace, handle, owner);
         timeline_pop(&source_of(trace)->timeline);
         find_next(replay, trace);
         if (!trace->next)
             heap.items[0] = heap.items[--heap.count];
         sift_down(heap.items, heap.count, 0);
     }
+    vec_each (trace, &heap)
+        demux_free(&(*trace)->demux);
     vec_free(&heap);
     for (struct table_entry *entry = NULL; (entry = table_next(&traces, entry));)
         vec_free(&((struct cpu_trace *)entry->pointer)->stretches);

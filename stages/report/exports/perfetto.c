@@ -1,8 +1,10 @@
 /* Every traced call as a slice, in the JSON trace event format that ui.perfetto.dev opens. */
-#include "pipeline/analysis/lookup.h"
+
+#include "pipeline/analysis/cycles.h"
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/table.h"
+#include "stages/report/exports/call_words.h"
 #include "stages/report/exports/exports.h"
 
 #include <inttypes.h>
@@ -13,8 +15,9 @@ enum { FIRST_CPU_TRACK = 1 << 30 };
 struct timeline {
     struct table labels; /* by a frame's name and address */
     struct table comms;  /* by track */
-    bool has_events, has_untimed;
-    uint64_t base, latest; /* recordings without time follow one another */
+    bool has_events, counts_cycles;
+    enum duration_unit clock; /* UNIT_UNKNOWN for as long as it is perf's */
+    uint64_t base, latest;    /* recordings that are not on perf's clock follow one another */
 };
 
 static void add_string(struct text *out, const char *string) {
@@ -34,15 +37,6 @@ static void add_string(struct text *out, const char *string) {
     text_free(&clean);
 }
 
-static const char *function_name(const struct profile *profile, const struct call_record *call,
-                                 const char *image) {
-    const struct function_record *function =
-        call->kind == FRAME_CODE ? lookup_function(profile, call->name, call->address) : NULL;
-    if (!function)
-        return lookup_image_label(image);
-    return *function->name ? function->name : lookup_bare_name(image, function->address);
-}
-
 /* The members that say what the slice is. */
 static const char *label_of(struct exporting *exporting, const struct call_record *call) {
     struct timeline *timeline = exporting->state;
@@ -54,7 +48,8 @@ static const char *label_of(struct exporting *exporting, const struct call_recor
         const char *category = image ? path_basename(image->path) : "mark";
         struct text label = {0};
         text_add(&label, ",\"name\":");
-        add_string(&label, image ? function_name(exporting->profile, call, category) : call->name);
+        add_string(&label,
+                   call_words_frame(exporting->profile, call->kind, call->name, call->address));
         text_add(&label, ",\"cat\":");
         add_string(&label, category);
         entry->pointer = (void *)intern(text_string(&label));
@@ -92,22 +87,32 @@ static void add_name(struct exporting *exporting, const struct call_record *call
     text_add(out, "}}");
 }
 
-static void add_time(struct timeline *timeline, const struct call_record *call, struct text *out) {
-    uint64_t time = call->time ? call->time : timeline->base + call->instructions;
-    timeline->has_untimed |= !call->time;
-    if (!call->time)
-        timeline->latest = max_u64(timeline->latest, time);
-    text_add(out, ",\"ts\":"); /* in microseconds */
+static void add_microseconds(struct text *out, const char *key, uint64_t time) {
+    text_add(out, key);
     text_add_decimal(out, time / 1000);
     char fraction[] = {'.', (char)('0' + time / 100 % 10), (char)('0' + time / 10 % 10),
                        (char)('0' + time % 10)};
     text_add_bytes(out, fraction, sizeof fraction);
 }
 
+static void add_time(struct timeline *timeline, const struct call_record *call, struct text *out) {
+    uint64_t time = call->time;
+    if (!time) {
+        timeline->clock = call->ticks               ? UNIT_TICKS
+                          : timeline->counts_cycles ? UNIT_CYCLES
+                                                    : UNIT_INSTRUCTIONS;
+        time = timeline->base + (timeline->clock == UNIT_TICKS    ? call->ticks
+                                 : timeline->clock == UNIT_CYCLES ? call->cycles
+                                                                  : call->instructions);
+        timeline->latest = max_u64(timeline->latest, time);
+    }
+    add_microseconds(out, ",\"ts\":", time);
+}
+
 static void write_call(struct exporting *exporting, const struct record *record) {
-    if (record->type != RECORD_CALL)
-        return;
     const struct call_record *call = &record->as.call;
+    if (record->type != RECORD_CALL || (call->step == CALL_UNTRACED && call->unit == UNIT_UNKNOWN))
+        return;
     struct timeline *timeline = exporting->state;
     struct text *out = &exporting->out->text;
     struct table_entry *comm = table_at(&timeline->comms, track_of(call), 0);
@@ -117,9 +122,17 @@ static void write_call(struct exporting *exporting, const struct record *record)
         if (call->pid == call->tid)
             add_name(exporting, call, "process_name");
     }
-    start_event(exporting, call->step == CALL_LEAVE ? "E" : "B", call);
+    start_event(exporting,
+                call->step == CALL_LEAVE      ? "E"
+                : call->step == CALL_UNTRACED ? "X"
+                                              : "B",
+                call);
     add_time(timeline, call, out);
+    if (call->step == CALL_UNTRACED)
+        add_microseconds(out, ",\"dur\":", call->duration);
     text_add(out, label_of(exporting, call));
+    if (call->unit == UNIT_CYCLES)
+        text_format(out, ",\"args\":{\"cycles\":%" PRIu64 "}", call->duration);
     text_add(out, call->step == CALL_RESUME ? ",\"args\":{\"entry\":\"not traced\"}}" : "}");
 }
 
@@ -128,6 +141,7 @@ static void begin(struct exporting *exporting) {
         exporting->state = memory_zeroed(1, sizeof(struct timeline));
     struct timeline *timeline = exporting->state;
     timeline->base = timeline->latest;
+    timeline->counts_cycles = cycles_are_counted(exporting->profile);
 }
 
 static bool finish(struct exporting *exporting, struct error *error) {
@@ -136,7 +150,9 @@ static bool finish(struct exporting *exporting, struct error *error) {
         return fail(error, "the input holds no traced calls; a timeline needs trace from `perf "
                            "record -e cs_etm//u -- PROGRAM`, and the binaries that ran");
     text_format(&exporting->out->text, "\n],\"otherData\":{\"clock\":\"%s\"}}\n",
-                timeline->has_untimed ? "one nanosecond for each instruction" : "the recording's");
+                timeline->clock == UNIT_UNKNOWN ? "the recording's"
+                                                : intern_format("one nanosecond for each %s",
+                                                                call_words_unit(timeline->clock)));
     return true;
 }
 

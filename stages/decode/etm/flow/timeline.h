@@ -7,6 +7,8 @@
 struct dated_event {
     struct flow_event event;
     uint64_t ticks; /* 0 if the trace has no time */
+    /* Estimates: the time between two timestamps is shared out by cycles, or else by code size. */
+    uint64_t began, ended;
     uint32_t pid, tid;
     const char *comm;
 };
@@ -16,6 +18,7 @@ struct timeline {
     size_t taken;   /* this many events were popped */
     size_t dated;   /* this many, never fewer, have valid `ticks` */
     uint64_t ticks; /* of the latest timestamp; 0 before the first */
+    bool has_gap;   /* since that timestamp */
 };
 
 void timeline_add(struct timeline *timeline, const struct flow_event *event,

@@ -1,0 +1,11 @@
+/* The calls that took far longer than is usual for their function, and why. */
+#ifndef TRACEMILL_DECODE_CALLTREE_SLOW_CALLS_H
+#define TRACEMILL_DECODE_CALLTREE_SLOW_CALLS_H
+
+#include "stages/decode/calltree/durations.h"
+
+/* Replays the trace as far as the last of them, to see what they ran. */
+void slow_calls_publish(const struct durations *durations, struct call_tracker *tracker,
+                        const struct replay *replay, struct profile *out);
+
+#endif

@@ -51,7 +51,9 @@ static bool counts_switches(const struct measure_record *measure) {
 static void order_graphs(struct graphs *state) {
     for (int turn = 0; turn < 3; turn++)
         vec_each (graph, &state->graphs)
-            if (turn == (measure_is_traced_cycles(graph->measure) ? 0 : counts_switches(graph->measure) ? 2 : 1))
+            if (turn == (measure_is_traced_cycles(graph->measure) ? 0
+                         : counts_switches(graph->measure)        ? 2
+                                                                  : 1))
                 vec_push(&state->shown, graph);
 }
 

@@ -16,17 +16,17 @@ def new_scene(tmp_path):
     return Scene(tmp_path)
 
 
-def waits_in_raw_data(scene):
+def waits_in_raw_data(scene, ids=(PID, PID)):
     """The sample around each wait is of another thread."""
     scene.recording.start_process(300, "next-task", [])
     event = scene.event("offcpu-time", 1, fields=RAW, config=BPF_OUTPUT)
     for name, nanoseconds in WAITS:
-        raw = halves(PID, PID) + words(nanoseconds, 3, USER, AT[name], AT["main"], 0)
+        raw = halves(*ids) + words(nanoseconds, 3, USER, AT[name], AT["main"], 0)
         scene.recording.add_sample(event, 300, 0, rest=padded(halves(len(raw) + 4) + raw))
 
 
 def waits_as_periods(scene):
-    """As perf wrote them until 6.15: last, and with a made-up time."""
+    """As older versions of perf write them: last, and with a made-up time."""
     event = scene.event("offcpu-time", 1, fields=Sampled.CALLCHAIN | Sampled.PERIOD, config=BPF_OUTPUT)
     scene.recording.time = 0xffffffff << 32
     for name, event.period in WAITS:
@@ -42,6 +42,14 @@ def test_perfs_own_waits_are_weighed_by_time(scene, add_waits):
     assert [(stack["frames"][-1], stack["time"]) for stack in summary["call_graphs"][0]["stacks"]] == [
         ("leaf", "2.00 s"), ("walk", "3.00 ms")]
     assert [finding["title"] for finding in summary["findings"]] == ["demo waited 2.00 s in leaf"]
+
+
+@pytest.mark.parametrize("ids", [(PID, 101), (101, PID)])
+def test_a_wait_finds_its_thread_whichever_id_perf_put_first(scene, ids):
+    scene.recording.fork(PID, 101, is_thread=True)
+    scene.recording.comm(101, "worker")
+    waits_in_raw_data(scene, ids)
+    assert scene.folded("--pid", PID, "--tid", 101) == ["worker;main;leaf 2000000", "worker;main;walk 3000"]
 
 
 def test_a_wait_that_is_cut_short_is_counted(scene):

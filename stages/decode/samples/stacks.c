@@ -61,7 +61,6 @@ void stack_decoder_free(struct stack_decoder *decoder) {
     paths_free(&decoder->paths);
     chains_free(&decoder->chains);
     threads_free(&decoder->threads);
-
     vec_free(&decoder->off_cpu.turns);
     free(decoder);
 }
@@ -203,6 +202,17 @@ static void take_sample(struct stack_decoder *decoder, struct source *source,
         note_switch(decoder, source, sample, turn);
 }
 
+/* Some versions of perf swap the process and the thread in the waits that they write at once. */
+static void take_timed_wait(struct stack_decoder *decoder, struct source *source,
+                            struct sample_record wait) {
+    uint64_t first = wait.pid;
+    if (tasks_thread_at(&decoder->context->tasks, (uint32_t)first, wait.place).pid == wait.tid) {
+        wait.pid = wait.tid;
+        wait.tid = first;
+    }
+    take_sample(decoder, source, &wait);
+}
+
 static void add_source(struct stack_decoder *decoder, const struct sampler_record *sampler) {
     struct table_entry *entry = table_at(&decoder->sources, sampler->event, 0);
     bool has_chains =
@@ -221,8 +231,11 @@ void stacks_take(struct stack_decoder *decoder, const struct record *record) {
         add_source(decoder, &record->as.sampler);
     } else if (record->type == RECORD_SAMPLE) {
         const struct table_entry *entry = table_find(&decoder->sources, record->as.sample.event, 0);
-        if (entry)
-            take_sample(decoder, entry->pointer, &record->as.sample);
+        struct source *source = entry ? entry->pointer : NULL;
+        if (source && source->sampler.kind == MEASURE_OFF_CPU)
+            take_timed_wait(decoder, source, record->as.sample);
+        else if (source)
+            take_sample(decoder, source, &record->as.sample);
     } else if (record->type == RECORD_TRACE_FIELD) {
         const struct table_entry *entry =
             table_find(&decoder->sources, record->as.trace_field.event, 0);

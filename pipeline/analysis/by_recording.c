@@ -6,11 +6,10 @@
 bool by_recording_keeps(enum record_type type) {
     static const enum record_type types[] = {
         RECORD_COUNTER, RECORD_RANGE,   RECORD_EDGE, RECORD_SPE_INSTRUCTION, RECORD_SPE_LOAD,
-        RECORD_SPE_CPU, RECORD_MEASURE, RECORD_PATH, RECORD_THREAD_SAMPLE};
+        RECORD_SPE_CPU, RECORD_MEASURE, RECORD_PATH, RECORD_THREAD_SAMPLE,   RECORD_TIMING};
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (types[i] == type)
             return true;
-
     return false;
 }
 
@@ -56,7 +55,6 @@ void by_recording_pack(struct profile *profile, const char *recording,
             continue;
         rows.size = 0;
         pack_rows(&rows, type, &facts->arrays[type]);
-
         if (rows.size)
             profile_add(profile, recording_rows, recording, type, text_bytes(&rows), 1);
     }

@@ -44,6 +44,22 @@ const struct metric metrics[] = {
         COUNT(sample_spot, self_samples), KIND_RATE, 0.005, 0.1, OWN_LAYOUT},
     [METRIC_MACHINE_BRANCHES] = {"machine_branches", "Machine branch coverage", "outcome", TRACE_SOURCE,
         RATIO(coverage, machine_branches_hit, machine_branches_total), KIND_COVERAGE, 0.001, 0, OWN_LAYOUT},
+    [METRIC_TIME] = {"time", "Time", "", NULL,
+        COUNT(path, period), KIND_COST, 1e6, 0.05, OWN_LAYOUT},
+    [METRIC_CYCLES] = {"cycles", "Cycles", "", NULL,
+        COUNT(path, period), KIND_COST, 1000, 0.05, OWN_LAYOUT},
+    [METRIC_EVENTS] = {"event_count", "Count", "", NULL,
+        COUNT(path, period), KIND_COST, 10, 0.05, OWN_LAYOUT},
+    {"l1d_misses", "Estimated L1D misses", "", SPE_SOURCE,
+        COUNT(spe_instruction, l1d_miss), KIND_COST, 100, 0.1, OWN_LAYOUT},
+    {"llc_misses", "Estimated LLC misses", "", SPE_SOURCE,
+        COUNT(spe_instruction, llc_miss), KIND_COST, 100, 0.1, OWN_LAYOUT},
+    {"tlb_misses", "Estimated TLB misses", "", SPE_SOURCE,
+        COUNT(spe_instruction, tlb_miss), KIND_COST, 100, 0.1, OWN_LAYOUT},
+    {"branch_misses", "Estimated branch misses", "", SPE_SOURCE,
+        COUNT(spe_instruction, branch_miss), KIND_COST, 100, 0.1, OWN_LAYOUT},
+    {"remote_accesses", "Estimated remote accesses", "", SPE_SOURCE,
+        COUNT(spe_instruction, remote_access), KIND_COST, 100, 0.1, OWN_LAYOUT},
     {NULL},
 };
 /* clang-format on */
@@ -56,8 +72,8 @@ struct amount metric_amount(const struct metric *metric, const void *sum, uint64
     uint64_t part = metric_part(metric, sum);
     uint64_t whole = metric->merge == MERGE_BOTH
                          ? *field_number(&(struct field){.offset = metric->fields.whole}, sum)
-                     : metric->kind == KIND_TALLY ? 1
-                                                  : run_whole;
+                     : metric_is_sum(metric) ? 1
+                                             : run_whole;
     if (metric->kind == KIND_MEAN && !part) /* the samples do not say */
         return (struct amount){0};
     uint64_t unsure = metric->fields.unsure
@@ -68,8 +84,23 @@ struct amount metric_amount(const struct metric *metric, const void *sum, uint64
 }
 
 struct amount metric_merge(const struct metric *metric, struct amount left, struct amount right) {
-    return metric->merge == MERGE_BOTH ? amount_sum(left, right)
-                                       : (struct amount){left.part + right.part, left.whole};
+    return metric->merge == MERGE_BOTH
+               ? amount_sum(left, right)
+               : (struct amount){left.part + right.part, left.whole, left.squares + right.squares};
+}
+
+int compare_doubles(const void *left_item, const void *right_item) {
+    double left = *(const double *)left_item, right = *(const double *)right_item;
+    return (left > right) - (left < right);
+}
+
+bool metric_follows_pace(const struct metric *metric, const char *source) {
+    return metric == &metrics[METRIC_CYCLES] ||
+           (metric == &metrics[METRIC_TIME] && !string_equals(source, OFF_CPU_EVENT));
+}
+
+double metric_gate_scale(const struct metric *metric) {
+    return metric_is_proportion(metric) ? 100 : metric == &metrics[METRIC_TIME] ? 1e-6 : 1;
 }
 
 const struct metric *metric_find(const char *name) {
@@ -77,6 +108,12 @@ const struct metric *metric_find(const char *name) {
         if (string_equals(metric->name, name))
             return metric;
     return NULL;
+}
+
+double metric_change(const struct metric *metric, double before, double after) {
+    if (metric_is_proportion(metric) || before == after)
+        return after - before;
+    return before > 0 ? after / before - 1 : 1e9;
 }
 
 bool metric_change_is_large(const struct metric *metric, double before, double after) {
@@ -89,8 +126,15 @@ bool metric_change_is_worse(const struct metric *metric, double before, double a
 }
 
 const char *metric_title(const struct metric *metric, const char *source) {
-    return metric->source || !source ? metric->title
-                                     : intern_format("%s of %s samples", metric->title, source);
+    if (metric->source || !source || string_equals(source, TRACE_SOURCE))
+        return metric->title;
+    if (metric == &metrics[METRIC_SHARE])
+        return intern_format("%s of %s samples", metric->title, source);
+    if (metric == &metrics[METRIC_TIME])
+        return string_equals(source, OFF_CPU_EVENT) ? "Time off the CPU"
+                                                    : intern_format("CPU time (%s)", source);
+    return intern_format(metric == &metrics[METRIC_CYCLES] ? "%s (%s)" : "%s of %s", metric->title,
+                         source);
 }
 
 static uint64_t whole_number(double value) {
@@ -106,6 +150,10 @@ static const char *grouped(double value) {
 }
 
 const char *metric_value_text(const struct metric *metric, double value) {
+    if (metric == &metrics[METRIC_TIME])
+        return value >= 1e10  ? intern_format("%.1f s", value / 1e9)
+               : value >= 1e8 ? intern_format("%s ms", grouped(value / 1e6))
+                              : intern_format("%.3g ms", value / 1e6);
     if (metric->kind == KIND_RATE && value >= 0.00005 && value < 0.01)
         return intern_format("%.2f%%", 100 * value);
     return metric_is_proportion(metric) ? wording_percent(value)
@@ -114,7 +162,7 @@ const char *metric_value_text(const struct metric *metric, double value) {
 }
 
 const char *metric_basis_text(const struct metric *metric, struct amount amount) {
-    if (metric->kind == KIND_TALLY)
+    if (metric_is_sum(metric))
         return "";
     return metric->kind == KIND_MEAN
                ? wording_count(whole_number(amount.whole), metric->unit)

@@ -20,6 +20,9 @@ enum metric_id {
     METRIC_LATENCY,
     METRIC_SHARE,
     METRIC_MACHINE_BRANCHES,
+    METRIC_TIME,
+    METRIC_CYCLES,
+    METRIC_EVENTS,
 };
 
 /* How two values compare. */
@@ -28,6 +31,7 @@ enum metric_kind {
     KIND_TALLY,    /* the same, but a count */
     KIND_RATE,     /* a proportion of samples */
     KIND_MEAN,     /* of samples */
+    KIND_COST,     /* a sum that varies from run to run, and is mostly estimated from samples */
 };
 
 /* What a metric is worked out from. Any other source is a sampled event's name. */
@@ -37,7 +41,7 @@ enum metric_kind {
 /* How the amounts of two pieces of code merge. */
 enum metric_merge {
     MERGE_BOTH,  /* each piece has its own whole */
-    MERGE_PARTS, /* the whole is 1 for a tally, and otherwise the run's */
+    MERGE_PARTS, /* the whole is 1 for a tally or a cost, and otherwise the run's */
 };
 
 struct metric {
@@ -64,12 +68,15 @@ extern const struct metric metrics[];
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): `item` is a declared name */
 #define metrics_each(item) for (const struct metric *item = metrics; item->name; item++)
 
-/* Its value is part / whole; a tally's `whole` is 1. Amounts pool by addition. */
+/* Its value is part / whole; the whole of a tally or a cost is 1. Amounts pool by addition. */
 struct amount {
     double part, whole;
-    double squares; /* the sum of the squares of a mean's samples */
+    double squares; /* of the samples of a mean; of a cost, its variance from sampling */
     double unsure;  /* what `whole` leaves out; histories do not keep it */
 };
+
+/* For qsort(). */
+int compare_doubles(const void *left, const void *right);
 
 static inline double amount_value(struct amount amount) {
     return amount.whole > 0 ? amount.part / amount.whole : 0;
@@ -83,6 +90,13 @@ static inline struct amount amount_sum(struct amount left, struct amount right) 
 static inline bool metric_is_sampled(const struct metric *metric) {
     return metric->kind == KIND_RATE || metric->kind == KIND_MEAN;
 }
+
+static inline bool metric_is_sum(const struct metric *metric) {
+    return metric->kind == KIND_TALLY || metric->kind == KIND_COST;
+}
+
+/* Whether it grows when the machine runs more slowly. */
+bool metric_follows_pace(const struct metric *metric, const char *source);
 
 /* Users read and write these in percent. */
 static inline bool metric_is_proportion(const struct metric *metric) {
@@ -100,8 +114,14 @@ uint64_t metric_part(const struct metric *metric, const void *sum);
 struct amount metric_amount(const struct metric *metric, const void *sum, uint64_t run_whole);
 struct amount metric_merge(const struct metric *metric, struct amount left, struct amount right);
 
+/* How many of a gate's units make a value of 1: percent, milliseconds, or the value's own. */
+double metric_gate_scale(const struct metric *metric);
+
 /* NULL if there is none of that name. */
 const struct metric *metric_find(const char *name);
+/* In points for a proportion, and otherwise a part of `before`. A rise from 0 is above all others.
+ */
+double metric_change(const struct metric *metric, double before, double after);
 bool metric_change_is_large(const struct metric *metric, double before, double after);
 bool metric_change_is_worse(const struct metric *metric, double before, double after);
 

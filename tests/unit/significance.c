@@ -93,8 +93,8 @@ static struct score compare_pairs(struct program program, double suspect_rate, s
         vec_each (change, &changes.all) {
             bool is_real = change->judgement == JUDGED_REAL;
             is_alarm |= is_real;
-            score.caught += is_real && change->metric == rate &&
-                            string_equals(change->target->function, "suspect");
+            score.caught +=
+                is_real && change->metric == rate && string_equals(change->target->name, "suspect");
         }
         score.alarms += is_alarm;
         changes_free(&changes);

@@ -2,6 +2,7 @@
 
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "pipeline/base/wording.h"
 #include "pipeline/stream/reader.h"
 #include "stages/report/model/facts.h"
 #include "stages/report/output/manifest.h"
@@ -69,6 +70,16 @@ static void find_warnings(struct baseline *baseline, const struct profile *profi
     if (baseline->id == history_id(profile, figures))
         vec_push(&baseline->warnings,
                  "The baseline was made from the same recordings as this report.");
+    const struct words *missing = &baseline->runs.missing;
+    if (missing->count)
+        vec_push(&baseline->warnings,
+                 intern_format("%s of the baseline %s missing: %s. Totals are compared over the %s "
+                               "that both have.",
+                               wording_count(missing->count, "run"),
+                               missing->count == 1 ? "is" : "are", run_pairs_list(missing),
+                               wording_count(baseline->runs.common, "run")));
+    if (baseline->runs.warning)
+        vec_push(&baseline->warnings, baseline->runs.warning);
     vec_each (setup, &figures->setups)
         warn_of_setup(baseline, figures, setup->source);
     vec_each (setup, &baseline->figures.setups)
@@ -84,15 +95,34 @@ static void find_warnings(struct baseline *baseline, const struct profile *profi
                  "SPE is not judged. An event or latency filter leaves no rates or means.");
 }
 
+/* Sums over recordings can differ a little from a profile's own, so both nights get the same kind.
+ */
+static void count_alike(struct baseline *baseline, struct catalog *catalog,
+                        const struct figures *figures) {
+    struct run_pairs *runs = &baseline->runs;
+    run_pairs_find(runs, &baseline->profile, catalog->profile);
+    figures_harvest(&baseline->figures, &baseline->catalog,
+                    runs->left_out.count || figures->is_pooled ? &runs->left_out : NULL);
+    baseline->tonight = figures;
+    if (!runs->left_out.count && (figures->is_pooled || !baseline->figures.is_pooled))
+        return;
+    figures_harvest(&baseline->recounted, catalog, &runs->left_out);
+    baseline->recounted.lacks_runs = runs->missing.count;
+    baseline->tonight = &baseline->recounted;
+}
+
 void baseline_compare(struct baseline *baseline, const char *path, struct catalog *catalog,
                       const struct figures *figures, const struct history *history) {
     baseline->state = baseline_read(baseline, path);
     if (baseline->state != BASELINE_READ)
         return;
     catalog_init(&baseline->catalog, &baseline->profile);
-    figures_harvest(&baseline->figures, &baseline->catalog);
+    count_alike(baseline, catalog, figures);
     baseline->id = history_id(&baseline->profile, &baseline->figures);
+    figures = baseline->tonight;
     changes_find(&baseline->changes, &baseline->figures, figures, history);
+    build_changes_find(&baseline->builds, &baseline->profile, catalog->profile, figures,
+                       &baseline->changes);
     vec_each (item, &figures->targets) {
         const struct target *file = *item, *old = baseline->changes.matches[file->index];
         if (file->level == LEVEL_FILE && figures->rules == baseline->figures.rules &&
@@ -108,6 +138,9 @@ void baseline_free(struct baseline *baseline) {
     vec_free(&baseline->lines);
     changes_free(&baseline->changes);
     figures_free(&baseline->figures);
+    figures_free(&baseline->recounted);
+    run_pairs_free(&baseline->runs);
+    build_changes_free(&baseline->builds);
     catalog_free(&baseline->catalog);
     profile_free(&baseline->profile);
 }

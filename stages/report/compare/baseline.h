@@ -2,8 +2,9 @@
 #ifndef TRACEMILL_REPORT_COMPARE_BASELINE_H
 #define TRACEMILL_REPORT_COMPARE_BASELINE_H
 
-#include "stages/report/compare/changes.h"
+#include "stages/report/compare/builds.h"
 #include "stages/report/compare/line_changes.h"
+#include "stages/report/compare/run_pairs.h"
 
 enum baseline_state { BASELINE_NOT_ASKED, BASELINE_ABSENT, BASELINE_DAMAGED, BASELINE_READ };
 
@@ -15,7 +16,12 @@ struct baseline {
     const char *id; /* as a night of a history */
     struct profile profile;
     struct catalog catalog;
+    struct run_pairs runs;
+    /* Its figures and this run's, both over the runs that they have in common. */
     struct figures figures;
+    const struct figures *tonight;
+    struct figures recounted; /* those of `tonight`, unless that is all of this run */
+    struct build_changes builds;
     struct changes changes;
     struct line_changes lines;
 };

@@ -1,6 +1,7 @@
 #include "stages/report/compare/changes.h"
 
 #include "stages/report/compare/matching.h"
+#include "stages/report/compare/noise.h"
 
 #include <math.h>
 
@@ -13,17 +14,28 @@ struct pairing {
     const struct target **back; /* this run's target for each of the baseline's */
 };
 
-static struct spread spread_of(const struct pairing *pairing, const struct target *target,
-                               const struct reading *reading) {
+/* A sum over other runs is another figure, but it varies as much. */
+static void add_spread(const struct pairing *pairing, const struct reading *reading,
+                       struct change *change) {
     const struct history *history = pairing->history;
-    struct amount nights[SPREAD_NIGHTS];
-    size_t count = 0;
-    for (size_t night = history->tonight; night-- > 0 && count < SPREAD_NIGHTS;)
-        count += history_amount(history, night, target, reading, &nights[count]) &&
-                 history_is_comparable(history, night, pairing->after, reading);
-    struct spread spread = significance_spread(reading->metric, nights, count);
-    spread.variance *= 2; /* of a difference between two runs */
-    return spread;
+    const struct target *target = history->figures && history->figures != pairing->after
+                                      ? figures_same(history->figures, change->target)
+                                      : change->target;
+    struct night_pair pairs[SPREAD_NIGHTS - 1];
+    struct amount amount, later = {0};
+    size_t count = 0, later_night = 0;
+    for (size_t night = history->tonight; target && night-- > 0 && count < COUNT_OF(pairs);) {
+        if (!history_amount(history, night, target, reading, &amount) ||
+            !history_is_comparable(history, night, pairing->after, target, reading))
+            continue;
+        if (later_night && history_has_same_runs(history, night, later_night, target))
+            pairs[count++] = (struct night_pair){amount, later};
+        later = amount;
+        later_night = night;
+    }
+    change->has_history = count + 1 >= LEAST_NIGHTS;
+    change->spread = significance_spread(reading->metric, pairs, count);
+    change->spread.variance *= 2; /* of a difference between two runs */
 }
 
 /* What a run says of a reading that it lacks. No instructions or samples is a figure too, unless
@@ -31,12 +43,15 @@ static struct spread spread_of(const struct pairing *pairing, const struct targe
 static bool infer_zero(const struct figures *own, const struct figures *other,
                        const struct target *const *matches, const struct target *target,
                        const struct reading *reading, struct amount *amount) {
-    const struct reading *total =
-        target_reading(other->targets.items[0], reading->metric, reading->source);
+    const struct reading *total = figures_total_reading(other, reading->metric, reading->source);
     if (!total ||
         (reading->metric != &metrics[METRIC_INSTRUCTIONS] && !metric_is_sparse(reading->metric)))
         return false;
     *amount = (struct amount){0, total->amount.whole};
+    if (target->level == LEVEL_RUN)
+        return false;
+    if (target->level > LEVEL_RUN)
+        return other->has_types && (other->has_type_costs || reading->metric->kind != KIND_COST);
     /* Trace gives every target that it could have seen a count. */
     if (matches[target->index])
         return metric_is_sparse(reading->metric);
@@ -49,15 +64,21 @@ static bool infer_zero(const struct figures *own, const struct figures *other,
 static void pair_current(const struct pairing *pairing, const struct target *target) {
     const struct target **matches = pairing->changes->matches, *old = matches[target->index];
     vec_each (reading, &target->readings) {
-        struct change change = {target, reading->metric, reading->source, .after = reading->amount,
-                                .is_new = !old};
+        struct change change = {target,
+                                reading->metric,
+                                reading->source,
+                                .after = reading->amount,
+                                .scatter = reading->scatter,
+                                .is_new = !old && target->level < LEVEL_TYPE};
         const struct reading *earlier = target_reading(old, reading->metric, reading->source);
-        if (earlier)
+        if (earlier) {
             change.before = earlier->amount;
-        else if (!infer_zero(pairing->after, pairing->before, matches, target, reading,
-                             &change.before))
+            change.old_scatter = earlier->scatter;
+        } else if (!infer_zero(pairing->after, pairing->before, matches, target, reading,
+                               &change.before)) {
             continue;
-        change.spread = spread_of(pairing, target, reading);
+        }
+        add_spread(pairing, reading, &change);
         vec_push(&pairing->changes->all, change);
     }
 }
@@ -65,30 +86,17 @@ static void pair_current(const struct pairing *pairing, const struct target *tar
 static void pair_vanished(const struct pairing *pairing, const struct target *old) {
     const struct target *target = pairing->back[old->index];
     vec_each (reading, &old->readings) {
-        struct change change = {target ? target : old, reading->metric, reading->source,
-                                reading->amount, .is_gone = !target};
+        struct change change = {
+            target ? target : old,           reading->metric,   reading->source, reading->amount,
+            .old_scatter = reading->scatter, .is_gone = !target};
         if (target_reading(target, reading->metric, reading->source) ||
             !infer_zero(pairing->before, pairing->after, pairing->back, old, reading,
                         &change.after))
             continue;
         if (target)
-            change.spread = spread_of(pairing, target, reading);
+            add_spread(pairing, reading, &change);
         vec_push(&pairing->changes->all, change);
     }
-}
-
-/* Bonferroni's correction, with weights. */
-static double count_tests(struct changes *changes) {
-    double weights = 0;
-    vec_each (change, &changes->all) {
-        if (change->judgement == NOT_JUDGED ||
-            (!metric_is_sampled(change->metric) && change->spread.variance <= 0))
-            continue;
-        double weight = significance_weight(change->metric, change->before, change->after);
-        weights += weight;
-        changes->tests += weight > 0;
-    }
-    return weights;
 }
 
 double change_at_best(const struct change *change) {
@@ -96,18 +104,31 @@ double change_at_best(const struct change *change) {
     return amount_value((struct amount){change->after.part + more, change->after.whole + more});
 }
 
+double change_effect(const struct change *change, const struct figures *figures) {
+    const struct reading *total = figures_total_reading(figures, change->metric, change->source);
+    return fabs(amount_value(change->after) - amount_value(change->before)) * change->after.whole /
+           fmax(total ? total->amount.part : 1, 1);
+}
+
 static enum judgement judge(const struct pairing *pairing, const struct change *change) {
-    double before = amount_value(change->before), after = amount_value(change->after);
+    static const enum judgement shortfalls[] = {[LACKS_TRACE] = JUDGED_UNSURE,
+                                                [LACKS_SAMPLES] = JUDGED_LOST_SAMPLES,
+                                                [LACKS_RUNS] = JUDGED_MISSING_RUNS},
+                                noises[] = {[WITHIN_NOISE] = JUDGED_NOISE,
+                                            [NOISE_NOT_KNOWN] = JUDGED_UNKNOWN_NOISE,
+                                            [BEYOND_NOISE] = JUDGED_REAL};
+    double before = amount_value(change->before), after = change_judged_value(change);
     if (before == after)
         return JUDGED_SAME;
     if (!metric_change_is_large(change->metric, before, after))
         return JUDGED_SMALL;
-    if (!metric_is_sampled(change->metric) &&
-        (after < before ? pairing->after : pairing->before)->has_gaps)
-        return JUDGED_UNSURE;
-    if (after < before && change_at_best(change) >= before)
+    enum shortfall shortfall = figures_shortfall(after < before ? pairing->after : pairing->before,
+                                                 change->target, change->metric, change->source);
+    if (shortfall && (shortfall != LACKS_SAMPLES || change->noise != WITHIN_NOISE))
+        return shortfalls[shortfall];
+    if (change->metric->kind == KIND_COVERAGE && after < before && change_at_best(change) >= before)
         return JUDGED_UNDECIDED;
-    return change->is_beyond_noise ? JUDGED_REAL : JUDGED_NOISE;
+    return noises[change->noise];
 }
 
 void changes_find(struct changes *changes, const struct figures *before,
@@ -127,17 +148,10 @@ void changes_find(struct changes *changes, const struct figures *before,
         if (figures_mismatch(before, after, change->source) ||
             figures_differ_in_rules(before, after, change->metric))
             change->judgement = NOT_JUDGED;
-    double weights = count_tests(changes);
-    vec_each (change, &changes->all) {
-        if (change->judgement == NOT_JUDGED)
-            continue;
-        change->chance =
-            significance_chance(change->metric, change->before, change->after, change->spread);
-        double weight = significance_weight(change->metric, change->before, change->after);
-        change->is_beyond_noise = weight > 0 && change->chance < 1 &&
-                                  change->chance * weights <= FALSE_ALARM_RATE * weight;
-        change->judgement = judge(&pairing, change);
-    }
+    changes->tests = noise_assess(&changes->all, before, after);
+    vec_each (change, &changes->all)
+        if (change->judgement != NOT_JUDGED)
+            change->judgement = judge(&pairing, change);
 }
 
 void changes_free(struct changes *changes) {
@@ -151,6 +165,9 @@ const char *judgement_name(enum judgement judgement) {
                                         [JUDGED_NOISE] = "within noise",
                                         [JUDGED_REAL] = "real",
                                         [JUDGED_UNSURE] = "trace has gaps",
+                                        [JUDGED_LOST_SAMPLES] = "samples were lost",
+                                        [JUDGED_MISSING_RUNS] = "runs are missing",
+                                        [JUDGED_UNKNOWN_NOISE] = "noise not known",
                                         [JUDGED_UNDECIDED] = "became unsure",
                                         [NOT_JUDGED] = "not judged"};
     return names[judgement];

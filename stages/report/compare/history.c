@@ -213,6 +213,7 @@ static bool draft(struct history *history, const char *path, const struct figure
 bool history_open(struct history *history, const char *path, const struct profile *profile,
                   const struct figures *figures, const char *label, struct error *error) {
     struct listing listing = {0};
+    history->figures = figures;
     bool is_there = make_folder(path), ok = is_there && take_lock(history, path, error);
     if (!is_there || !list_folder(path, &listing))
         ok = fail(error, "%s: cannot keep a history there: %s; name a folder that can be written",
@@ -280,10 +281,24 @@ bool history_amount(const struct history *history, size_t night, const struct ta
 }
 
 bool history_is_comparable(const struct history *history, size_t night,
-                           const struct figures *figures, const struct reading *reading) {
-    const struct figures *other =
-        night == history->tonight ? figures : &history->nights.items[night].figures;
-    return !figures_mismatch(other, figures, reading->source) &&
-           !figures_differ_in_rules(other, figures, reading->metric) &&
-           !(other->has_gaps && string_equals(reading->source, TRACE_SOURCE));
+                           const struct figures *figures, const struct target *target,
+                           const struct reading *reading) {
+    bool is_tonight = night == history->tonight;
+    const struct night *other = &history->nights.items[night];
+    const struct figures *its = is_tonight ? figures : &other->figures;
+    return !figures_mismatch(its, figures, reading->source) &&
+           !figures_differ_in_rules(its, figures, reading->metric) &&
+           !figures_shortfall(its, is_tonight ? target : other->matches[target->index],
+                              reading->metric, reading->source);
+}
+
+static const char *run_set_of(const struct history *history, size_t night) {
+    return night == history->tonight ? history->figures->run_set
+                                     : history->nights.items[night].figures.run_set;
+}
+
+bool history_has_same_runs(const struct history *history, size_t night, size_t other_night,
+                           const struct target *target) {
+    const char *set = run_set_of(history, night), *other = run_set_of(history, other_night);
+    return target->level == LEVEL_RUN || !set || !other || set == other;
 }

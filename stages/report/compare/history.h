@@ -16,9 +16,10 @@ struct night {
 
 /* A zeroed one is empty. */
 struct history {
-    VEC(struct night) nights; /* the latest ones, in order, with this run among them */
-    size_t tonight;           /* this run's place in `nights` */
-    size_t older;             /* how many were too old to be read */
+    VEC(struct night) nights;      /* the latest ones, in order, with this run among them */
+    const struct figures *figures; /* this run's */
+    size_t tonight;                /* this run's place in `nights` */
+    size_t older;                  /* how many were too old to be read */
     struct words warnings;
     const char *note; /* for the terminal alone; may be NULL */
     bool is_locked, is_drafted;
@@ -50,7 +51,11 @@ bool history_amount(const struct history *history, size_t night, const struct ta
                     const struct reading *reading, struct amount *amount);
 /* Whether that night was recorded and counted as this run was, and lost nothing of the reading. */
 bool history_is_comparable(const struct history *history, size_t night,
-                           const struct figures *figures, const struct reading *reading);
+                           const struct figures *figures, const struct target *target,
+                           const struct reading *reading);
+/* False if the target's figures in two nights are known to be sums over different runs. */
+bool history_has_same_runs(const struct history *history, size_t night, size_t other_night,
+                           const struct target *target);
 
 /* night_file.c */
 void night_print(const struct night *night, const struct figures *figures, struct text *out);

@@ -11,7 +11,8 @@ enum { NIGHT_FORMAT = 1, LONGEST_LABEL = 200 };
 
 /* Only the heaviest are kept, so that a year of a kernel's nights stays small. */
 static const size_t most_targets[] = {
-    [LEVEL_TOTAL] = 1, [LEVEL_IMAGE] = 50, [LEVEL_FILE] = 150, [LEVEL_FUNCTION] = 500};
+    [LEVEL_TOTAL] = 1,  [LEVEL_IMAGE] = 50, [LEVEL_FILE] = 150, [LEVEL_FUNCTION] = 500,
+    [LEVEL_RUN] = 1000, [LEVEL_TYPE] = 50,  [LEVEL_FIELD] = 150};
 
 /* Of the values and not of their spelling, so that a formatter or a checkout may respell them. */
 static uint64_t checksum_of(const cJSON *node, uint64_t sum) {
@@ -38,11 +39,17 @@ static void add_whole_number(cJSON *array, double value) {
     view_number(array, NULL, value < 0x1p64 ? (uint64_t)value : UINT64_MAX);
 }
 
+static const char *name_key(unsigned level) {
+    return level > LEVEL_FUNCTION ? "name" : "function";
+}
+
 static void print_target(const struct target *target, cJSON *item) {
     view_verbatim(item, "level", target_level_name(target->level));
     view_text(item, "image", target->image);
     view_text(item, "file", target->file);
-    view_text(item, "function", target->function);
+    view_text(item, name_key(target->level), target->name);
+    if (target->has_gaps)
+        view_flag(item, "has_gaps", true);
     cJSON *readings = view_array(item, "readings");
     vec_each (reading, &target->readings) {
         cJSON *values = view_array(readings, NULL);
@@ -52,12 +59,17 @@ static void print_target(const struct target *target, cJSON *item) {
         add_whole_number(values, reading->amount.whole);
         if (reading->metric->kind == KIND_MEAN)
             add_whole_number(values, reading->amount.squares);
+        else if (reading->metric->kind == KIND_COST)
+            add_whole_number(values, sqrt(reading->amount.squares));
     }
 }
 
 /* Returns its checksum. */
 static const char *print_run(const struct figures *figures, cJSON *run) {
     view_flag(run, "has_gaps", figures->has_gaps);
+    if (figures->lacks_samples)
+        view_flag(run, "lacks_samples", true);
+    view_text(run, "runs", figures->run_set);
     if (figures->rules)
         view_number(run, "rules", figures->rules);
     cJSON *setups = view_array(run, "setups"), *targets = view_array(run, "targets");
@@ -118,19 +130,24 @@ static double count_at(const cJSON *values, int index) {
 
 /* Levels and metrics that a later version adds are passed over. */
 static void parse_target(struct figures *figures, const cJSON *item) {
-    enum coverage_level level = LEVEL_TOTAL;
+    unsigned level = LEVEL_TOTAL;
     while (!string_equals(target_level_name(level), text_of(item, "level")))
-        if (level++ == LEVEL_FUNCTION)
+        if (++level == LEVEL_COUNT)
             return;
     struct target *target = figures_target(figures, level, text_of(item, "image"),
-                                           text_of(item, "file"), text_of(item, "function"));
+                                           text_of(item, "file"), text_of(item, name_key(level)));
+    target->has_gaps = cJSON_IsTrue(view_member(item, "has_gaps"));
+    figures->run_count += level == LEVEL_RUN;
     const cJSON *values;
     cJSON_ArrayForEach (values, view_member(item, "readings")) {
         const struct metric *metric =
             metric_find(intern(cJSON_GetStringValue(cJSON_GetArrayItem(values, 0))));
         struct amount amount = {count_at(values, 2), count_at(values, 3), count_at(values, 4)};
         const char *source = intern(cJSON_GetStringValue(cJSON_GetArrayItem(values, 1)));
-        if (metric && !target_reading(target, metric, source) &&
+        if (metric && metric->kind == KIND_COST)
+            amount.squares *= amount.squares;
+        /* The oldest nights have a function once for each image that holds it. */
+        if (metric && (metric_is_sum(metric) || !target_reading(target, metric, source)) &&
             (!metric_is_proportion(metric) || amount.part <= amount.whole))
             target_add(target, metric, source, amount);
     }
@@ -148,6 +165,8 @@ static const char *parse_file(struct night *night, const cJSON *file) {
         return "its figures do not match its checksum";
     night->label = night_kept_label(text_of(file, "label"));
     night->figures.has_gaps = cJSON_IsTrue(view_member(run, "has_gaps"));
+    night->figures.lacks_samples = cJSON_IsTrue(view_member(run, "lacks_samples"));
+    night->figures.run_set = *text_of(run, "runs") ? text_of(run, "runs") : NULL;
     night->figures.rules = (uint64_t)fmin(count_of(view_member(run, "rules")), UINT32_MAX);
     cJSON_ArrayForEach (item, view_member(run, "setups")) {
         vec_push(&night->figures.setups,

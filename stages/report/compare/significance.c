@@ -13,17 +13,12 @@ static const double STEP_RATIO = 5;
 /* Keeps a short history from demanding absurdly large changes. */
 static const double PRIOR_FREEDOM = 4;
 
-static int compare_doubles(const void *left_item, const void *right_item) {
-    double left = *(const double *)left_item, right = *(const double *)right_item;
-    return (left > right) - (left < right);
-}
-
 static double normal_chance(double score) {
     return erfc(fabs(score) / M_SQRT2);
 }
 
 /* Student's t, through the normal score with the same tail. */
-static double student_chance(double score, double freedom) {
+double significance_student_chance(double score, double freedom) {
     return normal_chance(sqrt((freedom - 0.5) * log1p(score * score / freedom)));
 }
 
@@ -32,6 +27,8 @@ static double variance_of_one(const struct metric *metric, struct amount amount)
         double rate = (amount.part + 0.5) / (amount.whole + 1);
         return rate * (1 - rate);
     }
+    if (metric->kind == KIND_COST)
+        return amount.squares / amount.whole;
     double mean = amount_value(amount);
     return metric->kind == KIND_MEAN ? fmax(amount.squares / amount.whole - mean * mean, 0) : 0;
 }
@@ -47,7 +44,9 @@ static double variance_of_difference(const struct metric *metric, struct amount 
         variance_of_one(metric, amount_sum(before, after)) * (1 / before.whole + 1 / after.whole);
     double separate = variance_of_one(metric, before) / before.whole +
                       variance_of_one(metric, after) / after.whole;
-    return metric->kind == KIND_MEAN ? fmax(pooled, separate) : pooled;
+    return metric->kind == KIND_COST   ? separate
+           : metric->kind == KIND_MEAN ? fmax(pooled, separate)
+                                       : pooled;
 }
 
 static double log_choose(double all, double chosen) {
@@ -94,11 +93,15 @@ double significance_chance(const struct metric *metric, struct amount before, st
     /* Welch and Satterthwaite: only the spread's part of the variance is uncertain. */
     double variance = variance_of_difference(metric, before, after) + spread.variance;
     double freedom = spread.freedom * pow(variance / spread.variance, 2);
-    return fmax(chance, student_chance(change / sqrt(variance), freedom));
+    return fmax(chance, significance_student_chance(change / sqrt(variance), freedom));
 }
 
 double significance_weight(const struct metric *metric, struct amount before, struct amount after) {
     double samples = fmin(before.whole, after.whole), hits = before.part + after.part;
+    if (metric->kind == KIND_COST && before.squares + after.squares > 0) {
+        hits *= hits / (before.squares + after.squares);
+        return hits < LEAST_HITS ? 0 : fmin(1, hits / AMPLE_HITS);
+    }
     if (!metric_is_sampled(metric))
         return 1;
     if (metric->kind == KIND_MEAN ? samples < LEAST_SAMPLES_OF_MEAN : hits < LEAST_HITS)
@@ -128,21 +131,21 @@ double significance_chance_beyond(const struct metric *metric, struct amount amo
     if (metric->kind == KIND_RATE)
         return excess > 0 ? binomial_tail(amount.part, amount.whole, limit)
                           : binomial_tail(amount.whole - amount.part, amount.whole, 1 - limit);
-    if (amount.whole < LEAST_SAMPLES_OF_MEAN)
+    if (metric->kind == KIND_MEAN && amount.whole < LEAST_SAMPLES_OF_MEAN)
         return 1;
     double variance = variance_of_one(metric, amount) / amount.whole;
     return variance > 0 ? normal_chance(excess / sqrt(variance)) / 2 : 0;
 }
 
-struct spread significance_spread(const struct metric *metric, const struct amount *nights,
-                                  size_t count) {
-    if (count < LEAST_NIGHTS)
+struct spread significance_spread(const struct metric *metric, const struct night_pair *nights,
+                                  size_t pairs) {
+    if (pairs + 1 < LEAST_NIGHTS)
         return (struct spread){0};
-    size_t pairs = count - 1;
     double *squares = memory_zeroed(pairs, sizeof *squares), expected = 0, seen = 0;
     for (size_t i = 0; i < pairs; i++) {
-        squares[i] = pow(amount_value(nights[i + 1]) - amount_value(nights[i]), 2);
-        expected += variance_of_difference(metric, nights[i], nights[i + 1]) / (double)pairs;
+        squares[i] = pow(amount_value(nights[i].later) - amount_value(nights[i].earlier), 2);
+        expected +=
+            variance_of_difference(metric, nights[i].earlier, nights[i].later) / (double)pairs;
     }
     memory_sort(squares, pairs, sizeof *squares, compare_doubles);
     size_t kept = 0, sure = pairs - max_u64(pairs / 8, 1);
@@ -211,8 +214,12 @@ size_t significance_level_changes(const struct metric *metric, const struct amou
                                   size_t count, size_t series, struct level_change *changes) {
     if (count < LEAST_NIGHTS)
         return 0;
-    struct search search = {metric, nights, significance_spread(metric, nights, count),
+    VEC(struct night_pair) pairs = {0};
+    for (size_t i = 1; i < count; i++)
+        vec_push(&pairs, (struct night_pair){nights[i - 1], nights[i]});
+    struct search search = {metric, nights, significance_spread(metric, pairs.items, pairs.count),
                             FALSE_ALARM_RATE / (double)series / (double)(count - 1), changes};
+    vec_free(&pairs);
     search_between(&search, 0, count);
     for (size_t i = 0; i < search.found; i++) {
         size_t night = changes[i].night;

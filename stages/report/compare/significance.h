@@ -17,10 +17,16 @@ struct spread {
     double freedom;  /* the degrees of freedom of that estimate */
 };
 
-/* From consecutive nights. A few steps among them do not count as spread. */
-struct spread significance_spread(const struct metric *metric, const struct amount *nights,
-                                  size_t count);
+struct night_pair {
+    struct amount earlier, later;
+};
 
+/* From pairs of consecutive nights. A few steps among them do not count as spread. */
+struct spread significance_spread(const struct metric *metric, const struct night_pair *nights,
+                                  size_t pairs);
+
+/* The two-sided p-value of Student's t. */
+double significance_student_chance(double score, double freedom);
 /* The two-sided p-value of the difference. `spread.variance` is here that of the difference. */
 double significance_chance(const struct metric *metric, struct amount before, struct amount after,
                            struct spread spread);

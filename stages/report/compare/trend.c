@@ -5,11 +5,12 @@
 
 struct trend trend_of(const struct history *history, const struct figures *figures,
                       const struct target *target, const struct reading *reading) {
-
     struct trend trend = {target, reading};
     for (struct trend_point point = {0}; point.night < history->nights.count; point.night++)
         if (history_amount(history, point.night, target, reading, &point.amount)) {
-            point.is_comparable = history_is_comparable(history, point.night, figures, reading);
+            point.is_comparable =
+                history_is_comparable(history, point.night, figures, target, reading) &&
+                history_has_same_runs(history, point.night, history->tonight, target);
             vec_push(&trend.points, point);
         }
     return trend;

@@ -216,6 +216,7 @@ void catalog_free(struct catalog *catalog) {
         groups_free(entry->pointer);
     table_free_pointers(&catalog->groups);
     table_free(&catalog->images_by_identity);
+    table_free(&catalog->frames_by_id);
     vec_free(&catalog->images);
     vec_free(&catalog->ranked_images);
     vec_free(&catalog->ranked_files);

@@ -72,7 +72,8 @@ struct catalog {
     const struct profile *profile;
     VEC(struct image_subject) images;
     struct table images_by_identity, files_by_path;
-    struct table groups; /* those asked for so far */
+    struct table groups;       /* those asked for so far */
+    struct table frames_by_id; /* filled when it is first needed */
     VEC(struct joined_function *) joined;
     VEC(void *) joined_sums;
     struct ranking ranked_images, ranked_files;

@@ -2,6 +2,7 @@
 #include "pipeline/analysis/perf_filter.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/stream/spe_figures.h"
+#include "stages/report/model/costs.h"
 #include "stages/report/model/facts.h"
 #include "stages/report/model/figures.h"
 
@@ -116,7 +117,7 @@ void figures_add_setups(struct figures *figures, const struct profile *profile) 
     if (profile_all(profile, spe_total).count)
         add_setup(figures, profile, SOURCE_SPE, SPE_SOURCE);
     profile_each (measure, profile, measure)
-        if (measure->kind < MEASURE_OFF_CPU)
+        if (costs_metric_of(measure))
             add_setup(figures, profile, SOURCE_SAMPLED, measure->event);
 }
 

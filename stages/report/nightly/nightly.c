@@ -19,14 +19,29 @@ bool nightly_open(struct nightly *nightly, const struct options *options, const 
         nightly->baseline_path =
             nightly->replaces_baseline && file_exists(kept) ? kept : options->baseline;
     }
-
     return gates_read(&nightly->gates, options, error);
+}
+
+/* A gate's limit may be finer than its metric's, and what fails it is a real change all the same.
+ */
+static void note_cases(struct nightly *nightly, const struct gate_outcome *outcome) {
+    enum { MOST_EXPLAINED = 5 };
+    struct change *changes = nightly->baseline.changes.all.items;
+    vec_each (found, &outcome->cases) {
+        struct change *change = found->change ? &changes[found->change - changes] : NULL;
+        if (change && found->result == GATE_FAIL) {
+            change->fails_gate = true;
+            change->judgement = JUDGED_REAL;
+        }
+        if (change && found < outcome->cases.items + MOST_EXPLAINED)
+            explanations_ask(&nightly->explanations, &nightly->baseline, change);
+    }
 }
 
 enum exit_code nightly_judge(struct nightly *nightly, struct catalog *catalog,
                              const struct patch_coverage *patch, enum exit_code exit_code) {
     const struct options *options = nightly->options;
-    figures_harvest(&nightly->figures, catalog);
+    figures_harvest(&nightly->figures, catalog, NULL);
     struct error error = {0};
     /* The night's report is worth having even so. */
     if (options->history && !history_open(&nightly->history, options->history, catalog->profile,
@@ -39,8 +54,10 @@ enum exit_code nightly_judge(struct nightly *nightly, struct catalog *catalog,
         struct gate_outcome outcome = gate_check(
             gate, &(struct gated_run){catalog, &nightly->figures, &nightly->baseline, patch});
         vec_push(&nightly->outcomes, outcome);
+        note_cases(nightly, &outcome);
         nightly->result = outcome.result > nightly->result ? outcome.result : nightly->result;
     }
+    explanations_finish(&nightly->explanations, &nightly->baseline, catalog);
     return nightly->history_fault                 ? EXIT_FAILED
            : nightly->result == GATE_FAIL         ? EXIT_GATE_FAILED
            : nightly->result == GATE_INCONCLUSIVE ? EXIT_INCONCLUSIVE
@@ -99,6 +116,7 @@ bool nightly_finish(struct nightly *nightly, struct error *error) {
 
 void nightly_close(struct nightly *nightly) {
     history_close(&nightly->history);
+    explanations_free(&nightly->explanations);
     baseline_free(&nightly->baseline);
     figures_free(&nightly->figures);
     vec_each (outcome, &nightly->outcomes)

@@ -2,6 +2,7 @@
 #ifndef TRACEMILL_REPORT_NIGHTLY_NIGHTLY_H
 #define TRACEMILL_REPORT_NIGHTLY_NIGHTLY_H
 
+#include "stages/report/compare/explanation.h"
 #include "stages/report/compare/gates/check.h"
 #include "stages/report/output/folder.h"
 
@@ -12,7 +13,7 @@ struct nightly {
     const char *baseline_path;
     bool replaces_baseline; /* the report goes to the baseline's folder */
     struct baseline baseline;
-
+    struct explanations explanations;
     struct history history;
     const char *history_fault; /* why this night cannot be added */
     struct gates gates;

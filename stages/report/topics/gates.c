@@ -1,11 +1,44 @@
 /* The gates' results: JUnit XML, and the Markdown for a job's page. */
-#include "stages/report/html/site.h"
-#include "stages/report/nightly/nightly.h"
+#include "stages/report/topics/comparison/parts.h"
 
 enum { MOST_CASES = 20 };
 
 static const char *const results[] = {
     [GATE_PASS] = "pass", [GATE_INCONCLUSIVE] = "inconclusive", [GATE_FAIL] = "fail"};
+
+/* The first of the target's lines that ran only in the baseline, or NULL. */
+static const char *link_to_loss(struct report *report, const struct target *target) {
+    vec_each (line, &report->nightly->baseline.lines) {
+        if (line->count ||
+            (*target->file && (line->file != target->file || line->line < target->line)))
+            continue;
+        return *target->file ? site_link_to_line(report, line->file, line->line) : "#lost";
+    }
+    return NULL;
+}
+
+static void add_link(struct report *report, const struct gate *gate, const struct gate_case *found,
+                     cJSON *item) {
+    const struct change *change = found->change;
+    const struct target *target = found->target;
+    bool is_coverage = gate->metric && gate->metric->kind == KIND_COVERAGE && !gate->is_on_patch;
+    const char *link = baseline_link_to_reason(change), *label = "Why";
+    if (!link && is_coverage && change &&
+        change->after.part * change->before.whole < change->before.part * change->after.whole) {
+        link = link_to_loss(report, change->target);
+        label = "Lost lines";
+    }
+    if (!link && target) {
+        link = site_link_to_target(report, target);
+        label = "Show";
+    }
+    if (!link && (change || (target && is_coverage))) {
+        link = change ? "#comparison" : "#functions";
+        label = "Show";
+    }
+    view_text(item, "link", site_insist(report, link));
+    view_text(item, "action", link ? label : NULL);
+}
 
 static void describe_outcome(struct report *report, const struct gate_outcome *outcome,
                              cJSON *item) {
@@ -15,9 +48,8 @@ static void describe_outcome(struct report *report, const struct gate_outcome *o
     view_text(item, "demand", gate->name ? gate_demand(gate) : NULL);
     view_text(item, "message", outcome->message);
     view_number(item, "checked", outcome->checked);
-    if (outcome->cases.count && outcome->cases.items->target)
-        view_text(item, "link",
-                  site_insist(report, site_link_to_target(report, outcome->cases.items->target)));
+    if (outcome->cases.count)
+        add_link(report, gate, outcome->cases.items, item);
     if (outcome->cases.count < 2)
         return;
     cJSON *cases = view_array(item, "cases");
@@ -26,9 +58,7 @@ static void describe_outcome(struct report *report, const struct gate_outcome *o
         cJSON *shown = view_object(cases, NULL);
         view_verbatim(shown, "result", results[found->result]);
         view_text(shown, "message", found->message);
-        view_text(shown, "link",
-                  found->target ? site_insist(report, site_link_to_target(report, found->target))
-                                : NULL);
+        add_link(report, gate, found, shown);
     }
     view_number(item, "cases_left_out",
                 outcome->cases.count - min_u64(outcome->cases.count, MOST_CASES));

@@ -14,13 +14,14 @@ struct check {
     struct gate_case passed; /* the pass that says most */
     bool is_pass_noted;
     size_t compared;
+    const struct change *change; /* that is being checked */
 };
 
 static void add_case(struct check *check, enum gate_result result, const struct target *target,
                      const char *facts, const char *remark) {
     if (result == GATE_PASS && check->passed.message && (check->is_pass_noted || !*remark))
         return;
-    struct gate_case item = {result, target, intern_format("%s%s.", facts, remark)};
+    struct gate_case item = {result, target, intern_format("%s%s.", facts, remark), check->change};
     if (result == GATE_PASS) {
         check->passed = item;
         check->is_pass_noted = *remark;
@@ -35,8 +36,8 @@ static const char *whose(const struct target *target) {
 }
 
 static double limit_of(const struct gate *gate, enum bound_kind kind) {
-    bool is_percent = kind >= BOUND_RELATIVE_INCREASE || metric_is_proportion(gate->metric);
-    return gate->bounds[kind].limit / (is_percent ? 100 : 1);
+    return gate->bounds[kind].limit /
+           (kind >= BOUND_RELATIVE_INCREASE ? 100 : metric_gate_scale(gate->metric));
 }
 
 /* Negative below the floor, positive above the ceiling, and otherwise 0. */
@@ -46,32 +47,55 @@ static int side_of(const struct gate *gate, double value) {
     return gate->bounds[BOUND_MAX].is_set && value > limit_of(gate, BOUND_MAX) + ROUNDING;
 }
 
-static void check_level(struct check *check, const struct target *target, struct amount amount,
-                        size_t tests) {
+/* Why the figure may be too low; NULL if it is not. */
+static const char *doubt_of(const struct figures *figures, const struct target *target,
+                            const struct metric *metric, const char *source) {
+    static const char *const doubts[] = {
+        [LACKS_TRACE] = ", but the trace has gaps, so the true figure may be higher",
+        [LACKS_SAMPLES] = ", but samples were lost, so the true figure may be higher",
+        [LACKS_RUNS] = ", but runs are missing"};
+    return doubts[figures_shortfall(figures, target, metric, source)];
+}
+
+/* Which event, where the gate takes several. */
+static const char *which(const struct check *check, const char *source) {
+    size_t count = 0;
+    vec_each (reading, &check->run->figures->targets.items[0]->readings)
+        count += reading->metric == check->gate->metric &&
+                 gate_takes_event(check->gate, reading->source);
+    return count > 1 ? intern_format(" of %s", source) : "";
+}
+
+static void check_level(struct check *check, const struct target *target,
+                        const struct reading *reading, size_t tests) {
     const struct gate *gate = check->gate;
     const struct metric *metric = gate->metric;
-    double value = amount_value(amount);
-    bool is_low = side_of(gate, value)<0, is_high = side_of(gate, value)> 0;
-    bool is_lower_bound = !metric_is_sampled(metric) && check->run->figures->has_gaps;
-    const char *basis = metric_basis_text(metric, amount);
-    const char *facts = intern_format("%s%s%s%s%s", whose(target), metric_value_text(metric, value),
-                                      *basis ? " (" : "", basis, *basis ? ")" : "");
-    if (!is_low && !is_high) {
-        bool is_open = is_lower_bound && gate->bounds[BOUND_MAX].is_set;
+    double value = amount_value(reading->amount);
+    int side = side_of(gate, value);
+    const char *doubt = doubt_of(check->run->figures, target, metric, reading->source),
+               *basis = metric_basis_text(metric, reading->amount);
+    const char *facts =
+        intern_format("%s%s%s%s%s%s", whose(target), metric_value_text(metric, value),
+                      which(check, reading->source), *basis ? " (" : "", basis, *basis ? ")" : "");
+    if (!side) {
+        bool is_open = doubt && gate->bounds[BOUND_MAX].is_set;
         add_case(check, is_open ? GATE_INCONCLUSIVE : GATE_PASS, target, facts,
-                 is_open ? ", but the trace has gaps, so the true figure may be higher" : "");
+                 is_open ? doubt : "");
         return;
     }
-    enum bound_kind kind = is_low ? BOUND_MIN : BOUND_MAX;
-    facts = intern_format("%s is %s %s", facts, is_low ? "below" : "above",
+    enum bound_kind kind = side < 0 ? BOUND_MIN : BOUND_MAX;
+    facts = intern_format("%s is %s %s", facts, side < 0 ? "below" : "above",
                           gate_bound_text(gate, kind));
-    if (is_low && is_lower_bound)
-        add_case(check, GATE_INCONCLUSIVE, target, facts,
-                 ", but the trace has gaps, so the true figure may be higher");
-    else if (metric_is_sampled(metric) &&
-             significance_chance_beyond(metric, amount, limit_of(gate, kind)) * (double)tests >
+    if (side < 0 && doubt)
+        add_case(check, GATE_INCONCLUSIVE, target, facts, doubt);
+    else if (metric->kind > KIND_TALLY &&
+             significance_chance_beyond(metric, reading->amount, limit_of(gate, kind)) *
+                     (double)tests >
                  FALSE_ALARM_RATE)
-        add_case(check, GATE_PASS, target, facts, ", but within the sampling error");
+        add_case(check, GATE_PASS, target, facts,
+                 reading->scatter.freedom > 0 && metric->kind == KIND_COST
+                     ? ", but within the noise"
+                     : ", but within the sampling error");
     else
         add_case(check, GATE_FAIL, target, facts, "");
 }
@@ -80,46 +104,92 @@ static bool is_rise(enum bound_kind kind) {
     return kind == BOUND_INCREASE || kind == BOUND_RELATIVE_INCREASE;
 }
 
-/* The gate's own limit takes the place of the metric's minimum size. */
-static void check_change(struct check *check, const struct change *change, enum bound_kind kind) {
+static const char *facts_of(const struct check *check, const struct change *change) {
     const struct metric *metric = change->metric;
-    const struct figures *old = &check->run->baseline->figures, *new = check->run->figures;
     double before = amount_value(change->before), after = amount_value(change->after);
-    double allowed = limit_of(check->gate, kind) * (kind >= BOUND_RELATIVE_INCREASE ? before : 1);
-    bool is_over =
-        (is_rise(kind) ? after - before : before - after) > allowed * (1 + ROUNDING) + ROUNDING;
-    bool is_counted = !metric_is_sampled(metric);
-    const char *facts =
-        intern_format("%s%s to %s (%s)", whose(change->target), metric_value_text(metric, before),
-                      metric_value_text(metric, after), metric_change_text(metric, before, after));
     if (metric == &metrics[METRIC_FUNCTIONS] && change->target->level == LEVEL_FUNCTION &&
         before != after)
-        facts = intern_format("%s was seen only %s", change->target->function,
-                              before > after ? "in the baseline" : "in this run");
+        return intern_format("%s was seen only %s", change->target->name,
+                             before > after ? "in the baseline" : "in this run");
+    return intern_format("%s%s to %s%s (%s%s)", whose(change->target),
+                         metric_value_text(metric, before), metric_value_text(metric, after),
+                         which(check, change->source),
+                         metric_change_text(metric, before, change_judged_value(change)),
+                         change->pace > 0 ? " beside the other functions" : "");
+}
+
+/* The gate's own limit takes the place of the metric's minimum size. */
+static void check_change(struct check *check, const struct change *change, enum bound_kind kind) {
+    const struct baseline *baseline = check->run->baseline;
+    double before = amount_value(change->before), after = change_judged_value(change);
+    double allowed = limit_of(check->gate, kind) * (kind >= BOUND_RELATIVE_INCREASE ? before : 1) *
+                         (1 + ROUNDING) +
+                     ROUNDING;
+    bool is_over = (is_rise(kind) ? after - before : before - after) > allowed;
+    const char *facts = facts_of(check, change),
+               *doubt = doubt_of(baseline->tonight, change->target, change->metric, change->source),
+               *old_doubt =
+                   doubt_of(&baseline->figures, change->target, change->metric, change->source);
     const struct target *target = change->is_gone ? NULL : change->target;
-    if (is_over && !change->is_beyond_noise)
+    if (is_over && change->noise == WITHIN_NOISE && !(doubt && is_rise(kind)))
         add_case(check, GATE_PASS, target, facts, ", which is within the noise");
-    else if (is_over && !is_rise(kind) &&
-             before - change_at_best(change) <= allowed * (1 + ROUNDING) + ROUNDING)
+    else if (is_over && !is_rise(kind) && change->metric->kind == KIND_COVERAGE &&
+             before - change_at_best(change) <= allowed)
         add_case(check, GATE_PASS, target, facts, ", but only as code became unsure");
-    else if (is_counted && new->has_gaps && is_over != is_rise(kind))
+    else if (doubt && (is_over != is_rise(kind) || (is_over && change->noise == WITHIN_NOISE)))
+        add_case(check, GATE_INCONCLUSIVE, target, facts, doubt);
+    else if (old_doubt && is_over && is_rise(kind))
         add_case(check, GATE_INCONCLUSIVE, target, facts,
-                 ", but the trace has gaps, so the true figure may be higher");
-    else if (is_counted && old->has_gaps && is_over && is_rise(kind))
-        add_case(check, GATE_INCONCLUSIVE, target, facts, ", but the baseline's trace has gaps");
+                 string_equals(change->source, TRACE_SOURCE) ? ", but the baseline's trace has gaps"
+                                                             : ", but the baseline lost samples");
+    else if (is_over && change->noise == NOISE_NOT_KNOWN)
+        add_case(check, GATE_INCONCLUSIVE, target, facts,
+                 baseline->tonight->has_repeats && baseline->figures.has_repeats
+                     ? ", but nights may differ by that much. Five nights in --history will tell"
+                     : ", but the noise is not known yet. Record several times and pass --repeats, "
+                       "or keep five nights in --history");
+    else if (is_over && change->target->level == LEVEL_TOTAL && baseline->runs.missing.count)
+        add_case(check, GATE_INCONCLUSIVE, target, facts, ", over the runs that both have");
+    else if (is_over)
+        add_case(check, GATE_FAIL, target, facts,
+                 intern_format(", but may go %s", gate_limit_text(check->gate, kind)));
     else
-        add_case(check, is_over ? GATE_FAIL : GATE_PASS, target, facts, "");
+        add_case(check, GATE_PASS, target, facts, "");
 }
 
 static bool is_wanted(const struct gate *gate, const struct metric *metric, const char *source) {
     return metric == gate->metric && gate_takes_event(gate, source);
 }
 
-static bool reads_source(const struct gate *gate, const char *source) {
+static bool reads_source(const struct check *check, const char *source) {
+    const struct gate *gate = check->gate;
     if (gate->metric->source)
         return string_equals(gate->metric->source, source);
-    return !string_equals(source, TRACE_SOURCE) && !string_equals(source, SPE_SOURCE) &&
+    return figures_total_reading(check->run->figures, gate->metric, source) &&
            gate_takes_event(gate, source);
+}
+
+static bool is_on_change(const struct gate *gate) {
+    for (enum bound_kind kind = BOUND_INCREASE; kind < BOUND_COUNT; kind++)
+        if (gate->bounds[kind].is_set)
+            return true;
+    return false;
+}
+
+/* Returns whether the gate needs a run that is missing. */
+static bool check_missing_runs(struct check *check) {
+    struct words missing = {0};
+    vec_each (name, &check->run->baseline->runs.missing)
+        if (gate_takes_run(check->gate, *name))
+            vec_push(&missing, *name);
+    bool lacks_any = missing.count;
+    if (lacks_any)
+        add_case(check, GATE_INCONCLUSIVE, NULL,
+                 intern_format("The %s %s %s missing", missing.count > 1 ? "runs" : "run",
+                               run_pairs_list(&missing), missing.count > 1 ? "are" : "is"),
+                 ". Record what the baseline has, or accept this night as the baseline");
+    vec_free(&missing);
+    return lacks_any;
 }
 
 static void check_changes(struct check *check) {
@@ -141,7 +211,7 @@ static void check_changes(struct check *check) {
     vec_each (setup, &check->run->figures->setups) {
         const char *mismatch =
             figures_mismatch(&baseline->figures, check->run->figures, setup->source);
-        if (mismatch && reads_source(gate, setup->source))
+        if (mismatch && reads_source(check, setup->source))
             add_case(check, GATE_INCONCLUSIVE, NULL, mismatch, " So no change can be judged");
     }
     vec_each (change, &baseline->changes.all) {
@@ -149,10 +219,12 @@ static void check_changes(struct check *check) {
             !is_wanted(gate, change->metric, change->source) || !gate_selects(gate, change->target))
             continue;
         check->compared++;
+        check->change = change;
         for (enum bound_kind kind = BOUND_INCREASE; kind < BOUND_COUNT; kind++)
             if (gate->bounds[kind].is_set)
                 check_change(check, change, kind);
     }
+    check->change = NULL;
     if (!check->compared)
         add_case(check, GATE_PASS, NULL, "",
                  "The two runs have no such figure in common, so no change was judged");
@@ -160,17 +232,21 @@ static void check_changes(struct check *check) {
 
 struct match {
     const struct target *target;
-    struct amount amount;
+    struct reading reading;
 };
 
 static const char *explain_nothing(const struct check *check, size_t named) {
     const struct gate *gate = check->gate;
     if (!named)
-        return intern_format(
-            "no %s of this run has such a name. Check the spelling, and that the image was found",
-            gate->function ? "function"
-            : gate->file   ? "source file"
-                           : "image");
+        return intern_format("no %s has such a name. Check the spelling%s",
+                             gate->run        ? "run"
+                             : gate->function ? "function of this run"
+                             : gate->file     ? "source file of this run"
+                                              : "image of this run",
+                             gate->run ? "; the report lists the runs"
+                                       : ", and that the image was found");
+    if (gate->run)
+        return "the run has no such figure";
     return gate->metric->kind == KIND_COVERAGE
                ? "there is no such coverage figure. Build with -g, pass the files with --symfs, "
                  "and check --include and --exclude"
@@ -188,28 +264,32 @@ static void check_metric(struct check *check) {
             continue;
         named++;
         /* Code without a sample has a share too. */
-        vec_each (kind, !metric_is_sparse(gate->metric) ? &(*target)->readings : &total->readings) {
+        vec_each (kind, !metric_is_sparse(gate->metric) || gate->run ? &(*target)->readings
+                                                                     : &total->readings) {
             if (!is_wanted(gate, kind->metric, kind->source))
                 continue;
             const struct reading *own = target_reading(*target, kind->metric, kind->source);
             vec_push(&matches,
-                     (struct match){*target,
-                                    own ? own->amount : (struct amount){0, kind->amount.whole}});
+                     (struct match){*target, own ? *own
+                                                 : (struct reading){kind->metric,
+                                                                    kind->source,
+                                                                    {0, kind->amount.whole}}});
         }
     }
     check->outcome.checked = matches.count;
     if (gate->bounds[BOUND_MIN].is_set || gate->bounds[BOUND_MAX].is_set)
         vec_each (match, &matches)
-            check_level(check, match->target, match->amount, matches.count);
-    bool is_on_change = false;
-    for (enum bound_kind kind = BOUND_INCREASE; kind < BOUND_COUNT; kind++)
-        is_on_change |= gate->bounds[kind].is_set;
-    if (matches.count && is_on_change)
+            check_level(check, match->target, &match->reading, matches.count);
+    bool lacks_runs = (gate->run || is_on_change(gate)) && check_missing_runs(check);
+    if (matches.count && is_on_change(gate))
         check_changes(check);
+    else if (!matches.count && gate_level(gate) > LEVEL_RUN)
+        add_case(check, GATE_INCONCLUSIVE, NULL, "No sample of this kind fell in such data",
+                 ". Check the spelling, and that the code has debug information");
     else if (!matches.count && named && metric_is_sampled(gate->metric))
         add_case(check, GATE_INCONCLUSIVE, NULL, "The code has no samples of this kind",
                  ". Record for longer, or with a shorter period");
-    else if (!matches.count)
+    else if (!matches.count && !lacks_runs)
         add_case(check, GATE_FAIL, NULL,
                  "The gate matches nothing: ", explain_nothing(check, named));
     vec_free(&matches);
@@ -228,7 +308,10 @@ static void check_patch_counts(struct check *check, struct verdict_counts counts
                                wording_count(counts.unsure, metric->unit)),
                  ". The report marks them unsure; a build with less optimization can decide them");
     else if (counts.total)
-        check_level(check, NULL, (struct amount){(double)counts.hit, (double)counts.total}, 1);
+        check_level(
+            check, NULL,
+            &(struct reading){metric, metric->source, {(double)counts.hit, (double)counts.total}},
+            1);
     else
         add_case(check, GATE_PASS, NULL, "",
                  counts.unsure ? "All that the patch changes is unsure"
@@ -303,9 +386,19 @@ static void check_requirement(struct check *check) {
              is_met ? "Met" : lacks[check->gate->requirement], "");
 }
 
-static bool has_source(const struct gate *gate, const struct figures *figures) {
-    vec_each (setup, &figures->setups)
-        if (reads_source(gate, setup->source))
+static const char *lack_of(const struct metric *metric) {
+    if (metric->source)
+        return string_equals(metric->source, SPE_SOURCE) ? "SPE samples" : "trace";
+    return metric == &metrics[METRIC_TIME]
+               ? "such time. Record with -e cpu-clock, or put the gate on cycles"
+           : metric == &metrics[METRIC_CYCLES]
+               ? "such cycles. Record with -e cycles, or with -e cs_etm/cycacc/u"
+               : "samples of such an event";
+}
+
+static bool has_source(const struct check *check) {
+    vec_each (setup, &check->run->figures->setups)
+        if (reads_source(check, setup->source))
             return true;
     return false;
 }
@@ -333,18 +426,20 @@ static void conclude(struct check *check) {
 struct gate_outcome gate_check(const struct gate *gate, const struct gated_run *run) {
     struct check check = {gate, run, {gate}};
     const struct figures *figures = run->figures;
-    const char *source = gate->metric ? gate->metric->source : NULL;
+
     if (!gate->metric)
         check_requirement(&check);
-    else if (!has_source(gate, figures))
+    else if (!has_source(&check))
         add_case(&check, GATE_FAIL, NULL, "The gate matches nothing: this run holds no ",
-                 !source                             ? "samples of such an event"
-                 : string_equals(source, SPE_SOURCE) ? "SPE samples"
-                                                     : "trace");
+                 lack_of(gate->metric));
     else if (figures_are_filtered(figures, gate->metric))
         add_case(&check, GATE_INCONCLUSIVE, NULL,
                  "SPE was recorded with an event or latency filter",
                  ", so it gives no rates or means");
+    else if (gate->metric->kind == KIND_COST && gate->metric->source &&
+             !figures_total_reading(figures, gate->metric, NULL))
+        add_case(&check, GATE_INCONCLUSIVE, NULL, "SPE's period is not known",
+                 ", so misses cannot be estimated. Put the gate on a rate");
     else if (gate->is_on_patch)
         check_patch(&check);
     else

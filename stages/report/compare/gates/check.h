@@ -20,6 +20,7 @@ struct gate_case {
     enum gate_result result;
     const struct target *target; /* may be NULL */
     const char *message;
+    const struct change *change; /* that was judged; may be NULL */
 };
 
 struct gate_outcome {

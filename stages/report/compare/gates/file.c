@@ -116,7 +116,8 @@ static bool parse_member(const struct reader *reader, const cJSON *member, struc
         const char *key, **value;
     } texts[] = {{"name", &gate->name},         {"image", &gate->image}, {"file", &gate->file},
                  {"function", &gate->function}, {"event", &gate->event}, {"metric", &ignored},
-                 {"require", &ignored},         {"comment", &ignored}};
+                 {"require", &ignored},         {"run", &gate->run},     {"type", &gate->type},
+                 {"field", &gate->field},       {"comment", &ignored}};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         if (!string_equals(key, texts[i].key))
             continue;
@@ -129,7 +130,8 @@ static bool parse_member(const struct reader *reader, const cJSON *member, struc
     }
     return mistake(
         reader, member,
-        "unknown key; use name, metric, require, image, file, function, event, min, max, "
+        "unknown key; use name, metric, require, run, image, file, function, type, field, event, "
+        "min, max, "
         "max_increase, max_decrease, max_increase_percent, max_decrease_percent or comment");
 }
 
@@ -148,7 +150,12 @@ static bool check_requirement(const struct reader *reader, const cJSON *item,
         if (!forbid(reader, item, bound_keys[kind], reason))
             return false;
     return forbid(reader, item, "metric", reason) && forbid(reader, item, "file", reason) &&
-           forbid(reader, item, "function", reason) &&
+           forbid(reader, item, "function", reason) && forbid(reader, item, "type", reason) &&
+           forbid(reader, item, "field", reason) &&
+           (((gate->requirement == REQUIRE_TRACE || gate->requirement == REQUIRE_SAMPLES) &&
+             !gate->image) ||
+            forbid(reader, item, "run",
+                   gate->image ? "a run's figures are of all images" : reason)) &&
            (gate->requirement <= REQUIRE_SAMPLES || forbid(reader, item, "image", reason)) &&
            (gate->requirement == REQUIRE_SAMPLES || gate->requirement == REQUIRE_CALL_GRAPH ||
             forbid(reader, item, "event", reason));
@@ -173,21 +180,41 @@ static bool check_bounds(const struct reader *reader, const cJSON *item, const s
            mistake(reader, item, "has no limit; add min, max, max_increase or max_decrease");
 }
 
+static bool forbid_code(const struct reader *reader, const cJSON *item, const char *reason) {
+    return forbid(reader, item, "image", reason) && forbid(reader, item, "file", reason) &&
+           forbid(reader, item, "function", reason);
+}
+
+static bool forbid_data(const struct reader *reader, const cJSON *item, const char *reason) {
+    return forbid(reader, item, "type", reason) && forbid(reader, item, "field", reason);
+}
+
 static bool check_selection(const struct reader *reader, const cJSON *item,
                             const struct gate *gate) {
-    const char *whole = intern_format("diff_%s is of the whole patch", gate->metric->name);
-    if (gate->is_on_patch &&
-        !(forbid(reader, item, "image", whole) && forbid(reader, item, "file", whole) &&
-          forbid(reader, item, "function", whole)))
+    const struct metric *metric = gate->metric;
+    const char *whole = gate->is_on_patch
+                            ? intern_format("diff_%s is of the whole patch", metric->name)
+                            : "a run's figures are of all its code and data";
+    if ((gate->is_on_patch && !forbid(reader, item, "run", whole)) ||
+        ((gate->is_on_patch || gate->run) &&
+         !(forbid_code(reader, item, whole) && forbid_data(reader, item, whole))) ||
+        ((metric->fields.type != RECORD_SPE_INSTRUCTION ||
+          metric->fields.part == metrics[METRIC_BRANCH_MISS].fields.part) &&
+         !forbid_data(reader, item,
+                      "goes only with SPE's metrics of loads and stores, such as l1d_misses")) ||
+        ((gate->type || gate->field) &&
+         !forbid_code(reader, item, "a type's figures are of all code")))
         return false;
-    if (gate->metric == &metrics[METRIC_CALLS] && !gate->function)
-        return mistake(reader, item, "calls are counted by function; add \"function\"");
-    if (!gate->metric->source && !gate->function && !gate->file && !gate->image)
+    if (metric == &metrics[METRIC_CALLS] && !gate->function && !gate->run)
+        return mistake(reader, item,
+                       "calls are counted by function or run; add \"function\" or \"run\"");
+    if (metric == &metrics[METRIC_SHARE] && gate_level(gate) == LEVEL_TOTAL)
         return mistake(
             reader, item,
             "the whole run's share is always 100%; add \"image\", \"file\" or \"function\"");
-    return (!gate->metric->source ||
-            forbid(reader, item, "event", "goes only with sample_share")) &&
+    return (!metric->source ||
+            forbid(reader, item, "event",
+                   "goes only with sample_share, time, cycles and event_count")) &&
            (!gate->file || gate->function ||
             forbid(reader, item, "image", "a file's figures are of all images"));
 }
@@ -259,6 +286,5 @@ bool gates_read(struct gates *gates, const struct options *options, struct error
         ok = ok && read_text(*path, &text, error) && parse_text(gates, *path, &text, error);
         text_free(&text);
     }
-
     return ok;
 }

@@ -32,7 +32,7 @@ struct gate {
     const struct metric *metric;
     bool is_on_patch; /* the metric is lines or branches, of --diff */
     enum requirement requirement;
-    const char *image, *file, *function, *event;
+    const char *image, *file, *function, *event, *run, *type, *field;
     struct bound {
         bool is_set;
         double limit; /* as the user wrote it */
@@ -52,9 +52,14 @@ const char *gate_demand(const struct gate *gate);
 const char *gate_title(const struct gate *gate);
 const char *gate_bound_text(const struct gate *gate, enum bound_kind kind);
 
+/* What may be at most its limit, or at least: "up by at most 5%". */
+const char *gate_limit_text(const struct gate *gate, enum bound_kind kind);
+
 /* selection.c: what a gate's names choose. */
+unsigned gate_level(const struct gate *gate);
 bool gate_selects(const struct gate *gate, const struct target *target);
 bool gate_takes_image(const struct gate *gate, const char *path);
+bool gate_takes_run(const struct gate *gate, const char *name);
 bool gate_takes_event(const struct gate *gate, const char *event);
 
 #endif

@@ -3,139 +3,112 @@
 #include "pipeline/base/wording.h"
 #include "stages/report/topics/comparison/parts.h"
 
-#include <math.h>
-
 enum { MOST_SHOWN = 200, MOST_FLAMES = 3 };
+
+struct state {
+    struct table line_marks;
+    const cJSON *reasons;
+};
 
 struct ranked {
     const struct change *change;
     double effect; /* on the whole run, as a share of it */
 };
 
-static bool is_worse(const struct change *change) {
-    return metric_change_is_worse(change->metric, amount_value(change->before),
-                                  amount_value(change->after));
-}
-
 static int compare_ranked(const void *left_item, const void *right_item) {
     const struct ranked *left = left_item, *right = right_item;
     int order =
         (right->change->judgement == JUDGED_REAL) - (left->change->judgement == JUDGED_REAL);
     if (!order)
-        order = is_worse(right->change) - is_worse(left->change);
+        order = baseline_is_worse(right->change) - baseline_is_worse(left->change);
     if (!order && left->effect != right->effect)
         order = left->effect > right->effect ? -1 : 1;
     return order ? order : (left->change > right->change) - (left->change < right->change);
 }
 
-static cJSON *describe_change(struct report *report, const struct change *change, cJSON *parent) {
-    const struct metric *metric = change->metric;
-    double before = amount_value(change->before), after = amount_value(change->after);
-    cJSON *item = view_object(parent, NULL);
-    view_verbatim(item, "metric", metric->name);
-    view_text(item, "event", metric->source ? NULL : change->source);
-    site_describe_target(change->target, item);
-    if (metric->kind == KIND_TALLY && fmax(before, after) < 0x1p64) {
-        view_number(item, "before", (uint64_t)before);
-        view_number(item, "after", (uint64_t)after);
-    } else {
-        view_real(item, "before", before);
-        view_real(item, "after", after);
-    }
-    view_verbatim(item, "judgement", judgement_name(change->judgement));
-    view_flag(item, "is_real", change->judgement == JUDGED_REAL);
-    view_flag(item, "is_worse", is_worse(change));
-    view_flag(item, "is_up", after > before);
-    view_text(item, "presence", change->is_new ? "new" : change->is_gone ? "gone" : NULL);
-    if (change->judgement != NOT_JUDGED &&
-        (metric_is_sampled(metric) || change->spread.variance > 0))
-        view_real(item, "p_value", change->chance);
-    if (change->spread.variance > 0)
-        view_real(item, "spread", sqrt(change->spread.variance / 2));
-    view_text(item, "link", change->is_gone ? NULL : site_link_to_target(report, change->target));
-    cJSON *text = view_object(item, "text");
-    view_text(text, "metric", metric_title(metric, change->source));
-    view_text(text, "before", metric_value_text(metric, before));
-    view_text(text, "after", metric_value_text(metric, after));
-    view_text(text, "before_basis", metric_basis_text(metric, change->before));
-    view_text(text, "after_basis", metric_basis_text(metric, change->after));
-    view_text(text, "change", before == after ? NULL : metric_change_text(metric, before, after));
-    return item;
+static bool repeats_total(const struct figures *figures, const struct change *change,
+                          struct amount amount) {
+    return figures_repeat_total(figures, change->target,
+                                &(struct reading){change->metric, change->source, amount});
 }
 
 /* The rest say the same again; gates can still use them. */
-static bool is_listed(const struct nightly *nightly, const struct change *change) {
-    if (figures_repeat_total(&nightly->figures, change->target,
-                             &(struct reading){change->metric, change->source, change->after}) &&
-        figures_repeat_total(&nightly->baseline.figures, change->target,
-                             &(struct reading){change->metric, change->source, change->before}))
+static bool is_listed(const struct baseline *baseline, const struct change *change) {
+    const struct metric *metric = change->metric;
+    unsigned level = change->target->level;
+    if (change->fails_gate)
+        return true;
+    if (metric == &metrics[METRIC_CALLS] ||
+        (metric == &metrics[METRIC_SHARE] && (level == LEVEL_TOTAL || level == LEVEL_RUN)))
         return false;
-    enum coverage_level level = change->target->level;
-    if (change->metric->kind == KIND_COVERAGE)
-        return change->metric == &metrics[METRIC_LINES] && level == LEVEL_FILE &&
-               !figures_differ_in_rules(&nightly->baseline.figures, &nightly->figures,
-                                        change->metric);
-    return change->metric != &metrics[METRIC_CALLS] &&
-           (level == LEVEL_FUNCTION || level == LEVEL_IMAGE);
+    if (level == LEVEL_TOTAL)
+        return metric->kind != KIND_COST || change->before.part + change->after.part > 0;
+    if (repeats_total(baseline->tonight, change, change->after) &&
+        repeats_total(&baseline->figures, change, change->before))
+        return false;
+    if (metric->kind == KIND_COVERAGE)
+        return metric == &metrics[METRIC_LINES] && level == LEVEL_FILE &&
+               !figures_differ_in_rules(&baseline->figures, baseline->tonight, metric);
+    return level != LEVEL_FILE;
 }
 
-static double effect_of(const struct nightly *nightly, const struct change *change) {
-    const struct reading *total =
-        target_reading(nightly->figures.targets.items[0], change->metric, change->source);
-    double effect = fabs(amount_value(change->after) - amount_value(change->before)) *
-                    change->after.whole / fmax(total ? total->amount.part : 1, 1);
-    return change->target->level == LEVEL_FUNCTION ? effect
-                                                   : effect / 100; /* it names no culprit */
+/* An image or a file names no culprit. */
+static double effect_of(const struct baseline *baseline, const struct change *change) {
+    return change_effect(change, baseline->tonight) /
+           (change->target->level >= LEVEL_FUNCTION ? 1 : 100);
 }
 
 static void add_finding(struct report *report, const struct change *change) {
     const struct metric *metric = change->metric;
     double before = amount_value(change->before), after = amount_value(change->after);
-    const char *link = site_link_to_target(report, change->target);
+    const char *link = change->explanation ? baseline_link_to_reason(change)
+                                           : site_link_to_target(report, change->target);
     vec_push(&report->findings,
-             (struct finding){0.91, "regression",
-                              intern_format("%s rose in %s", metric_title(metric, change->source),
-                                            target_title(change->target)),
-                              intern_format("From %s in the baseline to %s (%s).",
-                                            metric_value_text(metric, before),
-                                            metric_value_text(metric, after),
-                                            metric_change_text(metric, before, after)),
-                              link ? link : "#comparison"});
+             (struct finding){
+                 0.91, "regression",
+                 intern_format("%s rose in %s", metric_title(metric, change->source),
+                               target_title(change->target)),
+                 intern_format("From %s in the baseline to %s (%s%s).",
+                               metric_value_text(metric, before), metric_value_text(metric, after),
+                               metric_change_text(metric, before, change_judged_value(change)),
+                               change->pace > 0 ? " beside the other functions" : ""),
+                 link ? link : "#comparison"});
 }
 
 static void describe_changes(struct report *report, cJSON *comparison, cJSON *view) {
-    const struct changes *changes = &report->nightly->baseline.changes;
+    const struct baseline *baseline = &report->nightly->baseline;
+    const struct changes *changes = &baseline->changes;
     cJSON *totals = view_array(comparison, "totals"), *list = view_array(comparison, "changes");
     cJSON *shown = view_array(view, "rows"), *real_totals = view_array(view, "real_totals"),
           *real_parts = view_array(view, "real_parts");
     VEC(struct ranked) ranking = {0};
     uint64_t real = 0, worse = 0, noise = 0, unjudged = 0;
     vec_each (change, &changes->all) {
-        bool is_total = change->target->level == LEVEL_TOTAL && change->metric->source;
-        if (!is_total && !is_listed(report->nightly, change))
+        if (!is_listed(baseline, change))
             continue;
         bool is_real = change->judgement == JUDGED_REAL;
         real += is_real;
-        worse += is_real && is_worse(change);
+        worse += is_real && baseline_is_worse(change);
         noise += change->judgement == JUDGED_NOISE;
         unjudged += change->judgement > JUDGED_REAL;
-        if (is_total)
-            view_alias(is_real ? real_totals : NULL, NULL, describe_change(report, change, totals));
-        else if (change->judgement >= JUDGED_REAL &&
-                 metric_change_is_large(change->metric, amount_value(change->before),
-                                        amount_value(change->after)))
-            vec_push(&ranking, (struct ranked){change, effect_of(report->nightly, change)});
+        if (change->target->level == LEVEL_TOTAL)
+            view_alias(is_real ? real_totals : NULL, NULL,
+                       baseline_describe_change(report, change, totals));
+        else if (is_real || (change->judgement > JUDGED_REAL &&
+                             metric_change_is_large(change->metric, amount_value(change->before),
+                                                    amount_value(change->after))))
+            vec_push(&ranking, (struct ranked){change, effect_of(baseline, change)});
     }
     vec_sort(&ranking, compare_ranked);
     bool has_finding = false;
     for (size_t i = 0; i < ranking.count; i++) {
         const struct change *change = ranking.items[i].change;
-        const cJSON *item = describe_change(report, change, list);
+        const cJSON *item = baseline_describe_change(report, change, list);
         view_alias(i < MOST_SHOWN ? shown : NULL, NULL, item);
         if (change->judgement != JUDGED_REAL || change->metric->kind == KIND_COVERAGE)
             continue;
         view_alias(real_parts, NULL, item);
-        if (!has_finding && is_worse(change)) {
+        if (!has_finding && baseline_is_worse(change)) {
             add_finding(report, change);
             has_finding = true;
         }
@@ -149,6 +122,17 @@ static void describe_changes(struct report *report, cJSON *comparison, cJSON *vi
     view_number(comparison, "tests", changes->tests);
 }
 
+static void describe_builds(const struct baseline *baseline, cJSON *builds) {
+    vec_each (build, &baseline->builds) {
+        cJSON *item = view_object(builds, NULL), *images = view_array(item, "images");
+        view_text(item, "before", build->before);
+        view_text(item, "after", build->after);
+        vec_each (image, &build->images)
+            view_text(images, NULL, *image);
+        view_number(item, "other_images", build->images.count - 1);
+    }
+}
+
 static void describe_flames(struct report *report, cJSON *flames) {
     const struct nightly *nightly = report->nightly;
     size_t count = 0;
@@ -158,8 +142,7 @@ static void describe_flames(struct report *report, cJSON *flames) {
             continue;
         cJSON *flame = view_object(NULL, NULL);
         view_text(flame, "event", measure->event);
-        if (baseline_describe_flame(&nightly->baseline.profile, report->profile, measure, flame,
-                                    "graph")) {
+        if (baseline_describe_flame(&nightly->baseline.profile, report, measure, flame, "graph")) {
             view_alias(flames, NULL, flame);
             count++;
         }
@@ -182,8 +165,13 @@ static bool describe(struct report *report) {
     if (baseline->state != BASELINE_READ)
         return true;
     view_text(comparison, "label", history_label_of(&report->nightly->history, baseline->id));
+    struct state *state = report->state;
+    describe_builds(baseline, view_array(comparison, "builds"));
     describe_changes(report, comparison, view);
-    baseline_describe_coverage(report, comparison, view, report->state);
+    state->reasons = baseline_describe_reasons(report, comparison, &state->line_marks);
+    baseline_describe_coverage(report, comparison, view, &state->line_marks);
+    view_flag(view, "has_line_marks", state->line_marks.count);
+    view_flag(view, "has_repeats", baseline->tonight->has_repeats && baseline->figures.has_repeats);
     describe_flames(report, view_array(view, "flames"));
     view_flag(view, "has_spread", report->nightly->history.tonight >= LEAST_NIGHTS);
     return true;
@@ -191,15 +179,23 @@ static bool describe(struct report *report) {
 
 static void describe_line(struct report *report, const struct file_subject *file, uint64_t line,
                           cJSON *row) {
-    const struct table_entry *mark = table_find(report->state, table_key(file->is.name), line);
+    const struct state *state = report->state;
+    const struct table_entry *mark = table_find(&state->line_marks, table_key(file->is.name), line);
     if (mark)
         view_verbatim(row, "since_baseline", mark->pointer);
 }
 
-static void release(void *line_marks) {
-    table_free(line_marks);
+static bool write_pages(struct report *report) {
+    return baseline_write_reasons(report, ((struct state *)report->state)->reasons);
 }
 
-const struct topic comparison_topic = {"comparison", .describe = describe,
+static void release(void *state) {
+    table_free(&((struct state *)state)->line_marks);
+}
+
+const struct topic comparison_topic = {"comparison",
+                                       .describe = describe,
                                        .line_row = describe_line,
-                                       .state_size = sizeof(struct table), release};
+                                       .write = write_pages,
+                                       .state_size = sizeof(struct state),
+                                       release};

@@ -21,11 +21,11 @@ struct side {
 
 static struct side start_side(const struct nightly *nightly, bool is_loss, cJSON *comparison,
                               cJSON *sides) {
-    const struct figures *old = &nightly->baseline.figures, *new = &nightly->figures;
+    const struct figures *old = &nightly->baseline.figures, *new = nightly->baseline.tonight;
     struct side side = {is_loss ? "lost" : "gained"};
     if (figures_mismatch(old, new, TRACE_SOURCE))
         side.state = "not judged";
-    else if ((is_loss ? new : old)->has_gaps)
+    else if (figures_shortfall(is_loss ? new : old, NULL, &metrics[METRIC_LINES], TRACE_SOURCE))
         side.state = is_loss ? "not seen" : "newly seen";
     else
         side.is_sure = true;
@@ -47,7 +47,7 @@ static void add_function(struct report *report, const struct change *change, str
     const struct reading *calls = target_reading(ran, &metrics[METRIC_CALLS], NULL);
     bool is_unsteady = change->judgement == JUDGED_NOISE;
     cJSON *item = view_object(side->functions, NULL);
-    view_text(item, "name", target->function);
+    view_text(item, "name", target->name);
     view_text(item, "image", target->image);
     view_text(item, "file", target->file);
     view_verbatim(item, "state", is_unsteady ? "comes and goes" : side->state);
@@ -58,7 +58,7 @@ static void add_function(struct report *report, const struct change *change, str
     if (side->function_count++ < MOST_SHOWN)
         view_alias(side->shown_functions, NULL, item);
     if (!side->first && !is_unsteady) {
-        side->first = target->function;
+        side->first = target->name;
         side->first_link = site_link_to_target(report, target);
     }
 }

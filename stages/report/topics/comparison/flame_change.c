@@ -2,6 +2,7 @@
 #include "pipeline/base/intern.h"
 #include "stages/report/html/flame.h"
 #include "stages/report/model/measures.h"
+#include "stages/report/topics/call_graph/graph.h"
 #include "stages/report/topics/comparison/parts.h"
 
 struct path_ids {
@@ -24,7 +25,7 @@ static uint64_t path_id(struct table *ids, struct path_ids *stack,
     return entry->number;
 }
 
-cJSON *baseline_describe_flame(const struct profile *before, const struct profile *after,
+cJSON *baseline_describe_flame(const struct profile *before, struct report *report,
                                const struct measure_record *measure, cJSON *parent,
                                const char *key) {
     struct table ids = {0}, old_samples = {0};
@@ -37,12 +38,17 @@ cJSON *baseline_describe_flame(const struct profile *before, const struct profil
         flame.baseline_total += node->depth ? 0 : node->samples;
     }
     stack.count = 0;
-    nodes = profile_match(after, call_node, 1, measure->event);
+    nodes = profile_match(report->profile, call_node, 1, measure->event);
     slice_each (node, nodes) {
         uint64_t id = path_id(&ids, &stack, node);
+        const struct call_function_record *function =
+            profile_find(report->profile, call_function, 2, measure->event, node->function);
         if (id)
-            vec_push(&flame.nodes, (struct flame_node){node->name, node->depth, node->samples,
-                                                       table_at(&old_samples, id, 0)->number});
+            vec_push(&flame.nodes,
+                     (struct flame_node){node->name, node->depth, node->samples,
+                                         table_at(&old_samples, id, 0)->number,
+                                         .code_link =
+                                             function ? graph_code_link(report, function) : NULL});
     }
     cJSON *graph = flame.baseline_total ? flame_describe(&flame, parent, key) : NULL;
     vec_free(&flame.nodes);

@@ -28,10 +28,15 @@ static double add_axis(const struct trend *trend, cJSON *plot) {
     double least = 4 * fmax(fmax(metric->least_change, metric->least_relative_change * high),
                             metric->kind == KIND_COVERAGE ? 0.01 : 0);
     double margin = fmax((high - low) * 0.15, (least - (high - low)) / 2);
-    double scale = metric_is_proportion(metric) ? 100 : 1;
+    double scale = metric_gate_scale(metric);
+    bool is_time = metric == &metrics[METRIC_TIME];
     const char *suffix = "";
-    for (const char *next = "kMGTPE"; metric->kind == KIND_TALLY && *next && high * scale >= 2000;
-         next++) {
+    if (is_time) {
+        suffix = high * scale < 2000 ? "ms" : "s";
+        scale /= high * scale < 2000 ? 1 : 1000;
+    }
+    for (const char *next = "kMGTPE";
+         metric_is_sum(metric) && !is_time && *next && high * scale >= 2000; next++) {
         scale /= 1000;
         suffix = intern_format("%c", *next);
     }
@@ -62,7 +67,8 @@ static void add_points(const struct history *history, const struct trend *trend,
         if (point->night == history->tonight)
             view_alias(plot, "tonight", item);
     }
-    view_flag(plot, "is_sampled", metric_is_sampled(trend->reading->metric));
+    view_flag(plot, "is_sampled",
+              metric_is_sampled(trend->reading->metric) || trend->reading->amount.squares > 0);
 }
 
 static void add_steps(struct report *report, const struct trend *trend, double scale, cJSON *plot) {
@@ -87,7 +93,10 @@ const char *trend_plot(struct report *report, const struct trend *trend) {
     const struct history *history = &report->nightly->history;
     const struct reading *reading = trend->reading;
     const char *name = intern_format("trend-%s", reading->metric->name);
-    if (trend->target->level != LEVEL_TOTAL)
+    bool is_first = true;
+    for (const struct reading *other = trend->target->readings.items; other < reading; other++)
+        is_first &= other->metric != reading->metric;
+    if (trend->target->level != LEVEL_TOTAL || !is_first)
         name = intern_format("%s-%zu", name, report->plots.all.count);
     cJSON *plot = plots_add(&report->plots, name, "trends/trend.gp"),
           *tics = view_array(plot, "tics");

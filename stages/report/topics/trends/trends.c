@@ -5,20 +5,28 @@
 
 #include <math.h>
 
-enum { MOST_PLOTTED_STEPS = 6, MOST_SHOWN = 100 };
+enum { MOST_PLOTTED_STEPS = 6, MOST_PLOTTED_RUNS = 24, MOST_SHOWN = 100 };
 
 struct trends {
     struct trend *items;
     size_t count, capacity;
 };
 
-static bool is_followed(const struct target *target, const struct metric *metric) {
+static bool is_followed(const struct target *target, const struct reading *reading) {
+    const struct metric *metric = reading->metric;
+    bool is_whole = target->level == LEVEL_TOTAL || target->level == LEVEL_RUN;
+    if (metric == &metrics[METRIC_CALLS] || (is_whole && metric == &metrics[METRIC_SHARE]) ||
+        (metric->kind == KIND_COST && reading->amount.part <= 0))
+        return false;
     if (target->level == LEVEL_TOTAL)
-        return metric->source && metric != &metrics[METRIC_CODE] &&
-               metric != &metrics[METRIC_MACHINE_BRANCHES];
+        return metric != &metrics[METRIC_CODE] && metric != &metrics[METRIC_MACHINE_BRANCHES];
     if (metric->kind == KIND_COVERAGE)
         return metric == &metrics[METRIC_LINES] && target->level == LEVEL_FILE;
-    return metric != &metrics[METRIC_CALLS] && target->level != LEVEL_FILE;
+    return target->level != LEVEL_FILE;
+}
+
+static bool is_lead_of_run(const struct target *target, const struct reading *reading) {
+    return target->level == LEVEL_RUN && reading == target_lead(target);
 }
 
 /* The latest step first, and of one night's the largest. Functions name a culprit, so they lead. */
@@ -39,11 +47,14 @@ static struct trends gather(const struct nightly *nightly) {
     struct trends trends = {0};
     vec_each (target, &nightly->figures.targets)
         vec_each (reading, &(*target)->readings) {
-            if (!is_followed(*target, reading->metric) ||
+            if (!is_followed(*target, reading) ||
                 figures_repeat_total(&nightly->figures, *target, reading))
                 continue;
             struct trend trend = trend_of(&nightly->history, &nightly->figures, *target, reading);
-            if (trend.points.count >= ((*target)->level == LEVEL_TOTAL ? 2 : LEAST_NIGHTS))
+            if (trend.points.count >=
+                ((*target)->level == LEVEL_TOTAL || is_lead_of_run(*target, reading)
+                     ? 2
+                     : LEAST_NIGHTS))
                 vec_push(&trends, trend);
             else
                 trend_free(&trend);
@@ -65,6 +76,7 @@ static cJSON *describe_step(struct report *report, const struct trend *trend,
     site_describe_target(trend->target, item);
     view_real(item, "before", step->before);
     view_real(item, "after", step->after);
+    view_real(item, "change", metric_change(metric, step->before, step->after));
     view_flag(item, "is_worse", metric_change_is_worse(metric, step->before, step->after));
     view_flag(item, "is_up", step->after > step->before);
     view_text(item, "link", site_link_to_target(report, trend->target));
@@ -91,18 +103,24 @@ static void add_plot(struct report *report, const struct trend *trend, cJSON *pl
 static void describe_steps(struct report *report, const struct trends *trends, cJSON *summary,
                            cJSON *view) {
     cJSON *list = view_array(summary, "level_changes"), *shown = view_array(view, "rows"),
-          *plots = view_array(view, "parts");
-    size_t count = 0, plotted = 0;
+          *plots = view_array(view, "parts"), *run_plots = view_array(view, "runs");
+    size_t count = 0, plotted = 0, runs = 0;
     vec_each (trend, trends) {
         for (size_t i = trend->steps.count; i-- > 0;)
             view_alias(count++ < MOST_SHOWN ? shown : NULL, NULL,
                        describe_step(report, trend, &trend->steps.items[i], list));
+        if (is_lead_of_run(trend->target, trend->reading)) {
+            if (runs++ < MOST_PLOTTED_RUNS)
+                add_plot(report, trend, run_plots);
+            continue;
+        }
         /* Shares have no total, so the leading ones stand in for it. */
         if (trend->target->level != LEVEL_TOTAL &&
-            (trend->steps.count || !trend->reading->metric->source) &&
+            (trend->steps.count || trend->reading->metric == &metrics[METRIC_SHARE]) &&
             plotted++ < MOST_PLOTTED_STEPS)
             add_plot(report, trend, plots);
     }
+    view_number(view, "runs_left_out", runs - min_u64(runs, MOST_PLOTTED_RUNS));
     view_number(view, "left_out", count - min_u64(count, MOST_SHOWN));
 }
 

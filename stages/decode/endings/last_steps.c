@@ -3,7 +3,6 @@
 #include "pipeline/base/intern.h"
 #include "stages/decode/calltree/follow.h"
 #include "stages/decode/calltree/system_calls.h"
-#include "stages/decode/etm/flow/watch.h"
 #include "stages/decode/etm/protocol/exceptions.h"
 
 enum { LAST_CALLS = 16, OUTER_FRAMES = 32, INNER_FRAMES = 96 };
@@ -174,7 +173,7 @@ static void *interrupt(struct call_stack *stack, const struct flow_event *except
         if (outer)
             outer->has_left_handler = outer->has_handler_returned;
     }
-    if (!watch_is_fault(exception->detail))
+    if (!exception_is_fault(exception->detail))
         return NULL;
     struct death *death = note_fault(stack, exception);
     if (!death->is_in_kernel && !history->fault)

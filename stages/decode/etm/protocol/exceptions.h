@@ -2,6 +2,8 @@
 #ifndef TRACEMILL_DECODE_ETM_PROTOCOL_EXCEPTIONS_H
 #define TRACEMILL_DECODE_ETM_PROTOCOL_EXCEPTIONS_H
 
+#include <stdbool.h>
+
 enum exception_type {
     EXCEPTION_PE_RESET = 0x00,
     EXCEPTION_DEBUG_HALT = 0x01,
@@ -17,6 +19,13 @@ enum exception_type {
     EXCEPTION_FIQ = 0x0f,
     EXCEPTION_TRANSACTION_FAILURE = 0x18, /* ETE only */
 };
+
+/* Whether the instruction itself causes an exception of this type, and so may end its thread. */
+static inline bool exception_is_fault(unsigned type) {
+    return type == EXCEPTION_TRAP || type == EXCEPTION_INSTRUCTION_DEBUG ||
+           type == EXCEPTION_ALIGNMENT || type == EXCEPTION_INSTRUCTION_FAULT ||
+           type == EXCEPTION_DATA_FAULT;
+}
 
 /* Those that ETMv3 (Arm IHI 0014) and PTM (Arm IHI 0035) number differently. */
 enum { ETM3_EXCEPTION_RESET = 8, ETM3_EXCEPTION_UNDEFINED = 9, ETM3_EXCEPTION_SVC = 10 };

@@ -141,8 +141,7 @@ static bool add_finding(struct report *report, const struct culprit *culprit) {
                                           : latency_word_sources(report, culprit->function->record),
                 rate.count < FEW_SAMPLES ? "only " : "", wording_count(rate.count, "sample"),
                 figures_name_code(report, instruction->image, instruction->address),
-                wording_count(culprit->line_misses, "sample"),
-                word_rate(rate, culprit->kind));
+                wording_count(culprit->line_misses, "sample"), word_rate(rate, culprit->kind));
     vec_push(&report->findings,
              (struct finding){
                  (urgencies[culprit->kind] + share / 5) / (rate.count < FEW_SAMPLES ? 2 : 1),

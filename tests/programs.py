@@ -78,6 +78,12 @@ int spare(int n)
 """}
 
 
+def tool(name):
+    """Of LLVM's tools the newest. Skips the test if it is absent."""
+    found = max(Path("/usr/lib").glob(f"llvm-*/bin/{name}"), default=None) or shutil.which(name)
+    return found or pytest.skip(f"{name} is not installed")
+
+
 def binutils(tool, *args, **how):
     return run([f"aarch64-linux-gnu-{tool}", *args], **how).stdout
 

@@ -176,6 +176,7 @@ def spe(corpus):
         corpus.report(changed(changed(records, "spe_moment", time=1 << shift, time_shift=shift),
                               "spe_cell", time=1 << shift))
     corpus.report(changed(changed(records, "spe_touch", data_image=""), "variable", is_symbol=0))
+    corpus.report(changed(changed(every_topic(b"x"), "image", is_kernel=1), "spe_instruction", llc_miss=5, llc_access=9))
     corpus.report(night("a", misses=dict(f=(50, 100)), spe_config=dict(config=1 << 33, config2=64)))
 
 

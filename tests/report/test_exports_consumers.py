@@ -2,24 +2,18 @@
 import json
 import os
 import re
-import shutil
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
 import lcov_rules
 import pytest
 
-from programs import CLANG, DEMO, RECORDED_AS, Demo, binutils, build, symbols
+from programs import CLANG, DEMO, RECORDED_AS, Demo, binutils, build, symbols, tool
 from report_inputs import profile, report_stage, small_program
 from support import LEDGER, RECORDINGS, needs_shared, report, run, tracemill
 from synth import emulate
 
 ROUNDS = 101  # even() runs 51 times, and odd() 50
-
-
-def tool(name):
-    found = shutil.which(name) or max(Path("/usr/lib").glob(f"llvm-*/bin/{name}"), default=None)
-    return found or pytest.skip(f"{name} is not installed")
 
 
 def exported(demo, format_name):

@@ -5,7 +5,7 @@
   const THINNEST_SHOWN = 8; // levels that hold only thinner frames wait for a zoom
   const MOST_LISTED = 8; // of the functions that match
   const grouped = new Intl.NumberFormat("en");
-  const percent = (share) => `${(100 * share).toFixed(share < 0.001 ? 3 : 1)}%`;
+  const percent = (share) => (share > 0 && share < 1e-5 ? "<0.001%" : `${(100 * share).toFixed(share < 0.001 ? 3 : 1)}%`);
 
   function amount(value, unit) {
     if (unit !== "ns") return `${grouped.format(value)} ${unit}`;

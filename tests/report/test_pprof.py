@@ -7,8 +7,8 @@ import pytest
 from programs import RECORDED_AS, Demo, binutils, build, symbols
 from sample_inputs import HOSTILE, PID, STACK_FILES, STACKS, Scene
 from spe_inputs import HIT, L1D_MISS, Demo as SpeDemo
-from support import ROOT, needs_shared, run, tracemill
-from synth import Event, Recording, Sampled
+from support import ROOT, export, needs_shared, run, tracemill
+from synth import Etm, Event, Recording, Sampled
 from synth.flow import instruction_order
 from synth.sampling import USER
 
@@ -104,6 +104,16 @@ def test_traced_calls_and_lines_equal_the_emulators(demo, tmp_path):
     assert {(name.split()[0], name.split()[1].rpartition("/")[2]): count
             for name, count in flat(profile, "trace_by_line", "-lines", "-focus=^odd$").items()} == lines
     assert re.search(rf"Mappings\n1: \S+ {RECORDED_AS} \w{{40}}", pprof(profile, "-raw"))
+
+
+def test_traced_cycles(demo, tmp_path):
+    recording = Recording(etm=Etm(cycle_counts=True))
+    recording.start_process(1000, "demo", demo.execution.mappings)
+    recording.trace(demo.execution.flow)
+    arguments = [recording.write(tmp_path / "perf.data"), "--symfs", demo.symfs]
+    profile = exported(tmp_path, *arguments)
+    by_path, by_line = (sum(flat(profile, name).values()) for name in ("trace-cycles", "trace-cycles_by_line"))
+    assert 0 < by_path == by_line == round(sum(float(row["cycles"] or 0) for row in export("instructions", *arguments)))
 
 
 def test_spe(tmp_path):

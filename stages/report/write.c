@@ -80,6 +80,7 @@ static bool describe(struct report *report, enum exit_code exit_code) {
     view_text(summary, "tracemill", TRACEMILL_VERSION);
     view_text(summary, "label", report->options->label);
     view_flag(report->view, "is_nightly", report->nightly);
+    view_flag(report->view, "has_changes", report->nightly || report->patch);
     tables_describe(report, tables);
     vec_each (topic, &report->topics) {
         report->state = topic->state;
@@ -111,10 +112,11 @@ static bool write_json(struct report *report) {
     return ok;
 }
 
-static bool write_topics(struct report *report) {
+static bool write_topics(struct report *report, bool is_last) {
     vec_each (topic, &report->topics) {
         report->state = topic->state;
-        if (topic->is->write && !topic->is->write(report))
+        bool (*hook)(struct report *) = is_last ? topic->is->write_last : topic->is->write;
+        if (hook && !hook(report))
             return false;
     }
     return true;
@@ -122,7 +124,7 @@ static bool write_topics(struct report *report) {
 
 /* The index and the summaries come last: they need the plots, and they lead to all the rest. */
 static bool write_readable_files(struct report *report, struct text *summary_text) {
-    if (!write_topics(report) || !budget_spend(report) ||
+    if (!write_topics(report, false) || !budget_spend(report) || !write_topics(report, true) ||
         !plots_finish(&report->plots, report->folder, view_object(report->view, "plots"),
                       report->error))
         return false;
@@ -214,6 +216,8 @@ enum exit_code report_write(const struct profile *profile, const struct options 
     patch_coverage_free(&patch);
     end_topics(&report);
     vec_free(&report.findings);
+    vec_free(&report.sought);
+    vec_free(&report.lists);
     vec_free(&report.urgent_links);
     vec_free(&report.wanted_links);
     drafts_free(&report.drafts);

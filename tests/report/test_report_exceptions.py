@@ -88,11 +88,12 @@ def test_only_patches_that_ran_are_listed_but_all_are_marked(tmp_path):
     assert "✎" not in only_page(tmp_path, "functions/clean-*").text
 
 
-def test_a_long_table_is_cut_on_the_page_and_whole_in_the_summary(tmp_path):
+def test_a_long_table_is_cut_on_the_index_and_whole_on_its_own_page(tmp_path):
     addresses = range(0x1000, 0x1000 + 4 * 900, 4)
     summary = summary_of(tmp_path, [
         *image(), *function("long", 0x1000, words(*[NOP] * 900)), *ran(0x1000, 900, 1),
         *[site(EXCEPTION, address, address, "irq")[0] for address in addresses]])
     assert len(summary["exception_sites"]) == 900
-    assert "700 more are in summary.json" in Page(tmp_path / "index.html").text
+    assert "the first 200 of 900" in Page(tmp_path / "index.html").text
+    assert {row["link"] for row in summary["exception_sites"]} <= set(Page(tmp_path / "exceptions.html").links)
     assert_links_lead_somewhere(tmp_path, summary["exception_sites"][:1])

@@ -42,9 +42,8 @@ def test_the_tables_add_up_to_the_exported_instructions(sample):
 
 
 def test_the_first_screen_answers_in_order(sample):
-    assert re.findall("<h2>(.*?)</h2>", (sample / "index.html").read_text())[:5] == [
-        "Can I trust this?", "What was recorded", "What changed", "Where it went",
-        "What to look at next"]
+    assert re.findall("<h2>(.*?)</h2>", (sample / "index.html").read_text())[:4] == [
+        "Can I trust this?", "What was recorded", "Where it went", "What to look at next"]
 
 
 @needs_gnuplot
@@ -92,7 +91,7 @@ def test_each_state_of_a_line_is_shown_in_words(tmp_path, problems, unseen):
     assert unseen in source.rows["L2"] and "◐" in source.rows["L3"]
     assert "not traced" in source.rows["L5"]
     code = only_page(tmp_path, "functions/*")
-    assert {"1 x", "3", "cbz     x0, 0x1008 <+0x8>", "↷ 3 ↓ 0 "} <= set(code.rows["0x1000"])
+    assert {"1 x", "3", "cbz     x0, 0x1008 <+0x8>", "taken 3 · not taken 0"} <= set(code.rows["0x1000"])
     assert unseen in code.rows["0x1004"]
 
 
@@ -157,7 +156,7 @@ def test_names_stay_text(tmp_path, monkeypatch, name):
         assert shown == name.decode().replace("\n", "\ufffd")
     for path in folder.rglob("*.html"):
         page = Page(path)
-        assert shown in page.text and not page.tags & {"blink", "onclick"}
+        assert (shown in page.text or path.stem == "not-run") and not page.tags & {"blink", "onclick"}
     drawings = {path.stem: ElementTree.parse(path) for path in folder.glob("plots/*")}
     assert len(drawings) == 3
     assert shown[:14] in "".join(drawings["hottest-functions"].getroot().itertext())

@@ -1,6 +1,7 @@
 #include "stages/report/html/budget.h"
 
 #include "stages/report/html/links.h"
+#include "stages/report/html/lists.h"
 #include "stages/report/html/pages.h"
 #include "stages/report/html/site.h"
 #include "stages/report/model/facts.h"
@@ -9,7 +10,7 @@ enum {
     MEGABYTE = 1000000,
     DEFAULT_MEGABYTES = 50,
     DEFAULT_FILES = 2000,
-    LATER_FILES = 4,       /* the index, two summaries and the manifest */
+    LATER_FILES = 5,       /* the index, its names, two summaries and the manifest */
     LATER_BYTES = 1500000, /* the plots, and links that grow */
     PAGER_BYTES = 100,     /* for each part that a pager names */
     LONG_PAGE_FRACTION = 4,
@@ -64,6 +65,13 @@ static void pay_for_anchors(struct budget *budget, const struct draft *draft,
     }
 }
 
+static void pay_for_early_parts(struct budget *budget, const struct draft *draft) {
+    uint64_t size = 0, most = budget->left.bytes / LONG_PAGE_FRACTION;
+    vec_each (part, &draft->parts)
+        if ((size += part->text.size) <= most)
+            pay(budget, draft, part);
+}
+
 /* Of a page that is split, the first part comes first, then those that something points at.
  * The later ones wait, so that one page cannot take all. */
 static bool buy(struct budget *budget, struct subject *subject, bool *has_fitted) {
@@ -82,10 +90,22 @@ static bool buy(struct budget *budget, struct subject *subject, bool *has_fitted
         return true;
     pay_for_anchors(budget, draft, &report->urgent_links);
     pay_for_anchors(budget, draft, &report->wanted_links);
-    uint64_t size = 0, most = budget->left.bytes / LONG_PAGE_FRACTION;
-    vec_each (part, &draft->parts)
-        if ((size += part->text.size) <= most)
-            pay(budget, draft, part);
+    pay_for_early_parts(budget, draft);
+    return true;
+}
+
+static bool buy_lists(struct budget *budget) {
+    vec_each (list, &budget->report->lists) {
+        if (!budget->left.files)
+            break;
+        if (!lists_draft(budget->report, list))
+            return false;
+        struct draft *draft = draft_at(budget->report, list->path);
+        vec_each (part, &draft->parts)
+            part->is_dropped = true;
+        if (pay(budget, draft, draft->parts.items))
+            pay_for_early_parts(budget, draft);
+    }
     return true;
 }
 
@@ -200,7 +220,8 @@ static uint64_t left_for_pages(uint64_t whole, uint64_t spent) {
 /* The index is not final yet, but it is about as long as it will be. */
 static struct cost cost_of_the_rest(const struct report *report, size_t index_size) {
     struct cost cost = {folder_size_without(report->folder, PROFILE_NAME) +
-                            view_printed_size(report->summary) + LATER_BYTES,
+                            view_printed_size(report->summary) + report->bytes_to_come +
+                            LATER_BYTES,
                         folder_file_count(report->folder) + report->plots.all.count + LATER_FILES};
     size_t more_parts = index_size / (LONGEST_PAGE / 4);
     cost = (struct cost){cost.bytes + index_size, cost.files + more_parts};
@@ -237,13 +258,17 @@ static void describe(const struct budget *budget, const struct queue queues[QUEU
     view_flag(report->view, "lacks_pages", images || functions || files || idle_files);
 }
 
+uint64_t budget_bytes(const struct options *options) {
+    uint64_t megabytes = options->most_megabytes ? options->most_megabytes : DEFAULT_MEGABYTES;
+    return min_u64(megabytes, UINT64_MAX / MEGABYTE) * MEGABYTE;
+}
+
 bool budget_spend(struct report *report) {
     const struct options *options = report->options;
-    uint64_t megabytes = options->most_megabytes ? options->most_megabytes : DEFAULT_MEGABYTES;
-    struct budget budget = {report,
-                            .whole = {min_u64(megabytes, UINT64_MAX / MEGABYTE) * MEGABYTE,
-                                      options->most_files ? options->most_files : DEFAULT_FILES},
-                            .left = {UINT64_MAX, UINT64_MAX}};
+    struct budget budget = {
+        report,
+        .whole = {budget_bytes(options), options->most_files ? options->most_files : DEFAULT_FILES},
+        .left = {UINT64_MAX, UINT64_MAX}};
     struct queue queues[QUEUES] = {0};
     bool ok = pages_start(&budget.pages, report);
     fill_queues(report, queues);
@@ -256,7 +281,7 @@ bool budget_spend(struct report *report) {
     buy_other_parts(&budget);
     budget.left = (struct cost){left_for_pages(budget.whole.bytes, rest.bytes),
                                 left_for_pages(budget.whole.files, rest.files)};
-    ok = ok && share_out(&budget, &queues[URGENT], 1) &&
+    ok = ok && share_out(&budget, &queues[URGENT], 1) && buy_lists(&budget) &&
          share_out(&budget, &queues[WANTED], IDLE_FILES - WANTED);
     buy_other_parts(&budget);
     ok = ok && share_out(&budget, &queues[IDLE_FILES], 1) &&

@@ -31,7 +31,7 @@ static struct destination follow(struct report *report, const struct draft *draf
     if (anchor.size || !draft->subject || draft->subject->level != LEVEL_FUNCTION)
         return (struct destination){0};
     const struct function_record *function = ((struct function_subject *)draft->subject)->record;
-    const char *source = site_link_to_line(report, function->file, function->line);
+    const char *source = site_link_to_text(report, function->file, function->line);
     if (!source)
         return (struct destination){0};
     struct bytes link = {(const uint8_t *)source, strlen(source)};
@@ -153,26 +153,27 @@ static bool is_link(const cJSON *node) {
            (string_ends_with(node->string, "page") || string_ends_with(node->string, "link"));
 }
 
-/* False if the link leads nowhere. */
-static bool mend_value(struct report *report, cJSON *node, struct text *scratch) {
-    struct bytes link = {(const uint8_t *)node->valuestring, strlen(node->valuestring)};
-    const struct draft *draft = drafts_find(&report->drafts, link);
+const char *links_follow(struct report *report, const char *link) {
+    struct bytes bytes = {(const uint8_t *)link, link ? strlen(link) : 0};
+    const struct draft *draft = link ? drafts_find(&report->drafts, bytes) : NULL;
     if (!draft)
-        return true;
-    struct destination to = follow(report, draft, link_anchor(link));
-    if (to.path && (to.path != draft->path || to.anchor.size != link_anchor(link).size)) {
-        scratch->size = 0;
-        add_destination(scratch, to);
-        node->valuestring = (char *)intern(text_string(scratch));
-    }
-    return to.path;
+        return link;
+    struct destination to = follow(report, draft, link_anchor(bytes));
+    if (to.path == draft->path && to.anchor.size == link_anchor(bytes).size)
+        return link;
+    return to.path && to.anchor.size ? intern_format("%s#%.*s", to.path, (int)to.anchor.size,
+                                                     (const char *)to.anchor.data)
+                                     : to.path;
 }
 
-static void mend_members(struct report *report, cJSON *parent, struct text *scratch) {
+static void mend_members(struct report *report, cJSON *parent) {
     for (cJSON *node = parent->child, *before = NULL; node; node = node->next) {
         if (node->child)
-            mend_members(report, node, scratch);
-        if (!is_link(node) || mend_value(report, node, scratch))
+            mend_members(report, node);
+        const char *link = is_link(node) ? links_follow(report, node->valuestring) : NULL;
+        if (link)
+            node->valuestring = (char *)link;
+        if (link || !is_link(node))
             before = node;
         else if (before)
             before->next = node->next;
@@ -182,7 +183,5 @@ static void mend_members(struct report *report, cJSON *parent, struct text *scra
 }
 
 void links_mend_summary(struct report *report) {
-    struct text scratch = {0};
-    mend_members(report, report->summary, &scratch);
-    text_free(&scratch);
+    mend_members(report, report->summary);
 }

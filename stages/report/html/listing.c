@@ -2,10 +2,11 @@
 
 #include "pipeline/image/a64.h"
 #include "stages/report/disassembly/disassembler.h"
+#include "stages/report/html/heat.h"
 #include "stages/report/html/site.h"
 #include "stages/report/model/excerpt.h"
 
-enum { WORD = A64_WIDTH };
+enum { WORD = A64_WIDTH, HOT_LINES = 5, SHORT_LISTING = 24 * WORD };
 
 struct listing {
     struct report *report;
@@ -86,22 +87,66 @@ static size_t add_instruction(struct listing *listing, uint64_t address) {
     return instruction.size;
 }
 
-static void add_omission(struct listing *listing, uint64_t from, uint64_t to) {
+static void add_omission(struct listing *listing, uint64_t from, uint64_t to, double weight) {
     if (from >= to)
         return;
-    view_number(view_object(listing->rows, NULL), "omitted", to - from);
+    const struct function_subject *function = listing->function;
+    uint64_t executed = spans_executed(&function->image->spans, from, to);
+    cJSON *row = view_object(listing->rows, NULL);
+    view_number(row, "omitted", to - from);
+    view_number(row, "executed", executed);
+    if (executed)
+        view_share(row, "share", executed, function->is.coverage->executed);
+    else if (weight > 0 && !function->is.coverage->executed)
+        view_real(row, "share", weight / function->is.weight);
     listing->source = NULL;
+}
+
+/* The weight before each window, and after the last. */
+static double *weigh_omissions(const struct function_subject *function) {
+    double *weights = memory_zeroed(function->windows.count + 1, sizeof *weights);
+    vec_each (mark, &function->marks) {
+        size_t rank = vec_rank(&function->windows, address, mark->address);
+        if (!rank || mark->address >= function->windows.items[rank - 1].end)
+            weights[rank] += mark->weight;
+    }
+    return weights;
+}
+
+static void add_hot_lines(struct report *report, const struct function_subject *function,
+                          cJSON *page) {
+    struct hot_lines lines = heat_of_lines(function);
+    cJSON *rows = view_array(page, "hot_lines");
+    uint64_t executed = function->is.coverage->executed;
+    for (size_t i = 0; lines.count > 1 && i < min_u64(lines.count, HOT_LINES); i++) {
+        const struct hot_line *line = &lines.items[i];
+        cJSON *row = view_object(rows, NULL);
+        view_text(row, "file", line->row->file);
+        view_number(row, "line", line->row->line);
+        site_add_text(catalog_file(&report->catalog, line->row->file), line->row->line, row,
+                      "text");
+        if (line->peak > 0)
+            view_address(row, "anchor", line->address);
+        if (executed)
+            view_real(row, "share", line->weight / (double)executed);
+    }
+    vec_free(&lines);
 }
 
 void listing_describe(struct report *report, struct function_subject *function, cJSON *page) {
     const struct function_record *record = function->record;
     struct listing listing = {report, function, .rows = view_array(page, "instructions")};
+    double *omitted = weigh_omissions(function);
     uint64_t address = record->address;
     vec_each (window, &function->windows) {
-        add_omission(&listing, address, window->address);
+        add_omission(&listing, address, window->address, omitted[window - function->windows.items]);
         for (address = max_u64(address, window->address); address < window->end;)
             address = span_end(address, add_instruction(&listing, address));
     }
-    add_omission(&listing, address, span_end(record->address, record->size));
+    add_omission(&listing, address, span_end(record->address, record->size),
+                 omitted[function->windows.count]);
+    free(omitted);
     view_flag(page, "has_lines", listing.has_lines);
+    if (record->size > SHORT_LISTING)
+        add_hot_lines(report, function, page);
 }

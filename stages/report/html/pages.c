@@ -1,15 +1,16 @@
 #include "stages/report/html/pages.h"
 
-#include "pipeline/base/file.h"
+#include "stages/report/html/heat.h"
 #include "stages/report/html/listing.h"
 #include "stages/report/html/site.h"
 #include "stages/report/model/excerpt.h"
 #include "stages/report/model/facts.h"
+#include "stages/report/model/ranking.h"
 #include "stages/report/render/short_name.h"
 
 #include <inttypes.h>
 
-/* The rest are in summary.json. Names are counted in bytes, since one can take thousands. */
+/* The search has the rest. Names are counted in bytes, since one can take thousands. */
 enum { MOST_IMAGE_FUNCTIONS = 3000, MOST_IMAGE_FILES = 3000, MOST_NAME_BYTES = 300000 };
 
 static cJSON *start_page(const struct subject *subject, const char *title) {
@@ -132,7 +133,7 @@ static void add_source_functions(struct report *report, const char *path, cJSON 
 
 static bool write_file(struct report *report, struct file_subject *file,
                        const struct pages *pages) {
-    cJSON *page = start_page(&file->is, path_basename(file->is.name)),
+    cJSON *page = start_page(&file->is, site_label(report, file->is.name)),
           *lines = view_array(page, "lines");
     add_source_functions(report, file->is.name, page, pages);
     topics_call(file_page, report, file, page);
@@ -151,31 +152,54 @@ static bool write_file(struct report *report, struct file_subject *file,
     return report_write_page(report, "file.html", file->is.page, page);
 }
 
+static void count_rows(cJSON *table, size_t shown, size_t total) {
+    view_number(table, "shown", shown);
+    view_number(table, "total", total);
+    view_number(table, "left_out", total - shown);
+}
+
+static void add_image_functions(const struct ranking *all, cJSON *table) {
+    cJSON *rows = view_array(table, "rows");
+    size_t shown = 0;
+    for (size_t name_bytes = 0;
+         shown < min_u64(all->count, MOST_IMAGE_FUNCTIONS) && name_bytes <= MOST_NAME_BYTES;
+         shown++) {
+        view_alias(rows, NULL, all->items[shown]->row);
+        name_bytes += strlen(all->items[shown]->name);
+    }
+    count_rows(table, shown, all->count);
+}
+
+/* Each that has code in the image, be it only inlined. */
+static void add_image_files(struct catalog *catalog, const struct image_subject *image,
+                            cJSON *table) {
+    struct ranking files = {0};
+    struct table seen = {0};
+    const char *latest = NULL;
+    slice_each (row, image->rows) {
+        if (row->file == latest || table_at(&seen, table_key(latest = row->file), 0)->number++)
+            continue;
+        struct subject *file = &catalog_file(catalog, row->file)->is;
+        if (file->row)
+            vec_push(&files, file);
+    }
+    vec_sort(&files, ranking_compare);
+    cJSON *rows = view_array(table, "rows");
+    size_t shown = min_u64(files.count, MOST_IMAGE_FILES);
+    for (size_t i = 0; i < shown; i++)
+        view_alias(rows, NULL, files.items[i]->row);
+    count_rows(table, shown, files.count);
+    table_free(&seen);
+    vec_free(&files);
+}
+
 static bool write_image(struct report *report, const struct image_subject *image,
                         const struct pages *pages) {
-    cJSON *page = start_page(&image->is, path_basename(image->is.name));
+    cJSON *page = start_page(&image->is, site_label(report, image->is.name));
     view_verbatim(page, "status_meaning", facts_status_meaning(image->record));
-    cJSON *functions = view_object(page, "function_table"),
-          *function_rows = view_array(functions, "rows");
-    cJSON *files = view_object(page, "file_table"), *file_rows = view_array(files, "rows");
-    const struct ranking *all = &pages->functions_of_image[image - report->catalog.images.items];
-    struct table files_listed = {0};
-    size_t listed = 0, name_bytes = 0, file_count = 0;
-    vec_each (item, all) {
-        const struct function_subject *function = (struct function_subject *)*item;
-        if (listed < MOST_IMAGE_FUNCTIONS && name_bytes <= MOST_NAME_BYTES) {
-            view_alias(function_rows, NULL, function->is.row);
-            name_bytes += strlen(function->is.name);
-            listed++;
-        }
-        const struct file_subject *file = catalog_file(&report->catalog, function->record->file);
-        if (file->is.row && !table_at(&files_listed, table_key(file), 0)->number++ &&
-            file_count++ < MOST_IMAGE_FILES)
-            view_alias(file_rows, NULL, file->is.row);
-    }
-    table_free(&files_listed);
-    view_number(functions, "left_out", all->count - listed);
-    view_number(files, "left_out", file_count - min_u64(file_count, MOST_IMAGE_FILES));
+    add_image_functions(&pages->functions_of_image[image - report->catalog.images.items],
+                        view_object(page, "function_table"));
+    add_image_files(&report->catalog, image, view_object(page, "file_table"));
     topics_call(image_page, report, image, page);
     return report_write_page(report, "image.html", image->is.page, page);
 }
@@ -196,7 +220,17 @@ static void note_in_image(struct pages *pages, const struct image_subject *image
         vec_push(all, function);
 }
 
-/* A line links to the heaviest function whose page lists code of it. */
+static void offer_code(struct pages *pages, const struct row_record *row, struct listed_code code) {
+    struct table_entry *entry = table_at(&pages->to_code, table_key(row->file), row->line);
+    if (!entry->number) {
+        vec_push(&pages->code, code);
+        entry->number = pages->code.count;
+    } else if (code.peak > pages->code.items[entry->number - 1].peak) {
+        pages->code.items[entry->number - 1] = code;
+    }
+}
+
+/* A line links to its hottest instruction, or else to its first in the heaviest function. */
 static void note_code(struct pages *pages, struct function_subject *function) {
     struct table_entry *entry = table_at(&pages->to_function, table_key(function->record->file),
                                          table_key(function->record->origin));
@@ -208,14 +242,14 @@ static void note_code(struct pages *pages, struct function_subject *function) {
              i < rows->count && rows->items[i].address < window->end; i++) {
             const struct row_record *row = &rows->items[i];
             uint64_t address = max_u64(row->address, window->address);
-            if (address - row->address >= row->size || !excerpt_shows(function, address))
-                continue;
-            entry = table_at(&pages->to_code, table_key(row->file), row->line);
-            if (!entry->number) {
-                vec_push(&pages->code, (struct listed_code){function, address});
-                entry->number = pages->code.count;
-            }
+            if (address - row->address < row->size && excerpt_shows(function, address))
+                offer_code(pages, row, (struct listed_code){function, address});
         }
+    struct hot_lines lines = heat_of_lines(function);
+    vec_each (line, &lines)
+        if (line->peak > 0)
+            offer_code(pages, line->row, (struct listed_code){function, line->address, line->peak});
+    vec_free(&lines);
 }
 
 static void announce(struct report *report, struct subject *subject) {

@@ -17,6 +17,7 @@ struct pages {
 struct listed_code {
     const struct function_subject *function;
     uint64_t address;
+    double peak; /* as in heat.h */
 };
 
 /* Announces each page that a subject may get, and writes the assets. Free `pages` even if this

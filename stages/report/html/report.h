@@ -8,11 +8,23 @@
 #include "stages/report/render/plots.h"
 #include "stages/report/render/view.h"
 
-
 struct finding {
     double urgency; /* from 0 to 1; the most urgent comes first */
     const char *kind, *title, *evidence;
     const char *link; /* as seen from index.html */
+};
+
+/* A table with more rows than a page shows; see lists.h. */
+struct list {
+    const char *key;                          /* in the view */
+    const char *title, *path, *template_name; /* of its own page, at the top of the folder */
+    size_t shown, total;
+    const cJSON *rows;
+};
+
+/* Something for the search to find, beside images, files and functions. */
+struct sought {
+    const char *kind, *name, *link; /* "type", say; the link may be NULL */
 };
 
 struct report {
@@ -22,6 +34,9 @@ struct report {
     cJSON *summary; /* becomes summary.json; templates see it too */
     cJSON *view;    /* what only templates see */
     VEC(struct finding) findings;
+    VEC(struct sought) sought;
+    VEC(struct list) lists;
+    uint64_t bytes_to_come; /* that write_last hooks will take of the budget */
     struct plots plots;
     struct words urgent_links, wanted_links; /* see site_insist() and site_want() */
     /* These are set once the topics have weighed. */
@@ -63,6 +78,9 @@ struct topic {
 
     size_t state_size; /* the state starts as zeros */
     void (*release)(void *state);
+
+    /* Like `write`, but once the budget has chosen the pages. */
+    bool (*write_last)(struct report *report);
 };
 
 struct active_topic {

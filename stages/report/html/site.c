@@ -2,6 +2,7 @@
 
 #include "pipeline/base/intern.h"
 #include "stages/report/model/excerpt.h"
+#include "stages/report/render/namesakes.h"
 
 #include <inttypes.h>
 
@@ -29,9 +30,14 @@ const char *site_link_to_line(struct report *report, const char *file, uint64_t 
     return is_shown ? intern_format("%s#L%" PRIu64, subject->is.page, line) : subject->is.page;
 }
 
+const char *site_link_to_text(struct report *report, const char *file, uint64_t line) {
+    return catalog_file(&report->catalog, file)->text.size ? site_link_to_line(report, file, line)
+                                                           : NULL;
+}
+
 const char *site_link_to_function(struct report *report, const struct function_subject *function) {
     const char *link = function->is.page ? function->is.page
-                                         : site_link_to_line(report, function->record->file,
+                                         : site_link_to_text(report, function->record->file,
                                                              function->record->line);
     return link ? link : function->image->is.page ? function->image->is.page : "#functions";
 }
@@ -58,6 +64,10 @@ void site_add_text(struct file_subject *file, uint64_t line, cJSON *parent, cons
     if (text.size)
         view_format(parent, key, "%.*s%s", (int)min_u64(text.size, LONGEST_LINE),
                     (const char *)text.data, text.size > LONGEST_LINE ? "…" : "");
+}
+
+const char *site_label(const struct report *report, const char *path) {
+    return namesakes_label(&report->templates.namesakes, path);
 }
 
 const char *site_name(const struct image_subject *image, uint64_t address) {
@@ -105,14 +115,4 @@ void site_describe(struct report *report, const char *identity, uint64_t address
     view_text(row, "function", function->record->name);
     view_text(row, "link", site_want(report, site_link(function, address)));
     site_add_source(report, image, address, row);
-}
-
-void site_show_table(const cJSON *table, cJSON *view) {
-    cJSON *rows = view_array(view, "rows");
-    size_t total = 0;
-    for (const cJSON *row = table->child; row; row = row->next)
-        if (total++ < SITES_SHOWN)
-            view_alias(rows, NULL, row);
-    view_number(view, "total", total);
-    view_number(view, "left_out", total - min_u64(total, SITES_SHOWN));
 }

@@ -16,6 +16,8 @@ const char *site_want(struct report *report, const char *link);
 
 /* The link to a source line, or NULL if its file has no page. */
 const char *site_link_to_line(struct report *report, const char *file, uint64_t line);
+/* The same, but NULL if the page would have only bare line numbers. */
+const char *site_link_to_text(struct report *report, const char *file, uint64_t line);
 /* The function's own page, or else the best that shows something of it. Never NULL. */
 const char *site_link_to_function(struct report *report, const struct function_subject *function);
 /* The page that shows one of this run's targets, or NULL. It is wanted. */
@@ -25,6 +27,8 @@ void site_describe_target(const struct target *target, cJSON *item);
 /* Adds the text of a line, counted from 1, if it is known and not empty. */
 void site_add_text(struct file_subject *file, uint64_t line, cJSON *parent, const char *key);
 
+/* A file's or an image's name, with as many folders as tell it from its namesakes. */
+const char *site_label(const struct report *report, const char *path);
 /* "main+0x10". The string is interned, and `image` may be NULL. */
 const char *site_name(const struct image_subject *image, uint64_t address);
 /* Adds {name, link}, with the link to the function's page if there is one. */
@@ -39,8 +43,5 @@ void site_add_source(struct report *report, const struct image_subject *image, u
 /* Adds image, address, place ("main+0x10") and, where they are known, function, file, line, link
  * and line_link. `identity` is interned. */
 void site_describe(struct report *report, const char *identity, uint64_t address, cJSON *row);
-
-/* Adds "total" and "left_out" to `view`, and the first of `table` as "rows". */
-void site_show_table(const cJSON *table, cJSON *view);
 
 #endif

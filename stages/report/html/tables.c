@@ -1,24 +1,31 @@
 #include "stages/report/html/tables.h"
 
+#include "stages/report/html/lists.h"
 #include "stages/report/html/site.h"
 #include "stages/report/model/facts.h"
+#include "stages/report/render/namesakes.h"
 
-/* The rest are on the images' pages and in summary.json. */
 enum { INDEX_FUNCTIONS = 300, INDEX_FILES = 1000, INDEX_IMAGES = 1000 };
 
 static void describe_image(const struct image_subject *image, cJSON *row) {
-    static const char *const details[] = {
-        [DETAIL_NONE] = "nothing",    [DETAIL_ADDRESSES] = "addresses",
-        [DETAIL_SYMBOLS] = "symbols", [DETAIL_SOME_LINES] = "some lines",
-        [DETAIL_LINES] = "lines",
+    static const struct {
+        const char *name, *meaning;
+    } details[] = {
+        [DETAIL_NONE] = {"nothing", "addresses only"},
+        [DETAIL_ADDRESSES] = {"addresses", "code, but no names"},
+        [DETAIL_SYMBOLS] = {"symbols", "names, but no lines"},
+        [DETAIL_SOME_LINES] = {"some lines", "lines of what ran"},
+        [DETAIL_LINES] = {"lines", "all lines"},
     };
     const struct image_record *record = image->record;
     view_text(row, "path", record->path);
     view_text(row, "build_id", record->build_id);
     view_verbatim(row, "status", facts_status_name(record));
     view_flag(row, "unusable", record->status < IMAGE_NAMES_ONLY);
-    if (record->detail < COUNT_OF(details))
-        view_verbatim(row, "detail", details[record->detail]);
+    if (record->detail < COUNT_OF(details)) {
+        view_verbatim(row, "detail", details[record->detail].name);
+        view_verbatim(row, "detail_meaning", details[record->detail].meaning);
+    }
 }
 
 static void describe_function(const struct function_subject *function, cJSON *row) {
@@ -43,7 +50,7 @@ static void end_row(const struct subject *subject, const char *page) {
 static void add_function(struct report *report, struct function_subject *function, cJSON *table) {
     describe_function(function, start_row(table, &function->is));
     end_row(&function->is, function->is.page ? function->is.page
-                                             : site_link_to_line(report, function->record->file,
+                                             : site_link_to_text(report, function->record->file,
                                                                  function->record->line));
     if (!function->copies.count)
         return;
@@ -54,18 +61,33 @@ static void add_function(struct report *report, struct function_subject *functio
         add_function(report, (struct function_subject *)*copy, copies);
 }
 
-/* Names the first rows of a table for the index, with a count of those left out. */
-static void excerpt(cJSON *view, const char *key, const struct ranking *ranking, size_t most) {
-    cJSON *table = view_object(view, key), *rows = view_array(table, "rows");
-    for (size_t i = 0; i < min_u64(ranking->count, most); i++)
-        view_alias(rows, NULL, ranking->items[i]->row);
-    view_number(table, "left_out", ranking->count - min_u64(ranking->count, most));
+static void note_namesakes(struct report *report, const struct ranking *ranking) {
+    struct words paths = {0};
+    vec_each (item, ranking)
+        vec_push(&paths, (*item)->name);
+    namesakes_add(&report->templates.namesakes, &paths);
+}
+
+/* Those that coverage counts as not run have a list of their own. */
+static void list_functions(struct report *report) {
+    const struct ranking *all = &report->catalog.ranked_functions;
+    cJSON *rows = view_array(NULL, NULL);
+    for (size_t i = 0; i < all->count; i++)
+        if (i < INDEX_FUNCTIONS || all->items[i]->weight > 0)
+            view_alias(rows, NULL, all->items[i]->row);
+    size_t seen = (size_t)cJSON_GetArraySize(rows);
+    cJSON *table = lists_add(report, rows,
+                             (struct list){"function_table", "Functions", "functions.html",
+                                           "parts/function_list.html", INDEX_FUNCTIONS});
+    view_number(table, "others", all->count - seen);
 }
 
 void tables_describe(struct report *report, cJSON *parent) {
     const struct catalog *catalog = &report->catalog;
     cJSON *images = view_array(parent, "images"), *files = view_array(parent, "files"),
           *functions = view_array(parent, "functions");
+    note_namesakes(report, &catalog->ranked_images);
+    note_namesakes(report, &catalog->ranked_files);
     vec_each (item, &catalog->ranked_images) {
         describe_image((struct image_subject *)*item, start_row(images, *item));
         end_row(*item, (*item)->page);
@@ -77,7 +99,11 @@ void tables_describe(struct report *report, cJSON *parent) {
     }
     vec_each (item, &catalog->ranked_functions)
         add_function(report, (struct function_subject *)*item, functions);
-    excerpt(report->view, "image_table", &catalog->ranked_images, INDEX_IMAGES);
-    excerpt(report->view, "file_table", &catalog->ranked_files, INDEX_FILES);
-    excerpt(report->view, "function_table", &catalog->ranked_functions, INDEX_FUNCTIONS);
+    lists_add(report, images,
+              (struct list){"image_table", "Images", "images.html", "parts/image_list.html",
+                            INDEX_IMAGES});
+    lists_add(
+        report, files,
+        (struct list){"file_table", "Files", "files.html", "parts/file_list.html", INDEX_FILES});
+    list_functions(report);
 }

@@ -4,6 +4,13 @@
 
 enum { CONTEXT_BYTES = 2 * A64_WIDTH, POINT_BYTES = 8 * A64_WIDTH };
 
+static const double HOT_SHARE = 0.95;
+
+struct marks {
+    struct mark *items;
+    size_t count, capacity;
+};
+
 static int compare_density(const void *left_item, const void *right_item) {
     const struct mark *left = left_item, *right = right_item;
     double difference = right->weight / (double)(right->end - right->address) -
@@ -11,24 +18,31 @@ static int compare_density(const void *left_item, const void *right_item) {
     return difference != 0 ? difference < 0 ? -1 : 1 : compare_u64(left->address, right->address);
 }
 
-static void keep_densest(struct function_subject *function, uint64_t room) {
+/* `room` grows, up to the longest listing, until the marks have nearly all of the weight. */
+static void choose_densest(struct function_subject *function, uint64_t room, struct marks *chosen) {
     vec_sort(&function->marks, compare_density);
-    size_t chosen = 0;
-    for (; chosen < function->marks.count && room; chosen++) {
-        struct mark *mark = &function->marks.items[chosen];
-        mark->end = min_u64(mark->end, span_end(mark->address, room));
-        room -= min_u64(room, mark->end - mark->address + A64_WIDTH);
+    double weight = 0;
+    uint64_t used = 0;
+    vec_each (mark, &function->marks) {
+        uint64_t most =
+            weight < HOT_SHARE * function->is.weight ? (uint64_t)LONGEST_LISTING * A64_WIDTH : room;
+        if (used >= most)
+            break;
+        struct mark part = {mark->address,
+                            min_u64(mark->end, span_end(mark->address, most - used))};
+        vec_push(chosen, part);
+        used += part.end - part.address + A64_WIDTH;
+        weight += mark->weight;
     }
-    function->marks.count = chosen;
 }
 
-static void add_points(struct function_subject *function) {
+static void add_points(const struct function_subject *function, struct marks *chosen) {
     const struct function_record *record = function->record;
     /* Thumb code cannot be read backwards. */
     uint64_t lead = record->instruction_set == SET_T32 ? 0 : POINT_BYTES;
     vec_each (point, &function->points)
-        vec_push(&function->marks, (struct mark){*point - min_u64(*point - record->address, lead),
-                                                 span_end(*point, POINT_BYTES)});
+        vec_push(chosen, (struct mark){*point - min_u64(*point - record->address, lead),
+                                       span_end(*point, POINT_BYTES)});
 }
 
 void excerpt_choose(struct function_subject *function, uint64_t most_whole, uint64_t most) {
@@ -38,10 +52,11 @@ void excerpt_choose(struct function_subject *function, uint64_t most_whole, uint
         vec_push(&function->windows, (struct mark){record->address, end});
         return;
     }
-    keep_densest(function, most * A64_WIDTH);
-    add_points(function);
-    vec_sort(&function->marks, compare_leading_u64);
-    vec_each (mark, &function->marks) {
+    struct marks chosen = {0};
+    choose_densest(function, most * A64_WIDTH, &chosen);
+    add_points(function, &chosen);
+    vec_sort(&chosen, compare_leading_u64);
+    vec_each (mark, &chosen) {
         uint64_t until = min_u64(span_end(mark->end, CONTEXT_BYTES), end);
         struct mark *last = function->windows.count ? vec_last(&function->windows) : NULL;
         if (last && mark->address <= span_end(last->end, CONTEXT_BYTES))
@@ -49,6 +64,7 @@ void excerpt_choose(struct function_subject *function, uint64_t most_whole, uint
         else if (mark->address < until)
             vec_push(&function->windows, (struct mark){mark->address, until});
     }
+    vec_free(&chosen);
 }
 
 bool excerpt_shows(const struct function_subject *function, uint64_t address) {

@@ -1,4 +1,6 @@
 /* Ranks the catalog's subjects, and names the pages that they may get. */
+#include "stages/report/model/ranking.h"
+
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
@@ -13,7 +15,6 @@
 /* These keep the work in proportion to what a reader can use. Bare code is code without source. */
 enum {
     LONGEST_BARE_LISTING = 500,
-    LONGEST_LISTING = 6000,
     MOST_BARE_INSTRUCTIONS = 20000, /* past these, bare code is cold */
     BRIEF_LISTING = 64,             /* a longer cold one shows only the parts that were seen */
     LONGEST_COLD_LISTING = 250,
@@ -32,8 +33,7 @@ static const char *page_name(const char *subfolder, const char *name, const char
                          (uint64_t)XXH3_64bits(identity, strlen(identity)) >> 16);
 }
 
-/* Where nothing was seen, the largest comes first. */
-static int compare_subjects(const void *left_item, const void *right_item) {
+int ranking_compare(const void *left_item, const void *right_item) {
     const struct subject *left = *(struct subject *const *)left_item,
                          *right = *(struct subject *const *)right_item;
     if (left->weight != right->weight)
@@ -44,14 +44,14 @@ static int compare_subjects(const void *left_item, const void *right_item) {
 }
 
 static int compare_images(const void *left, const void *right) {
-    int order = compare_subjects(left, right);
+    int order = ranking_compare(left, right);
     return order ? order
                  : strcmp((*(struct image_subject *const *)left)->record->image,
                           (*(struct image_subject *const *)right)->record->image);
 }
 
 static int compare_functions(const void *left, const void *right) {
-    int order = compare_subjects(left, right);
+    int order = ranking_compare(left, right);
     return order ? order
                  : compare_u64((uintptr_t)(*(struct function_subject *const *)left)->record,
                                (uintptr_t)(*(struct function_subject *const *)right)->record);
@@ -146,7 +146,7 @@ static void settle_files(struct catalog *catalog) {
         if (file->weight > 0 || file->coverage->in_scope)
             vec_push(&catalog->ranked_files, file);
     }
-    vec_sort(&catalog->ranked_files, compare_subjects);
+    vec_sort(&catalog->ranked_files, ranking_compare);
     vec_each (item, &catalog->ranked_files) {
         struct subject *file = *item;
         if (file->coverage->in_scope || ((struct file_subject *)file)->text.size)

@@ -96,3 +96,23 @@ const char *short_name(const char *whole, struct text *room) {
         drop_middle(room);
     return room->size == size ? whole : text_string(room);
 }
+
+const char *short_prose(const char *whole, struct text *room) {
+    if (strlen(whole) <= LONGEST_WHOLE)
+        return whole;
+    struct text names = {0}, word = {0};
+    empty_groups(&names, "<>", whole);
+    empty_groups(&names, "()", text_string(&names));
+    for (const char *at = text_string(&names); *at;) {
+        size_t size = strcspn(at + 1, " ") + 1;
+        word.size = 0;
+        text_add_bytes(&word, at, size);
+        if (size > LONGEST_SHORT)
+            drop_middle(&word);
+        text_add_bytes(room, word.data, word.size);
+        at += size;
+    }
+    text_free(&names);
+    text_free(&word);
+    return room->size == strlen(whole) ? whole : text_string(room);
+}

@@ -37,13 +37,10 @@ static const char *slice(const char *start, size_t size) {
 
 static bool parse_filter(struct step *step, const char *word) {
     static const char *const names[] = {
-        [FILTER_GROUPED] = "grouped",
-        [FILTER_PERCENT] = "percent",
-        [FILTER_HUNDREDTHS] = "hundredths",
-        [FILTER_BASENAME] = "basename",
-        [FILTER_SHORT] = "short",
-        [FILTER_NAME] = "name",
-        [FILTER_PLURAL] = "s",
+        [FILTER_GROUPED] = "grouped",       [FILTER_PERCENT] = "percent",
+        [FILTER_HUNDREDTHS] = "hundredths", [FILTER_BASENAME] = "basename",
+        [FILTER_SHORT] = "short",           [FILTER_NAME] = "name",
+        [FILTER_PROSE] = "prose",           [FILTER_PLURAL] = "s",
     };
     for (size_t filter = FILTER_GROUPED; filter < COUNT_OF(names); filter++) {
         if (string_equals(word, names[filter])) {
@@ -110,6 +107,11 @@ static bool parse_file(struct parser *parser, const struct source *user, const c
     if (!template_is_asset(name))
         return parse_until(parser, &source, NULL);
     add_text(parser, source.text, strchr(source.text, '\0'));
+    /* The common style sheet and script bring those of the topics with them. */
+    if (string_equals(name, "style.css") || string_equals(name, "tables.js"))
+        vec_each (topic, &parser->templates->topics)
+            if (!parse_file(parser, NULL, intern_format("%s%s", *topic, strchr(name, '.')), true))
+                return false;
     return true;
 }
 

@@ -14,6 +14,7 @@ enum filter {
     FILTER_BASENAME,
     FILTER_SHORT,
     FILTER_NAME,
+    FILTER_PROSE,
     FILTER_PLURAL
 };
 

@@ -1,8 +1,8 @@
 #include "stages/report/render/template.h"
 
-#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
+#include "stages/report/render/namesakes.h"
 #include "stages/report/render/short_name.h"
 #include "stages/report/render/syntax.h"
 #include "stages/report/render/view.h"
@@ -28,6 +28,7 @@ struct rendering {
     escaper *escape;
     struct text *out;
     struct list_items *items;
+    const struct table *namesakes;
     struct text value;
     struct found *found; /* for each step that starts at the roots */
 };
@@ -164,17 +165,20 @@ static void add_grouped(struct text *out, const char *digits) {
     text_add(out, digits + count);
 }
 
-static const char *filtered(struct text *value, enum filter filter, const cJSON *node) {
+static const char *filtered(struct rendering *rendering, enum filter filter, const cJSON *node) {
+    struct text *value = &rendering->value;
     const char *string = node && node->valuestring ? node->valuestring : "";
     value->size = 0;
     switch (filter) {
     case FILTER_NONE:
         return string;
     case FILTER_BASENAME:
-        return path_basename(string);
+        return namesakes_label(rendering->namesakes, string);
     case FILTER_SHORT:
     case FILTER_NAME:
         return short_name(string, value);
+    case FILTER_PROSE:
+        return short_prose(string, value);
     case FILTER_PLURAL:
         return string_equals(string, "1") ? "" : "s";
     case FILTER_GROUPED:
@@ -196,17 +200,47 @@ static void pad(struct text *out, const char *string, long width) {
         text_add_char(out, ' ');
 }
 
+/* The length of the `quoted command` or the --option that starts at `at`, or 0. */
+static size_t code_length(const char *start, const char *at) {
+    const char *close = *at == '`' ? strchr(at + 1, '`') : NULL;
+    if (close)
+        return (size_t)(close + 1 - at);
+    bool is_option =
+        (at == start || at[-1] == ' ') && at[0] == '-' && at[1] == '-' && islower((uint8_t)at[2]);
+    return is_option ? strspn(at, "-abcdefghijklmnopqrstuvwxyz") : 0;
+}
+
+static void add_prose(struct rendering *rendering, const char *string) {
+    for (const char *at = string; *at;) {
+        size_t size = code_length(string, at), quotes = size && *at == '`';
+        if (!size) {
+            rendering->escape(rendering->out, (char[]){*at++, '\0'});
+            continue;
+        }
+        text_add(rendering->out, "<code>");
+        rendering->escape(rendering->out, intern_bytes((struct bytes){(const uint8_t *)at + quotes,
+                                                                      size - 2 * quotes}));
+        text_add(rendering->out, "</code>");
+        at += size;
+    }
+}
+
 static void add_value(struct rendering *rendering, const struct step *step, const cJSON *node) {
-    const char *string = filtered(&rendering->value, step->filter, node);
-    bool has_title = step->filter == FILTER_NAME && node && node->valuestring &&
-                     string != node->valuestring && rendering->escape == markup_add_text;
+    const char *string = filtered(rendering, step->filter, node);
+    bool has_title = (step->filter == FILTER_NAME || step->filter == FILTER_PROSE) && node &&
+                     node->valuestring && string != node->valuestring &&
+                     rendering->escape == markup_add_text;
     pad(rendering->out, string, step->number);
     if (has_title) {
         text_add(rendering->out, "<abbr title=\"");
         markup_add_text(rendering->out, node->valuestring);
         text_add(rendering->out, "\">");
     }
-    rendering->escape(rendering->out, string);
+    if (step->filter == FILTER_PROSE &&
+        (rendering->escape == markup_add_text || rendering->escape == markdown_add_text))
+        add_prose(rendering, string);
+    else
+        rendering->escape(rendering->out, string);
     if (has_title)
         text_add(rendering->out, "</abbr>");
     pad(rendering->out, string, -step->number);
@@ -250,7 +284,7 @@ static void run(struct rendering *rendering, size_t first, size_t end, struct sc
             add_value(rendering, step, node);
             break;
         case STEP_MARKUP:
-            text_add(rendering->out, filtered(&rendering->value, FILTER_NONE, node));
+            text_add(rendering->out, filtered(rendering, FILTER_NONE, node));
             break;
         case STEP_EACH:
             if (is_true(node))
@@ -297,9 +331,13 @@ bool template_render_lists(struct templates *templates, const char *name, const 
                       : string_ends_with(name, ".txt") ? text_add
                       : string_ends_with(name, ".md")  ? markdown_add_text
                                                        : markup_add_text;
-    struct rendering rendering = {
-        steps->items, roots, escape,
-        out,          items, .found = memory_zeroed(steps->count, sizeof(struct found))};
+    struct rendering rendering = {steps->items,
+                                  roots,
+                                  escape,
+                                  out,
+                                  items,
+                                  &templates->namesakes,
+                                  .found = memory_zeroed(steps->count, sizeof(struct found))};
     run(&rendering, 0, steps->count, &(struct scope){0});
     text_free(&rendering.value);
     free(rendering.found);
@@ -313,6 +351,7 @@ void templates_free(struct templates *templates) {
     table_free_pointers(&templates->parsed);
     table_free_pointers(&templates->sources);
     table_free_pointers(&templates->blocks);
+    table_free(&templates->namesakes);
     vec_free(&templates->folders);
     vec_free(&templates->topics);
 }

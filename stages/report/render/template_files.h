@@ -11,6 +11,7 @@ struct templates {
     struct words topics;          /* those whose blocks fill {{*slot}} tags, in order */
     struct table blocks;          /* by topic file and name */
     struct table sources, parsed; /* by name */
+    struct table namesakes;       /* for the filter `basename` */
 };
 
 struct template_text {

@@ -1,7 +1,6 @@
 /* A plot of where in each image's code the execution lay. */
-#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
-#include "stages/report/html/report.h"
+#include "stages/report/html/site.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -52,7 +51,8 @@ static bool describe(struct report *report) {
             continue;
         struct mark extent = extent_of(image);
         cJSON *lane = view_object(lanes, NULL);
-        plots_label(&report->plots, lane, "name", path_basename(image->is.name), LONGEST_LABEL);
+        plots_label(&report->plots, lane, "name", site_label(report, image->is.name),
+                    LONGEST_LABEL);
         view_address(lane, "start", extent.address);
         view_address(lane, "end", extent.end);
         most = max_u64(most, add_columns(image, extent, count++, columns));

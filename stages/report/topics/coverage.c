@@ -130,7 +130,7 @@ static void plot_files(struct report *report) {
     for (size_t i = 0; i < count; i++) {
         const struct coverage_record *coverage = files.items[i]->coverage;
         cJSON *bar = view_object(bars, NULL);
-        plots_label(&report->plots, bar, "name", path_basename(coverage->file), LONGEST_LABEL);
+        plots_label(&report->plots, bar, "name", site_label(report, coverage->file), LONGEST_LABEL);
         plots_label(
             &report->plots, bar, "figure",
             intern_format("%" PRIu64 " of %" PRIu64, coverage->lines_hit, coverage->lines_total),
@@ -138,36 +138,6 @@ static void plot_files(struct report *report) {
         view_share(bar, "share", coverage->lines_hit, coverage->lines_total);
     }
     vec_free(&files);
-}
-
-static void find_idle_functions(struct report *report) {
-    const struct function_subject *largest = NULL;
-    vec_each (item, &report->catalog.ranked_functions) {
-        const struct function_subject *function = (struct function_subject *)*item;
-        const struct coverage_record *coverage = function->is.coverage;
-        if (coverage->in_scope && coverage->functions_total &&
-            coverage->instructions_total >
-                (largest ? largest->is.coverage->instructions_total : 0) &&
-            state_of_function(&report->catalog, function) == LINE_MISSED)
-            largest = function;
-    }
-    const struct coverage_record *total = total_of(report);
-    uint64_t idle = total->functions_total - total->functions_hit;
-    if (!idle)
-        return;
-    const char *verb = !facts_may_have_gaps(report->profile) ? "never ran"
-                       : idle == 1                           ? "was not seen"
-                                                             : "were not seen";
-    struct finding finding = {
-        0.5, "functions-not-run", intern_format("%s %s", wording_count(idle, "function"), verb),
-        "The compiler or the linker left no separate code for any.", "#files"};
-    if (largest) {
-        finding.evidence =
-            intern_format("The largest is %s, with %s.", largest->is.name,
-                          wording_count(largest->is.coverage->instructions_total, "instruction"));
-        finding.link = site_link_to_function(report, largest);
-    }
-    vec_push(&report->findings, finding);
 }
 
 static void find_open_exclusion(struct report *report) {
@@ -180,7 +150,7 @@ static void find_open_exclusion(struct report *report) {
                  (struct finding){
                      0.7, "open-exclusion",
                      intern_format("%s_START at %s:%" PRIu64 " never stops", marker,
-                                   path_basename(comment->file), comment->line),
+                                   site_label(report, comment->file), comment->line),
                      intern_format("It excludes the rest of the file. Add %s_STOP.", marker),
                      site_link_to_line(report, comment->file, comment->line)});
         return;
@@ -197,7 +167,7 @@ static void find_missing_detail(struct report *report) {
             &report->findings,
             (struct finding){
                 0.8, "no-debug-information",
-                intern_format("%s has no %s", path_basename(image->is.name),
+                intern_format("%s has no %s", site_label(report, image->is.name),
                               image->record->detail == DETAIL_SYMBOLS ? "line table" : "symbols"),
                 "To see source lines, build it with -g, or put its debug file under --symfs.",
                 image->is.page});
@@ -207,13 +177,14 @@ static void find_missing_detail(struct report *report) {
         const struct file_subject *file = (struct file_subject *)*item;
         if (!file->is.coverage->in_scope || file->text.size || report->options->no_source)
             continue;
-        vec_push(&report->findings,
-                 (struct finding){
-                     0.2, "no-source",
-                     intern_format("The text of %s was not found", path_basename(file->is.name)),
-                     intern_format("To see it beside the counts, pass --source-map %s=DIR.",
-                                   path_directory(file->is.name)),
-                     file->is.page});
+        vec_push(
+            &report->findings,
+            (struct finding){
+                0.2, "no-source",
+                intern_format("The text of %s was not found", site_label(report, file->is.name)),
+                intern_format("To see it beside the counts, pass `--source-map %s=DIR`.",
+                              path_directory(file->is.name)),
+                file->is.page});
         break;
     }
 }
@@ -247,7 +218,6 @@ static bool describe(struct report *report) {
                   rule->pattern);
     describe_rows(report, totals);
     plot_files(report);
-    find_idle_functions(report);
     find_open_exclusion(report);
     find_missing_detail(report);
     return true;

@@ -1,8 +1,8 @@
 /* Where the flow was broken: by exceptions, and where the trace and the code disagree. */
-#include "pipeline/base/wording.h"
-#include "stages/report/html/site.h"
-
 #include "pipeline/base/intern.h"
+#include "pipeline/base/wording.h"
+#include "stages/report/html/lists.h"
+#include "stages/report/html/site.h"
 
 struct sites {
     const struct site_record **items;
@@ -48,8 +48,8 @@ static struct sites gather(const struct profile *profile,
     return sites;
 }
 
-static void describe_sites(struct report *report, struct sites *sites, const char *key,
-                           cJSON *view) {
+static cJSON *describe_sites(struct report *report, struct sites *sites, const char *key,
+                             struct list list) {
     cJSON *table = view_array(report->summary, key);
     uint64_t sum = 0;
     vec_each (item, sites) {
@@ -63,8 +63,9 @@ static void describe_sites(struct report *report, struct sites *sites, const cha
             view_text(row, "reason", reason_of(site));
         sum += site->count;
     }
-    site_show_table(table, view);
+    cJSON *view = lists_add(report, table, list);
     view_number(view, "times", sum);
+    return view;
 }
 
 static void describe_kinds(const struct sites *sites, cJSON *view) {
@@ -85,8 +86,10 @@ static void describe_kinds(const struct sites *sites, cJSON *view) {
 }
 
 static void describe_disagreements(struct report *report, struct sites *sites) {
-    cJSON *view = view_object(report->view, "disagreement_table");
-    describe_sites(report, sites, "disagreements", view);
+    describe_sites(report, sites, "disagreements",
+                   (struct list){"disagreement_table", "Where trace and code disagree",
+                                 "disagreements.html", "exceptions/disagreement_list.html",
+                                 SITES_SHOWN});
     uint64_t dropped = profile_counter(report->profile, "trace.doubtful_instructions");
     view_number(report->summary, "doubtful_instructions", dropped);
     size_t contradictions = profile_match(report->profile, site, 1, SITE_CONTRADICTION).count;
@@ -107,14 +110,23 @@ static void weigh(struct report *report) {
         catalog_point_at(catalog_image(&report->catalog, sites.items[i]->image),
                          sites.items[i]->address);
     vec_free(&sites);
+    struct site_slice exceptions = profile_match(report->profile, site, 1, SITE_EXCEPTION);
+    slice_each (site, exceptions) {
+        const struct image_subject *image = catalog_image(&report->catalog, site->image);
+        const struct function_subject *function = catalog_function_at(image, site->address);
+        if (function && (function->is.weight > 0 || exceptions.count <= SITES_SHOWN))
+            catalog_point_at(image, site->address);
+    }
 }
 
 static bool describe(struct report *report) {
     struct sites exceptions = gather(report->profile, is_exception),
                  others = gather(report->profile, is_disagreement);
     if (exceptions.count) {
-        cJSON *view = view_object(report->view, "exception_table");
-        describe_sites(report, &exceptions, "exception_sites", view);
+        cJSON *view =
+            describe_sites(report, &exceptions, "exception_sites",
+                           (struct list){"exception_table", "Exceptions", "exceptions.html",
+                                         "exceptions/exception_list.html", SITES_SHOWN});
         describe_kinds(&exceptions, view);
     }
     if (others.count)
@@ -122,6 +134,15 @@ static bool describe(struct report *report) {
     vec_free(&exceptions);
     vec_free(&others);
     return true;
+}
+
+static void describe_function(struct report *report, const struct function_subject *function,
+                              cJSON *page) {
+    const struct function_record *record = function->record;
+    struct site_slice sites =
+        profile_match(report->profile, site, 2, SITE_EXCEPTION, record->image);
+    size_t rank = vec_rank(&sites, address, span_end(record->address, record->size) - 1);
+    view_flag(page, "has_exceptions", rank && sites.items[rank - 1].address >= record->address);
 }
 
 static void describe_instruction(struct report *report, const struct function_subject *function,
@@ -143,4 +164,5 @@ static void describe_instruction(struct report *report, const struct function_su
 }
 
 const struct topic exceptions_topic = {"exceptions", .weigh = weigh, .describe = describe,
+                                       .function_page = describe_function,
                                        .instruction_row = describe_instruction};

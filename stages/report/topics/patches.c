@@ -1,6 +1,7 @@
 /* The words that the kernel had changed in its own code, and which of them ran. */
 #include "pipeline/image/a64.h"
 #include "stages/report/disassembly/disassembler.h"
+#include "stages/report/html/lists.h"
 #include "stages/report/html/site.h"
 
 #include <inttypes.h>
@@ -79,10 +80,8 @@ static struct patched_sites gather(const struct report *report) {
 
 static void weigh(struct report *report) {
     struct patched_sites sites = gather(report);
-    for (size_t i = 0; i < min_u64(sites.count, SITES_SHOWN) && sites.items[i].changes_flow; i++) {
-        const struct patch_record *patch = sites.items[i].patch;
-        catalog_point_at(catalog_image(&report->catalog, patch->image), patch->address);
-    }
+    vec_each (site, &sites)
+        catalog_point_at(catalog_image(&report->catalog, site->patch->image), site->patch->address);
     vec_free(&sites);
 }
 
@@ -95,8 +94,9 @@ static bool describe(struct report *report) {
             describe_site(report, site, view_object(table, NULL));
             flow_changes += site->changes_flow;
         }
-        cJSON *view = view_object(report->view, "patch_table");
-        site_show_table(table, view);
+        cJSON *view = lists_add(report, table,
+                                (struct list){"patch_table", "Patched kernel code", "patches.html",
+                                              "patches/list.html", SITES_SHOWN});
         view_number(view, "flow_changes", flow_changes);
     }
     vec_free(&sites);

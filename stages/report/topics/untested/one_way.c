@@ -1,5 +1,4 @@
 /* The decisions that were reached, and always went the same way. */
-#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
 #include "stages/report/html/site.h"
@@ -116,7 +115,7 @@ static void find_one_way(struct report *report, const struct one_way *busiest, u
     const char *place = busiest->bare
                             ? site_name(catalog_image(&report->catalog, busiest->bare->image),
                                         busiest->bare->address)
-                            : intern_format("%s:%" PRIu64, path_basename(at->file), at->line);
+                            : intern_format("%s:%" PRIu64, site_label(report, at->file), at->line);
     bool has_gaps = facts_may_have_gaps(report->profile);
     const char *verb = !has_gaps ? "went" : count == 1 ? "was seen going" : "were seen going";
     vec_push(

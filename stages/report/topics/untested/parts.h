@@ -9,5 +9,7 @@ enum { UNTESTED_LISTED = 100 };
 /* Each adds to the summary's "untested". */
 void pieces_describe(struct report *report, cJSON *untested);
 void one_way_describe(struct report *report, cJSON *untested);
+/* Adds a list and its finding. */
+void idle_describe(struct report *report);
 
 #endif

@@ -1,6 +1,5 @@
 #include "stages/report/topics/untested/patch.h"
 
-#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
 #include "stages/report/compare/patch/patch_coverage.h"
@@ -46,11 +45,11 @@ static void find_missed(struct report *report, const struct line_record *first) 
                                                              : "were not seen";
     vec_push(
         &report->findings,
-        (struct finding){
-            0.85, "diff-lines-not-run",
-            intern_format("%s of the patch %s", wording_count(count, "line"), verb),
-            intern_format("The first is %s:%" PRIu64 ".", path_basename(first->file), first->line),
-            "#patch"});
+        (struct finding){0.85, "diff-lines-not-run",
+                         intern_format("%s of the patch %s", wording_count(count, "line"), verb),
+                         intern_format("The first is %s:%" PRIu64 ".",
+                                       site_label(report, first->file), first->line),
+                         "#patch"});
 }
 
 static void list_lines(struct report *report, enum line_state state, const char *key,

@@ -6,6 +6,7 @@
 static bool describe(struct report *report) {
     if (facts_have_trace(report->profile)) {
         cJSON *untested = view_object(report->summary, "untested");
+        idle_describe(report);
         pieces_describe(report, untested);
         one_way_describe(report, untested);
     }

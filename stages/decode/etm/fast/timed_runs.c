@@ -43,6 +43,14 @@ struct visit {
     uint32_t counts; /* those of the window up to its own last one; 0 if it has none */
 };
 
+/* One count of the window. */
+struct count {
+    struct timed_step *step; /* the last before it */
+    uint32_t before;         /* as in that step's visit */
+    uint32_t cycles;
+    uint64_t share; /* of each instruction of its interval */
+};
+
 struct timed_runs {
     struct timed_run table[TABLE_SIZE];
     size_t run_count, step_count, window;
@@ -50,7 +58,7 @@ struct timed_runs {
 
     struct timed_packets packets;
     struct visit visits[LARGEST_WINDOW];
-    uint64_t shares[LARGEST_WINDOW + 1]; /* of the interval that each count ends */
+    struct count counts[LARGEST_WINDOW + 1];
 };
 
 struct timed_runs *timed_runs_new(void) {
@@ -175,51 +183,60 @@ static size_t find_runs(struct timed_runs *runs, struct flow *flow) {
     return (size_t)(visit - runs->visits);
 }
 
-/* Shares out the window's first `count` counts. Returns its instructions up to the last of them. */
-static uint64_t take_counts(struct timed_runs *runs, struct publisher *publisher,
-                            const uint8_t *window, size_t count) {
+/* Finds the step of each of the window's first counts, and fetches it. */
+static void place_counts(struct timed_runs *runs, const uint8_t *window, uint32_t threshold,
+                         uint32_t count) {
     const struct timed_packets *packets = &runs->packets;
+    for (uint32_t i = 0; i < count; i++) {
+        struct packet_place place = packets->counts[i];
+        const uint8_t *packet = window + place.offset;
+        /* A count that follows an address is of the run that the address ended. */
+        size_t number = place.runs - (size_t)!place.atoms;
+        size_t atoms = place.atoms | (packets->runs[number].last.atoms & -(size_t)!place.atoms);
+        struct visit *visit = &runs->visits[number];
+        struct count *placed = &runs->counts[i];
+        visit->counts = i + 1;
+        placed->step = &runs->steps[visit->run->steps + atoms - 1];
+        placed->before = visit->before;
+        placed->cycles = threshold + read_cycle_count(*packet, packet + 1, packets->sizes[place.offset] - 1U);
+        __builtin_prefetch(placed->step, 1);
+    }
+}
+
+/* Returns the window's instructions up to the last of the counts. */
+static uint64_t share_counts(struct timed_runs *runs, struct publisher *publisher, size_t total) {
     uint64_t threshold = publisher->meter.threshold, weight = publisher->weight;
     uint64_t counted = -publisher->meter.instructions, share = 0;
     struct timed_step unused = {0}, *last = &unused;
-    for (size_t i = 0; i < count; i++) {
-        struct packet_place place = packets->counts[i];
-        const uint8_t *packet = window + place.offset;
-        uint64_t cycles =
-            threshold + read_cycle_count(*packet, packet + 1, packets->sizes[place.offset] - 1U);
-        /* A count that follows an address is of the run that the address ended. */
-        size_t number = place.runs - (size_t)!place.atoms;
-        struct visit *visit = &runs->visits[number];
-        size_t atoms = place.atoms | (packets->runs[number].last.atoms & -(size_t)!place.atoms);
-        struct timed_step *step = &runs->steps[visit->run->steps + atoms - 1];
-        uint64_t through = visit->before + step->through;
+    for (struct count *count = runs->counts; count < runs->counts + total; count++) {
+        struct timed_step *step = count->step;
+        uint64_t through = count->before + step->through;
         if (__builtin_expect(through == counted, 0)) {
-            publisher->tally->figures[FIGURE_CYCLES_UNPLACED] += cycles * weight;
+            publisher->tally->figures[FIGURE_CYCLES_UNPLACED] += count->cycles * weight;
         } else {
             struct cycle_shares shares =
-                shares_of(cycles, threshold, through - counted, step->instructions);
+                shares_of(count->cycles, threshold, through - counted, step->instructions);
             last->change += shares.each * weight - share;
             share = shares.each * weight;
             step->extra += shares.extra * weight;
             step->rest += shares.rest * weight;
-            if (i == 0)
+            if (count == runs->counts)
                 meter_pay(publisher, (struct cycle_shares){shares.each});
         }
-        runs->shares[i] = share;
-        visit->counts = (uint32_t)i + 1;
+        count->share = share;
         counted = through;
         last = step;
     }
     last->change -= share;
-    runs->shares[count] = 0;
-    return count ? counted : 0;
+    runs->counts[total].share = 0;
+    return total ? counted : 0;
 }
 
 static void count_runs(struct timed_runs *runs, size_t count, uint64_t weight) {
     uint64_t interval = 0;
     for (const struct visit *visit = runs->visits; visit < runs->visits + count; visit++) {
         visit->run->count += weight;
-        visit->run->share += runs->shares[interval];
+        visit->run->share += runs->counts[interval].share;
         interval = max_u64(interval, visit->counts);
     }
 }
@@ -271,7 +288,8 @@ static size_t take_window(struct timed_runs *runs, struct flow *flow,
     if (!count)
         return 0;
     struct packet_place last = runs->packets.runs[count - 1].last;
-    uint64_t counted = take_counts(runs, publisher, window.data, last.counts);
+    place_counts(runs, window.data, publisher->meter.threshold, last.counts);
+    uint64_t counted = share_counts(runs, publisher, last.counts);
     count_runs(runs, count, publisher->weight);
     leave_open(runs, publisher, count, counted);
     catch_up(runs, flow, count, addresses);

@@ -18,20 +18,6 @@ void meter_stray(struct publisher *publisher) {
     publisher->meter.is_astray = true;
 }
 
-void meter_add_block(struct publisher *publisher, struct block *block) {
-    struct meter *meter = &publisher->meter;
-    uint64_t instructions = block_instructions(block);
-    if (!instructions)
-        return;
-    if (meter->instructions + instructions > MAX_INTERVAL_INSTRUCTIONS)
-        meter_stray(publisher);
-    meter->instructions += instructions;
-    meter->last = block;
-    meter->is_last_chosen = publisher->is_chosen;
-    if (publisher->is_chosen && meter_is_whole(meter))
-        vec_push(&meter->blocks, block);
-}
-
 static void pay_events(struct meter *meter, struct cycle_shares shares) {
     struct flow_event *last = NULL;
     vec_each (held, &meter->held) {

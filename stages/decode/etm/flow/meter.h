@@ -27,13 +27,26 @@ static inline struct cycle_shares shares_of(uint64_t cycles, uint64_t threshold,
     return (struct cycle_shares){each, extra, left - extra * last_instructions};
 }
 
-/* These take what is confirmed, in order. A block comes before its EVENT_RANGE is published. */
-void meter_add_block(struct publisher *publisher, struct block *block);
-/* `cycles` is 0 if the count is unknown. */
+/* These take what is confirmed, in order. `cycles` is 0 if the count is unknown. */
 void meter_count(struct publisher *publisher, uint64_t cycles);
 /* Both leave the open interval without cycles. */
 void meter_gap(struct publisher *publisher);
 void meter_stray(struct publisher *publisher);
+
+/* A block comes before its EVENT_RANGE is published. */
+static inline void meter_add_block(struct publisher *publisher, struct block *block) {
+    struct meter *meter = &publisher->meter;
+    uint64_t instructions = block_instructions(block);
+    if (!instructions)
+        return;
+    if (meter->instructions + instructions > MAX_INTERVAL_INSTRUCTIONS)
+        meter_stray(publisher);
+    meter->instructions += instructions;
+    meter->last = block;
+    meter->is_last_chosen = publisher->is_chosen;
+    if (publisher->is_chosen && meter_is_whole(meter))
+        vec_push(&meter->blocks, block);
+}
 
 /* Gives the open interval's blocks their shares, and starts another. */
 void meter_pay(struct publisher *publisher, struct cycle_shares shares);

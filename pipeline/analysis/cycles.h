@@ -5,6 +5,12 @@
 #include "pipeline/stream/profile.h"
 
 bool cycles_are_counted(const struct profile *profile);
+
+/* Whether any of them belong to instructions. */
+static inline bool cycles_are_placed(const struct profile *profile) {
+    return profile_all(profile, timing).count;
+}
+
 /* The largest that was in force. 0 if the trace counts cycles without one, or counts none. */
 uint64_t cycles_threshold(const struct profile *profile);
 

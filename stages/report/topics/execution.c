@@ -1,17 +1,19 @@
 /* Where the traced instructions went. */
+#include "pipeline/analysis/cycles.h"
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
 #include "pipeline/image/a64.h"
 #include "stages/report/html/site.h"
 #include "stages/report/model/facts.h"
+#include "stages/report/topics/hottest.h"
 
 #include <inttypes.h>
 
-enum { PLOTTED_FUNCTIONS = 12, LONGEST_LABEL = 28, MOST_TARGETS = 3 };
+enum { MOST_TARGETS = 3 };
 
-/* A function or line with less is no finding. */
-static const double NOTABLE_SHARE = 0.05;
+/* Where the trace counts cycles they rank the code, and instructions only break ties. */
+static const double WEIGHT_BESIDE_CYCLES = 1e-9;
 
 static uint64_t total_executed(const struct report *report) {
     return profile_counter(report->profile, "trace.instructions");
@@ -22,7 +24,7 @@ static double share_of(const struct report *report, double executed) {
 }
 
 static void weigh(struct report *report) {
-    double unit = share_of(report, 1);
+    double unit = share_of(report, cycles_are_placed(report->profile) ? WEIGHT_BESIDE_CYCLES : 1);
     vec_each (image, &report->catalog.images) {
         vec_each (span, &image->spans) {
             uint64_t instructions = (span->end - span->address) / span->width;
@@ -41,32 +43,6 @@ static void describe_rows(const struct ranking *ranking, uint64_t total) {
         view_number((*item)->row, "executed", executed);
         if (executed)
             view_share((*item)->row, "share", executed, total);
-    }
-}
-
-static int compare_executed(const void *left_item, const void *right_item) {
-    const struct subject *left = *(struct subject *const *)left_item,
-                         *right = *(struct subject *const *)right_item;
-    int order = compare_u64(right->coverage->executed, left->coverage->executed);
-    return order ? order
-                 : compare_u64((uintptr_t)((const struct function_subject *)left)->record,
-                               (uintptr_t)((const struct function_subject *)right)->record);
-}
-
-static void plot_hottest(struct report *report, const struct ranking *hottest) {
-    cJSON *plot = plots_add(&report->plots, "hottest-functions", "execution/hottest.gp");
-    cJSON *bars = view_array(plot, "bars"), *top = view_array(report->view, "hottest");
-    size_t count = min_u64(hottest->count, PLOTTED_FUNCTIONS);
-    view_number(plot, "count", count);
-    view_share(plot, "most", hottest->items[0]->coverage->executed, total_executed(report));
-    for (size_t i = 0; i < count; i++) {
-        const struct subject *function = hottest->items[i];
-        cJSON *bar = view_object(bars, NULL);
-        plots_label(&report->plots, bar, "name", function->name, LONGEST_LABEL);
-        double share = share_of(report, (double)function->coverage->executed);
-        plots_label(&report->plots, bar, "figure", wording_percent(share), LONGEST_LABEL);
-        view_real(bar, "share", share);
-        view_alias(top, NULL, function->row);
     }
 }
 
@@ -113,16 +89,18 @@ static bool describe(struct report *report) {
     describe_rows(&catalog->ranked_images, total_executed(report));
     describe_rows(&catalog->ranked_files, total_executed(report));
     describe_rows(&catalog->function_rows, total_executed(report));
-    struct ranking hottest = {0};
     vec_each (function, &catalog->function_rows)
         view_number((*function)->row, "entries", (*function)->coverage->entries);
+    if (cycles_are_placed(report->profile))
+        return true;
+    struct hot_functions hottest = {0};
     vec_each (function, &catalog->ranked_functions)
         if ((*function)->coverage->executed)
-            vec_push(&hottest, *function);
-    vec_sort(&hottest, compare_executed);
+            vec_push(&hottest, (struct hot_function){(struct function_subject *)*function,
+                                                     (*function)->coverage->executed});
     if (hottest.count) {
-        plot_hottest(report, &hottest);
-        find_hot_function(report, (struct function_subject *)hottest.items[0]);
+        hottest_show(report, &hottest, total_executed(report), "hottest");
+        find_hot_function(report, hottest.items->is);
     }
     find_hot_line(report);
     vec_free(&hottest);

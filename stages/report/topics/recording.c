@@ -28,7 +28,7 @@ static void describe_recording(const struct profile *profile,
 
 static void describe_trace(struct report *report) {
     const struct profile *profile = report->profile;
-    cJSON *trace = view_object(report->summary, "trace");
+    cJSON *trace = view_shared_object(report->summary, "trace");
     view_number(trace, "bytes", profile_counter(profile, "trace.bytes"));
     view_number(trace, "fragments", profile_counter(profile, "trace.fragments"));
     view_number(trace, "instructions", profile_counter(profile, "trace.instructions"));

@@ -198,7 +198,8 @@ static void place_counts(struct timed_runs *runs, const uint8_t *window, uint32_
         visit->counts = i + 1;
         placed->step = &runs->steps[visit->run->steps + atoms - 1];
         placed->before = visit->before;
-        placed->cycles = threshold + read_cycle_count(*packet, packet + 1, packets->sizes[place.offset] - 1U);
+        placed->cycles =
+            threshold + read_cycle_count(*packet, packet + 1, packets->sizes[place.offset] - 1U);
         __builtin_prefetch(placed->step, 1);
     }
 }

@@ -23,9 +23,11 @@ static void publish_in_order(const struct pending *pending, struct publisher *pu
         }
         if (i < pending->steps.count) {
             struct step step = pending->steps.items[i];
-            if (publisher->meter.is_on) meter_add_block(publisher, step.block);
+            if (publisher->meter.is_on)
+                meter_add_block(publisher, step.block);
             if (publisher->timeline)
- publisher_put(publisher, (struct flow_event){EVENT_RANGE, (unsigned)step.taken, step.block, .value = bias});
+                publisher_put(publisher, (struct flow_event){EVENT_RANGE, (unsigned)step.taken,
+                                                             step.block, .value = bias});
             else if (publisher->is_chosen)
                 step.block->count[step.taken] += publisher->weight;
         }

@@ -4,12 +4,6 @@
 #include "stages/decode/etm/flow/view.h"
 #include "stages/decode/etm/protocol/exceptions.h"
 
-bool watch_is_fault(unsigned type) {
-    return type == EXCEPTION_TRAP || type == EXCEPTION_INSTRUCTION_DEBUG ||
-           type == EXCEPTION_ALIGNMENT || type == EXCEPTION_INSTRUCTION_FAULT ||
-           type == EXCEPTION_DATA_FAULT;
-}
-
 /* NULL where the flow counts nothing. */
 static struct watched *watched_by(const struct publisher *publisher) {
     return publisher->weight && publisher->is_chosen ? &publisher->tally->watched : NULL;
@@ -64,7 +58,7 @@ void watch_exception(struct watch *watch, const struct publisher *publisher, uns
         return;
     table_at(&watched->balances, publisher->thread.tid, block->address)->number +=
         publisher->weight;
-    if (watch_is_fault(type))
+    if (exception_is_fault(type))
         table_at(&watched->faults, publisher->thread.tid, block->address)->number |= is_unmapped;
 }
 

@@ -15,9 +15,6 @@ struct watch {
     uint64_t trap;
 };
 
-/* Whether the instruction itself causes an exception of this type, and so may end its thread. */
-bool watch_is_fault(unsigned type);
-
 /* The pending steps ran. */
 void watch_steps(struct watch *watch, const struct publisher *publisher,
                  const struct pending *pending);

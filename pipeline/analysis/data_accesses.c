@@ -17,7 +17,7 @@ const struct unnamed_words *data_unnamed_words(uint64_t reason) {
     static const struct unnamed_words words[UNNAMED_REASONS] = {
         [UNNAMED_NOT] = {"unknown", "The profile does not say why"},
         [UNNAMED_NO_DWARF] = {"no-dwarf", "The code has no debug information at hand"},
-        [UNNAMED_NO_VARIABLE] = {"no-variable", "No variable leads to the address"},
+        [UNNAMED_NO_VARIABLE] = {"no-variable", "No variable with a type leads to the address"},
         [UNNAMED_UNTYPED] = {"untyped", "The address comes from a void pointer or an integer"},
         [UNNAMED_PATHS_DIFFER] = {"paths-differ", "Pointers to different types reach the code"},
         [UNNAMED_OUTSIDE] = {"outside-type", "The offset is in no field of the pointer's type"},

@@ -49,11 +49,6 @@ static struct value operand(struct machine *machine, uint32_t word, struct a64_f
     return machine_get(machine, a64_get(word, field));
 }
 
-static struct value base_operand(struct machine *machine, uint32_t word) {
-    return a64_get(word, A64_RN) == STACK_POINTER ? machine->values[STACK_POINTER]
-                                                  : operand(machine, word, A64_RN);
-}
-
 static uint64_t lowest_bit(uint64_t value) {
     return value & -value;
 }
@@ -109,8 +104,9 @@ static struct value bitfield(struct machine *machine, uint32_t word) {
 }
 
 static struct value add(struct machine *machine, uint32_t word) {
-    struct value left = a64_is(word, ADD_SHIFTED) ? operand(machine, word, A64_RN)
-                                                  : base_operand(machine, word),
+    struct value left = a64_is(word, ADD_SHIFTED)
+                            ? operand(machine, word, A64_RN)
+                            : machine_get_or_sp(machine, a64_get(word, A64_RN)),
                  right;
     if (a64_is(word, ADD_IMMEDIATE))
         right = value_constant((uint64_t)a64_get(word, A64_IMM12) << 12 * a64_get(word, SH));

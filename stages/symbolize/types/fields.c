@@ -93,9 +93,10 @@ static struct field_place descend_struct(struct search *search, struct type *typ
         if (!is_touched && (member->bits || !covers(members, member, offset)))
             continue;
         struct field_place place =
-            is_touched
-                ? (struct field_place){.path = search->wants_path ? intern("") : NULL, .choices = 1}
-                : descend(search, member->type, offset - member->offset, stride, depth + 1);
+            is_touched ? (struct field_place){.path = search->wants_path ? intern("") : NULL,
+                                              .choices = 1,
+                                              .is_bit_field = true}
+                       : descend(search, member->type, offset - member->offset, stride, depth + 1);
         place.offset = is_touched ? offset : place.offset + member->offset;
         place.path = prefixed(member->name, place.path);
         if (rank_of(&place) > rank_of(&best)) {

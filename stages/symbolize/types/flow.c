@@ -178,13 +178,18 @@ static void take_claim(struct machine *machine, unsigned number, struct value cl
     struct value typed = machine_typed(machine, *value);
     if (value->kind == VALUE_FRAME && number == FRAME_POINTER)
         return;
-    if (typed.kind != VALUE_POINTER || !value_implies(typed, claim)) {
-        uint64_t size = typed.kind == VALUE_POINTER ? type_size(claim.type) : 0;
-        /* It has moved on by whole elements, so it is in an array. */
-        if (size && type_equals(typed.type, claim.type) &&
-            (typed.offset - claim.offset) % size == 0)
-            claim.stride = size;
+    if (typed.kind != VALUE_POINTER) {
+        machine_learn(machine, *value, claim);
         *value = claim;
+    } else if (!value_implies(typed, claim)) {
+        /* If it has moved on by whole elements, it is in an array. */
+        typed.stride = type_size(typed.type);
+        typed.is_either = false;
+        bool is_in_array =
+            typed.stride &&
+            (claim.type->kind == TYPE_STRUCT || type_equals(typed.type, claim.type)) &&
+            value_implies(typed, claim);
+        *value = is_in_array ? typed : claim;
     }
     value->is_stale = false;
 }
@@ -215,9 +220,7 @@ static void reach(struct flow *flow, struct block *block, const struct value *va
         if (value_is_same(&block->values[i], &values[i]))
             continue;
         struct value joined = machine_join(&flow->machine, block->values[i], values[i], is_loop);
-        struct value old = block->values[i];
-        old.origin = joined.origin; /* which is not worth another turn */
-        block->is_pending |= !value_is_same(&old, &joined);
+        block->is_pending |= !value_is_same(&block->values[i], &joined);
         block->values[i] = joined;
     }
 }
@@ -247,9 +250,12 @@ static bool tests_null(const struct machine *machine, uint32_t word, struct a64_
 
 static void run_on(struct flow *flow, struct block *block) {
     enum { IP0 = 16, IP1 = 17 }; /* for tail calls */
-    const struct machine *machine = &flow->machine;
+    struct machine *machine = &flow->machine;
     block->is_pending = false;
     uint32_t word = run(flow, block, NULL);
+    machine->learned_count = 0;
+    for (size_t i = 0; i < flow->width; i++)
+        machine->values[i].origin = 0;
     struct a64_instruction branch = classify(word);
     unsigned target = a64_get(word, A64_RN);
     if (!is_jump(branch) || (branch.is_conditional && !tests_null(machine, word, CBZ)))
@@ -313,7 +319,9 @@ static void visit_all(struct flow *flow, flow_visitor *visit, uint64_t entry) {
             *block = (struct block){block->first, block->end, block->address, block->part};
             start_from(flow, block, block->address == entry);
         }
+        run(flow, block, NULL); /* to learn what comes later in it */
         run(flow, block, visit);
+        flow->machine.learned_count = 0;
     }
 }
 

@@ -1,7 +1,7 @@
 #include "stages/symbolize/types/locals.h"
 
 #include "stages/symbolize/types/die_index.h"
-#include "stages/symbolize/types/fields.h"
+#include "stages/symbolize/types/library.h"
 
 /* Variables may share a location list, and so have more spans than their file has bytes. */
 enum { MOST_SPANS = 1 << 19 };
@@ -17,6 +17,9 @@ static struct scope_spans read_spans(struct locals *locals, const struct die *di
 
 /* What that piece of a variable points to, if it is a pointer. An iterator is a structure. */
 static struct type *target_of_piece(struct type *type, uint64_t piece) {
+    struct type *node = library_node_of(type);
+    if (node)
+        return node;
     if (type->kind != TYPE_POINTER || piece)
         type = piece < type_size(type)
                    ? fields_find(type, (struct reach){(int64_t)piece}, sizeof(uint64_t), false).leaf
@@ -53,7 +56,7 @@ static void add_variable(struct locals *locals, const struct die *die, struct sc
     struct type *type = type_of(locals->reader, die);
     if (!type)
         return;
-    struct type *target = type->kind == TYPE_POINTER ? type_target(type) : NULL;
+    struct type *target = type->kind == TYPE_POINTER ? type_target(type) : library_node_of(type);
     if (target && target->kind == TYPE_STRUCT)
         vec_push(&locals->anywhere, (struct claim){scope, target});
     if (!die_has(die, AT_LOCATION))

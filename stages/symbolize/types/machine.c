@@ -1,18 +1,49 @@
 #include "stages/symbolize/types/machine.h"
 
 #include "pipeline/base/text.h"
+#include "stages/symbolize/types/containers.h"
 
 enum { POINTER_SIZE = 8 };
+
+static bool is_whole_unknown(struct value value) {
+    return value.kind == VALUE_NUMBER && value.stride == 1 && !value.is_either && value.origin;
+}
+
+static void apply(struct value *value, struct value learned) {
+    if (!is_whole_unknown(*value) || value->origin != learned.origin)
+        return;
+    learned.origin = 0;
+    learned.is_stale = value->is_stale;
+    *value = value_moved(learned, value->offset);
+}
+
+void machine_learn(struct machine *machine, struct value unknown, struct value pointer) {
+    if (!is_whole_unknown(unknown))
+        return;
+    pointer = value_moved(pointer, -unknown.offset);
+    pointer.origin = unknown.origin;
+    for (size_t i = 0; i < REGISTERS + machine->slot_count; i++)
+        apply(&machine->values[i], pointer);
+    if (machine->learned_count < MOST_LEARNED)
+        machine->learned[machine->learned_count++] = pointer;
+}
 
 struct value machine_get(struct machine *machine, unsigned number) {
     if (number == NO_REGISTER)
         return value_constant(0);
     struct value *value = &machine->values[number];
-    if (value->kind == VALUE_NUMBER && value->stride && !value->origin)
+    if (value->kind == VALUE_NUMBER && value->stride && !value->origin) {
         value->origin = (uint32_t)(machine->address / A64_WIDTH * REGISTERS + number);
+        for (size_t i = 0; i < machine->learned_count; i++)
+            apply(value, machine->learned[i]);
+    }
     struct value read = *value;
     read.is_stale = false;
     return read;
+}
+
+struct value machine_get_or_sp(struct machine *machine, unsigned number) {
+    return number == STACK_POINTER ? machine->values[number] : machine_get(machine, number);
 }
 
 void machine_set_or_sp(struct machine *machine, unsigned number, struct value value) {
@@ -38,7 +69,8 @@ static struct value shifted(struct value value, unsigned shift) {
 struct value machine_address(struct machine *machine, const struct transfer *transfer) {
     if (transfer->is_literal)
         return (struct value){.offset = machine->address + transfer->offset, .kind = VALUE_ADDRESS};
-    struct value address = value_moved(machine->values[transfer->base], transfer->offset);
+    struct value address =
+        value_moved(machine_get_or_sp(machine, transfer->base), transfer->offset);
     if (transfer->vector_stride)
         return value_sum(address, (struct value){.stride = transfer->vector_stride});
     return value_sum(address, shifted(machine_get(machine, transfer->index), transfer->shift));
@@ -141,11 +173,20 @@ static void store_in_frame(struct machine *machine, uint64_t offset, uint64_t si
         *slot = value;
 }
 
+struct field_place machine_field(const struct machine *machine, struct value pointer, uint64_t size,
+                                 bool wants_path) {
+    struct field_place place = fields_find(pointer.type, value_reach(pointer), size, wants_path);
+    if (place.reason != UNNAMED_OUTSIDE)
+        return place;
+    pointer = container_around(machine->locals, machine->address, pointer);
+    return fields_find(pointer.type, value_reach(pointer), size, wants_path);
+}
+
 static struct value load_field(struct machine *machine, struct value address) {
     address = machine_typed(machine, address);
     if (address.kind != VALUE_POINTER)
         return value_unknown(address.kind == VALUE_NUMBER ? address.reason : UNNAMED_NO_VARIABLE);
-    struct field_place place = fields_find(address.type, value_reach(address), POINTER_SIZE, false);
+    struct field_place place = machine_field(machine, address, POINTER_SIZE, false);
     return place.reason ? value_unknown(place.reason)
            : place.leaf ? value_of_type(place.leaf)
                         : value_unknown(UNNAMED_UNTYPED);

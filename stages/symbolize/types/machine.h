@@ -7,7 +7,7 @@
 #include "stages/symbolize/types/values.h"
 
 /* A slot is a word of the frame to which a pointer was spilled. */
-enum { MOST_SLOTS = 48 };
+enum { MOST_SLOTS = 48, MOST_LEARNED = 16 };
 
 struct machine {
     const struct locals *locals;
@@ -17,16 +17,20 @@ struct machine {
     /* From the stack pointer at the entry, once the frame is set up. */
     uint64_t stack_pointer, frame_pointer;
     struct table frame_variables; /* an instruction, an offset → the claim on it */
+    /* Pointers, each with the origin of the number that it is. Origins last for one block. */
+    struct value learned[MOST_LEARNED];
+    size_t learned_count;
 
     uint64_t address; /* of the instruction */
     uint32_t written; /* a bit for each register that it set */
 };
 
-/* Register 31 reads as 0 and takes no value; use `values` for the stack pointer. */
+/* Register 31 reads as 0, and takes no value. */
 struct value machine_get(struct machine *machine, unsigned number);
-/* Here it is the stack pointer. */
-void machine_set_or_sp(struct machine *machine, unsigned number, struct value value);
 void machine_set(struct machine *machine, unsigned number, struct value value);
+/* Here it is the stack pointer. */
+struct value machine_get_or_sp(struct machine *machine, unsigned number);
+void machine_set_or_sp(struct machine *machine, unsigned number, struct value value);
 
 /* The address that a load or store would use now. */
 struct value machine_address(struct machine *machine, const struct transfer *transfer);
@@ -34,6 +38,12 @@ void machine_transfer(struct machine *machine, const struct transfer *transfer);
 /* Turns the address of a variable, global or in the frame, into a pointer to its type. Any other
  * value stays as it is. */
 struct value machine_typed(struct machine *machine, struct value value);
+/* Where a pointer leads for the load or store at hand: in its type, or in a structure around it. */
+struct field_place machine_field(const struct machine *machine, struct value pointer, uint64_t size,
+                                 bool wants_path);
+/* A variable has shown that a register, of which nothing was known, is that pointer. So are its
+ * copies, and so it is from the start if the same instructions are run again. */
+void machine_learn(struct machine *machine, struct value unknown, struct value pointer);
 /* `is_loop` says that `right` came by a branch backwards. */
 struct value machine_join(struct machine *machine, struct value left, struct value right,
                           bool is_loop);

@@ -3,29 +3,7 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/image/names.h"
 #include "stages/symbolize/types/layouts.h"
-
-/* An access outside its type is in a structure around it, if just one of those that the variables
- * in scope point to has room for both, and in just one way. */
-static struct value in_container(const struct machine *machine, struct value inner) {
-    struct value found = inner;
-    vec_each (variable, &machine->locals->anywhere) {
-        struct type *outer = variable->type;
-        if (type_equals(outer, inner.type) ||
-            !locals_spans_hold(machine->locals, variable->where, machine->address))
-            continue;
-        vec_each (member, type_members(outer)) {
-            struct value around = value_moved(inner, member->offset);
-            around.type = outer;
-            if (around.offset >= type_size(outer) || !fields_hold(member->type, 0, inner.type))
-                continue;
-            if (found.type != inner.type && !value_implies(found, around) &&
-                !value_implies(around, found))
-                return inner;
-            found = found.type == inner.type || value_implies(around, found) ? around : found;
-        }
-    }
-    return found;
-}
+#include "stages/symbolize/types/library.h"
 
 /* A global variable is the only name that its structure may have. */
 static struct type *named_after_variable(const struct machine *machine, struct type *type,
@@ -46,11 +24,8 @@ static struct field_place find_place(struct machine *machine, struct value addre
         return (struct field_place){UNNAMED_CONSTANT};
     if (typed.kind != VALUE_POINTER)
         return (struct field_place){typed.reason ? typed.reason : UNNAMED_NO_VARIABLE};
-    struct field_place place = fields_find(typed.type, value_reach(typed), size, true);
-    if (place.reason == UNNAMED_OUTSIDE) {
-        typed = in_container(machine, typed);
-        place = fields_find(typed.type, value_reach(typed), size, true);
-    }
+    struct field_place place =
+        library_look_through(machine_field(machine, typed, size, true), size);
     if (!place.reason && address.kind == VALUE_ADDRESS)
         place.type = named_after_variable(machine, place.type, address.offset);
     /* A local number or pointer is in the frame only for want of a register. */

@@ -27,4 +27,10 @@ struct transfer {
 /* False for any other instruction, and for gathers and scatters. */
 bool transfer_decode(uint32_t word, struct transfer *transfer);
 
+static inline bool transfer_writes(const struct transfer *transfer, unsigned number) {
+    bool steps = transfer->step || transfer->step_register != NO_REGISTER;
+    return transfer->loaded[0] == number || transfer->loaded[1] == number ||
+           transfer->status == number || (steps && transfer->base == number);
+}
+
 #endif

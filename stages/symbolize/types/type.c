@@ -164,7 +164,7 @@ static void add_member(struct type *type, const struct die *die) {
                             .is_base = die->tag == DW_TAG_inheritance};
     if (!member.type || !read_offset(die, &member.offset))
         return;
-    member.name = die_string(die, AT_NAME, &reader->reading);
+    member.name = die->tag == DW_TAG_member ? die_string(die, AT_NAME, &reader->reading) : NULL;
     member.size = type_size(member.type);
     member.bits = min_u64(die_number(die, AT_BIT_SIZE), LARGEST_TYPE);
     if (member.bits) {
@@ -186,9 +186,13 @@ const struct members *type_members(struct type *type) {
     type_size(type);
     if (!reader_read_die(type->reader, type->place, &die))
         return &type->members;
+    /* libstdc++'s nodes keep their value in these, as an array of bytes. */
+    bool is_room = type->name && (string_starts_with(type->name, "__aligned_membuf<") ||
+                                  string_starts_with(type->name, "__aligned_buffer<"));
     for (struct descent descent = fast_descend(&die); fast_next(&descent, &die);) {
-        if ((die.tag == DW_TAG_member && !die_has(&die, AT_DECLARATION)) ||
-            die.tag == DW_TAG_inheritance)
+        if (is_room ? die.tag == DW_TAG_template_type_parameter
+                    : (die.tag == DW_TAG_member && !die_has(&die, AT_DECLARATION)) ||
+                          die.tag == DW_TAG_inheritance)
             add_member(type, &die);
         fast_pass_children(&descent, &die);
     }

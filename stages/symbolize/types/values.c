@@ -99,9 +99,9 @@ static struct value within_element(struct value pointer) {
 }
 
 static bool is_inside(struct value inner, struct value outer) {
-    return fields_hold(outer.type, (int64_t)(outer.offset - inner.offset), inner.type) ||
-           fields_hold(outer.type, (int64_t)(within_element(outer).offset - inner.offset),
-                       inner.type);
+    outer.offset -= inner.offset;
+    return fields_hold(outer.type, (int64_t)outer.offset, inner.type) ||
+           fields_hold(outer.type, (int64_t)within_element(outer).offset, inner.type);
 }
 
 /* The outermost type that both point into: a base class, a list's node, or just the scalar. */

@@ -1,6 +1,7 @@
 #include "pipeline/analysis/data_accesses.h"
 
 #include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
 
 const struct data_access_record *data_access_at(const struct profile *profile, const char *image,
                                                 uint64_t address) {
@@ -11,6 +12,10 @@ const struct data_access_record *data_access_at(const struct profile *profile, c
 
 const char *data_field_name(const char *type, const char *field) {
     return !*type ? NULL : *field ? intern_format("%s.%s", type, field) : type;
+}
+
+bool data_type_is_of_library(const char *type) {
+    return string_starts_with(type, "std::") || string_starts_with(type, "__gnu_cxx::");
 }
 
 const struct unnamed_words *data_unnamed_words(uint64_t reason) {

@@ -9,6 +9,8 @@ const struct data_access_record *data_access_at(const struct profile *profile, c
                                                 uint64_t address);
 /* "order.price", or the type alone where there is no field; NULL without a type. It is interned. */
 const char *data_field_name(const char *type, const char *field);
+/* Whether it is one of the C++ library's, whose layout a program cannot change. */
+bool data_type_is_of_library(const char *type);
 
 struct unnamed_words {
     const char *key; /* for programs */

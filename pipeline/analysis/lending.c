@@ -72,7 +72,8 @@ static struct known_objects objects_of(const struct profile *profile) {
         const struct data_access_record *access =
             data_access_at(profile, touch->image, touch->address);
         struct known_object object = {touch->recording, touch->pid, touch->start, touch->start + 1};
-        if (access && !access->is_in_frame && access->choices == 1)
+        if (access && !access->is_in_frame && access->choices == 1 &&
+            !data_type_is_of_library(access->type))
             object.type = profile_find(profile, data_type, 1, access->layout);
         if (object.type) {
             object.start -= access->offset;
@@ -194,7 +195,9 @@ struct data_place lending_place(const struct lending *lending,
                                 const struct data_access_record *access, const char *recording,
                                 uint64_t pid, uint64_t address) {
     struct data_place place = lending_own_place(access);
-    if ((place.layout && place.is_exact) || (access && access->is_in_frame))
+    /* A vector or a string says less than the structure that it is a member of. */
+    bool is_member = place.layout && place.is_exact && data_type_is_of_library(place.type);
+    if ((place.layout && place.is_exact && !is_member) || (access && access->is_in_frame))
         return place;
     struct known_object key = {recording, address >> 63 ? NO_ID : pid, address};
     size_t rank = rank_of(&lending->by_address, &key, compare_starts);
@@ -202,7 +205,11 @@ struct data_place lending_place(const struct lending *lending,
     if (around && (compare_spaces(around, &key) || address >= around->end || !around->type))
         around = NULL;
     uint64_t offset = around ? address - around->start : 0;
-    if (access && place.layout) {
+    if (is_member) {
+        key.type = profile_find(lending->profile, data_type, 1, place.layout);
+        key.start -= place.offset;
+        around = around && holds(lending->profile, around, &key) ? around : NULL;
+    } else if (access && place.layout) {
         if (!choose(lending, access, key, around, &offset))
             return place;
         const char *field = strchr(place.field, '|')
@@ -214,7 +221,7 @@ struct data_place lending_place(const struct lending *lending,
                                    .is_exact = true};
     }
     const char *field = around ? field_at(lending->profile, around->type->layout, offset,
-                                          *place.type ? place.type : NULL)
+                                          *place.type && !is_member ? place.type : NULL)
                                : NULL;
     return field ? (struct data_place){around->type->name,
                                        field,

@@ -1,5 +1,6 @@
 #include "stages/symbolize/types/library.h"
 
+#include "pipeline/analysis/data_accesses.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 #include "stages/symbolize/types/die_index.h"
@@ -24,14 +25,12 @@ struct type *library_node_of(struct type *iterator) {
     return NULL;
 }
 
-static bool is_of_library(struct type *type) {
-    const char *name = type_name(type);
-    return string_starts_with(name, "std::") || string_starts_with(name, "__gnu_cxx::");
-}
-
 struct field_place library_look_through(struct field_place place, uint64_t size) {
-    if (place.reason || !is_of_library(place.type))
+    if (place.reason || !data_type_is_of_library(type_name(place.type)))
         return place;
+    /* A smart pointer or an atomic is no more than what it wraps. */
+    if (place.leaf && type_size(place.type) == size)
+        return fields_find(place.leaf, (struct reach){0}, size, true);
     struct type *inner = place.type;
     int64_t offset = (int64_t)place.offset;
     bool is_in_array = false;
@@ -39,7 +38,7 @@ struct field_place library_look_through(struct field_place place, uint64_t size)
         is_in_array |= inner->kind == TYPE_ARRAY;
         if (!(inner = fields_step_in(inner, &offset)))
             break;
-        if (inner->kind != TYPE_STRUCT || !inner->name || is_of_library(inner))
+        if (inner->kind != TYPE_STRUCT || !inner->name || data_type_is_of_library(type_name(inner)))
             continue;
         /* Otherwise the other choice may lie in another member. */
         if (place.choices == 2 && !is_in_array)

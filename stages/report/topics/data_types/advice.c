@@ -12,7 +12,8 @@ enum { LEAST_MISSES = 3 * FEW_MISSES, LEAST_LINES = 16, MOST_HOT_FIELDS = 100 };
  * such fields closer would do harm. */
 static bool lacks_room(const struct type_sum *type) {
     uint64_t misses = type->figures.l1d_miss;
-    return misses >= LEAST_MISSES && type->from_peer < misses / 4 &&
+    return misses >= max_u64(LEAST_MISSES, type->figures.samples / 20) &&
+           type->from_peer < misses / 4 &&
            (type->placed < misses / 2 || type->lines >= LEAST_LINES);
 }
 
@@ -155,7 +156,8 @@ static void advise_splitting(struct type_sum *type) {
 }
 
 void advice_find(struct report *report, struct type_sum *type) {
-    if (!lacks_room(type) || string_equals(type->record->keyword, "union"))
+    if (!lacks_room(type) || string_equals(type->record->keyword, "union") ||
+        data_type_is_of_library(type->name))
         return;
     advise_together(report, type);
     advise_splitting(type);

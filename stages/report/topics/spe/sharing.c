@@ -2,6 +2,7 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
+#include "stages/report/topics/spe/line_fields.h"
 #include "stages/report/topics/spe/parts.h"
 
 #include <assert.h>
@@ -29,6 +30,7 @@ struct line {
     struct touch_list touches; /* borrowed; by offset, then party */
     struct touch_figures figures;
     size_t parties, cpus;
+    struct line_fields fields; /* set only if it is shown */
 };
 
 struct lines {
@@ -166,12 +168,12 @@ static bool is_in_a_map(const struct line *line) {
     return !string_equals((*line->touches.items)->path, UNMAPPED_PATH);
 }
 
-/* The variables in the line, or else its address and its map. */
+/* The variables in the line, or else its fields, or else its address and its map. */
 static const char *name_line(const struct profile *profile, const struct line *line) {
     const struct spe_touch_record *first = *line->touches.items;
     const char *name = variables_in(profile, line);
-    if (name)
-        return name;
+    if (name || line->fields.names)
+        return name ? name : line->fields.names;
     bool is_mapped = is_in_a_map(line);
     return intern_format("0x%" PRIx64 "%s%s", first->start / LINE_SIZE * LINE_SIZE,
                          is_mapped ? " in " : "", is_mapped ? path_basename(first->path) : "");
@@ -181,7 +183,9 @@ static cJSON *describe_line(struct report *report, const struct line *line, cJSO
     const struct spe_touch_record *first = *line->touches.items;
     const char *name = name_line(report->profile, line);
     view_text(row, "name", name);
-    view_flag(row, "is_named", is_in_a_map(line) || variables_in(report->profile, line));
+    view_flag(row, "is_named",
+              is_in_a_map(line) || line->fields.names || variables_in(report->profile, line));
+    view_text(row, "fields", line->fields.names);
     view_address(row, "address", first->start / LINE_SIZE * LINE_SIZE);
     if (first->physical_address)
         view_address(row, "physical_address", first->physical_address / LINE_SIZE * LINE_SIZE);
@@ -211,7 +215,8 @@ static int compare_order(const void *left, const void *right) {
     return compare_u64(((const struct access *)left)->order, ((const struct access *)right)->order);
 }
 
-static void describe_access(struct report *report, const struct access *access, cJSON *row) {
+static void describe_access(struct report *report, const struct lending *lending,
+                            const struct access *access, cJSON *row) {
     const struct spe_touch_record *touch = access->touch;
     const struct variable_record *variable =
         variable_at(report->profile, touch->data_image, touch->data_address);
@@ -219,6 +224,7 @@ static void describe_access(struct report *report, const struct access *access, 
     if (variable)
         view_format(row, "variable", "%s+%" PRIu64, variable->name,
                     touch->data_address - variable->address);
+    view_text(row, "field", line_field_of(lending, touch));
     if (touch->tid != NO_ID)
         view_number(row, "tid", touch->tid);
     bool has_cpu = access->is_on_one_cpu && touch->cpu != NO_ID;
@@ -229,7 +235,8 @@ static void describe_access(struct report *report, const struct access *access, 
     touches_describe(report, &access->figures, row);
 }
 
-static void describe_accesses(struct report *report, const struct line *line, cJSON *item) {
+static void describe_accesses(struct report *report, const struct lending *lending,
+                              const struct line *line, cJSON *item) {
     VEC(struct access) accesses = {0};
     vec_each (each, &line->touches) {
         const struct spe_touch_record *touch = *each,
@@ -248,7 +255,7 @@ static void describe_accesses(struct report *report, const struct line *line, cJ
     vec_sort(&accesses, compare_order);
     cJSON *rows = view_array(item, "accesses");
     vec_each (access, &accesses)
-        describe_access(report, access, view_object(rows, NULL));
+        describe_access(report, lending, access, view_object(rows, NULL));
     vec_free(&accesses);
 }
 
@@ -265,19 +272,22 @@ static void add_finding(struct report *report, const struct line *line, enum sha
                            "Move the bytes that all write away from the rest."},
     };
     const struct touch_figures *sum = &line->figures;
+    const char *sentence = sharing == SHARING_TRUE ? NULL : line->fields.sentence;
     const char *proof =
         sum->from_peer ? intern_format("%s came from another core",
                                        wording_count(sum->from_peer, "sampled load"))
                        : intern_format("%s missed L1D", wording_count(sum->l1d_miss, "sample"));
+    const char *evidence = sentence
+                               ? intern_format("%s %s. %s", sentence, proof, words[sharing].remedy)
+                               : intern_format("%s use %s of one cache line, and %s. %s",
+                                               wording_count(line->parties, "thread"),
+                                               words[sharing].use, proof, words[sharing].remedy);
     double share = figures_share(sum->latency, figures_total(report->profile)->total_latency);
     vec_push(&report->findings,
              (struct finding){
                  0.7 + share / 4, words[sharing].kind,
                  intern_format("%s %s", words[sharing].title, name_line(report->profile, line)),
-                 intern_format("%s use %s of one cache line, and %s. %s",
-                               wording_count(line->parties, "thread"), words[sharing].use, proof,
-                               words[sharing].remedy),
-                 intern_format("#contended-%zu", number)});
+                 evidence, intern_format("#contended-%zu", number)});
 }
 
 static int compare_cost(const void *left, const void *right) {
@@ -309,22 +319,32 @@ void sharing_describe(struct report *report, cJSON *spe) {
     struct lines lines = gather(&touches);
     cJSON *costly = view_array(spe, "cache_lines"), *contended = view_array(spe, "contended_lines");
     bool has_sources = names_sources(report->profile);
+    struct lending lending = {report->profile};
     size_t count = 0;
     vec_each (line, &lines) {
-        if (line - lines.items < MOST_LINES) {
+        bool is_costly = line - lines.items < MOST_LINES,
+             is_fought_over = count < MOST_CONTENDED && is_contended(line, has_sources);
+        if (is_fought_over && !count) /* it takes time, so only for these */
+            lending = lending_open(report->profile);
+        if (is_costly || is_fought_over)
+            line->fields =
+                line_fields_of(&lending, line->touches.items, line->touches.count, party_of);
+        if (is_costly) {
             survey(line);
             describe_line(report, line, view_object(costly, NULL));
         }
-        if (count == MOST_CONTENDED || !is_contended(line, has_sources))
+        if (!is_fought_over)
             continue;
         enum sharing sharing = classify(line);
         cJSON *item = describe_line(report, line, view_object(contended, NULL));
         view_number(item, "number", ++count);
         view_verbatim(item, "sharing", kinds[sharing]);
-        describe_accesses(report, line, item);
+        view_text(item, "sentence", line->fields.sentence);
+        describe_accesses(report, &lending, line, item);
         if (count <= MOST_FINDINGS)
             add_finding(report, line, sharing, count);
     }
+    lending_close(&lending);
     vec_free(&lines);
     vec_free(&touches);
 }

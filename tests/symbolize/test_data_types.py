@@ -119,7 +119,7 @@ def cases(tmp_path_factory):
 @pytest.mark.parametrize("compiler, flags", [
     (GCC, "-O2 -g"), (CLANG, "-O2 -g"), (GCC, "-O2 -gdwarf-4"), (GCC, "-O2 -gdwarf-2"), (GCC, "-O0 -g"),
     (GCC, "-O2 -g -gsplit-dwarf"), (GCC, "-O2 -gdwarf-4 -gsplit-dwarf"), (GCC, "-O2 -g -gz -fPIC"),
-    (GCC, "-O2 -g -fdebug-types-section"), (CLANG, "-O0 -g")])
+    (GCC, "-O2 -g -fdebug-types-section"), (GCC, "-O2 -gdwarf-4 -fdebug-types-section"), (CLANG, "-O0 -g")])
 def test_each_way_to_a_field_is_followed(tmp_path, compiler, flags):
     names = names_in(Typed(tmp_path, CASES, [*flags.split(), *PLAIN], compiler), NAMED)
     names["contained"] = {name.replace("item 72 queue.", "link 0 ") for name in names["contained"]}

@@ -232,7 +232,7 @@ void debug_info_read(struct debug_info *info, const struct image *image,
     plan(&work, info);
     info->damage = info->damage ? info->damage : work.readers->reading.damage;
     if (request->typing)
-        request->typing->file = &work.image.file;
+        typing_open(request->typing, &work.image.file, image);
     read_jobs(&work);
     for (size_t i = 0; i < work.threads; i++)
         typing_end_reader(&work.readers[i].types);

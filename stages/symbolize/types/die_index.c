@@ -133,11 +133,12 @@ static const struct die_index *whole_index(struct type_reader *reader) {
     pthread_mutex_lock(&typing->lock);
     if (!typing->whole) {
         typing->whole = memory_zeroed(1, sizeof *typing->whole);
-        for (struct dwarf_file *file = typing->file;
-             file && file->sections[DEBUG_INFO].size <= MOST_BYTES_TO_SEARCH;
-             file = file->supplement)
-            vec_each (unit, &file->units)
-                add_unit(typing->whole, unit, reader);
+        struct dwarf_file *files[] = {typing->file, typing->file->supplement,
+                                      &typing->type_units.files[0], &typing->type_units.files[1]};
+        for (size_t i = 0; i < COUNT_OF(files); i++)
+            if (files[i] && files[i]->sections[DEBUG_INFO].size <= MOST_BYTES_TO_SEARCH)
+                vec_each (unit, &files[i]->units)
+                    add_unit(typing->whole, unit, reader);
     }
     pthread_mutex_unlock(&typing->lock);
     return typing->whole;

@@ -6,6 +6,7 @@
 #include "pipeline/stream/profile.h"
 #include "stages/symbolize/dwarf/fast/fast.h"
 #include "stages/symbolize/elf/code.h"
+#include "stages/symbolize/types/type_units.h"
 
 #include <pthread.h>
 
@@ -18,7 +19,8 @@ struct typing {
     const struct data_objects *objects;
     bool is_kernel;
     struct dwarf_file *file; /* set once it is open */
-    struct table got;        /* an entry's address → the address that it holds */
+    struct type_units type_units;
+    struct table got; /* an entry's address → the address that it holds */
 
     pthread_mutex_t lock;
     struct die_index *whole; /* of all units; made on first need */

@@ -38,6 +38,8 @@ static struct type *read_type(struct type_reader *reader, struct die_place place
     struct die die;
     if (known || depth > DEEPEST_TYPE || !reader_read_die(reader, place, &die))
         return known ? known->pointer : NULL;
+    if (die_has(&die, AT_SIGNATURE))
+        return read_type(reader, die_reference(&die, AT_SIGNATURE, &reader->reading), depth + 1);
     struct type *type = NULL;
     switch (die.tag) {
     case DW_TAG_typedef:

@@ -38,6 +38,11 @@ void typing_start(struct typing *typing) {
     read_got(typing);
 }
 
+void typing_open(struct typing *typing, struct dwarf_file *file, const struct image *debug) {
+    typing->file = file;
+    type_units_open(&typing->type_units, file, debug);
+}
+
 bool typing_wants(const struct typing *typing, const struct address_set *spans) {
     vec_each (span, spans)
         if (address_set_meets(typing->accesses, span->start, span->end))
@@ -106,6 +111,7 @@ void typing_finish(struct typing *typing, struct writer *out) {
         writer_put_interned(out, RECORD_DATA_MEMBER, member);
     profile_free(found);
     index_free(typing->whole);
+    type_units_close(&typing->type_units);
     table_free(&typing->got);
     pthread_mutex_destroy(&typing->lock);
 }

@@ -6,6 +6,8 @@
 
 /* Set the members before `file` first. */
 void typing_start(struct typing *typing);
+/* Call once `file` is loaded from `debug`, and its units are listed. */
+void typing_open(struct typing *typing, struct dwarf_file *file, const struct image *debug);
 /* Whether there is something to name in those spans, which need not be in order. */
 bool typing_wants(const struct typing *typing, const struct address_set *spans);
 /* Each thread has its own `*reader`, which starts as NULL. */

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { LEAST_MISSES = 3 * FEW_MISSES, LEAST_LINES = 16, MOST_HOT_FIELDS = 100 };
+enum { LEAST_MISSES = 3 * FEW_MISSES, LEAST_LINES = 16, HOT_FRACTION = 25 };
 
 /* Misses on a few lines, or on lines that other cores hold, do not come from want of room. To pack
  * such fields closer would do harm. */
@@ -55,7 +55,7 @@ static void try_pair(struct report *report, const struct table *misses, struct p
                      struct pair *best) {
     uint64_t bytes = pair.first->end - pair.first->offset + pair.second->end - pair.second->offset;
     if (pair.first->end > pair.second->offset || bytes > LINE_BYTES / 2 ||
-        share_apart(pair.first, pair.second) < 0.5)
+        share_apart(pair.first, pair.second) < (pair.first->type->placed ? 0.5 : 1))
         return;
     slice_each (use, pair.first->uses) {
         pair.function =
@@ -89,16 +89,22 @@ static void advise_together(struct report *report, struct type_sum *type) {
     table_free(&misses);
     if (!best.function || saved_by(best) < least)
         return;
+    const char *remedy =
+        (best.second->end - 1) / LINE_BYTES != best.first->offset / LINE_BYTES
+            ? "Put them side by side."
+            : intern_format("A line ends between them in %s of the objects: align these, or put "
+                            "the two side by side.",
+                            wording_percent(share_apart(best.first, best.second)));
     vec_push(&type->advice,
-             (struct advice){
-                 "fields-apart",
-                 intern_format("%s and %s lie in different cache lines", best.first->name,
-                               best.second->name),
-                 intern_format("They are at offsets %" PRIu64 " and %" PRIu64
-                               ", and %s misses L1D on both, in %s and %s. Put them side by side.",
-                               best.first->offset, best.second->offset, best.function->is.name,
-                               wording_count(best.first_misses, "sample"),
-                               wording_count(best.second_misses, "sample"))});
+             (struct advice){"fields-apart",
+                             intern_format("%s and %s lie in different cache lines",
+                                           best.first->name, best.second->name),
+                             intern_format("They are at offsets %" PRIu64 " and %" PRIu64
+                                           ", and %s misses L1D on both, in %s and %s. %s",
+                                           best.first->offset, best.second->offset,
+                                           best.function->is.name,
+                                           wording_count(best.first_misses, "sample"),
+                                           wording_count(best.second_misses, "sample"), remedy)});
 }
 
 static uint64_t lines_over(const struct address_set *bytes, uint64_t start) {
@@ -111,13 +117,13 @@ static uint64_t lines_over(const struct address_set *bytes, uint64_t start) {
     return count;
 }
 
-/* The bytes of the fields with a hundredth of the samples. False if they leave out much, or if one
+/* The bytes of the fields with many samples. False if they leave out much, or if one
  * of them is an array that may run on. */
 static bool find_hot_bytes(const struct type_sum *type, struct address_set *bytes) {
     uint64_t samples = 0;
     vec_each (entry, &type->fields) {
         const struct field_sum *field = entry->record;
-        if (field->figures.samples <= type->figures.samples / MOST_HOT_FIELDS)
+        if (field->figures.samples <= type->figures.samples / HOT_FRACTION)
             continue;
         if (field->end > type->record->size || field->end <= field->offset ||
             (field->end == type->record->size && strchr(field->path, '[')))
@@ -126,7 +132,7 @@ static bool find_hot_bytes(const struct type_sum *type, struct address_set *byte
         samples += field->figures.samples;
     }
     address_set_join(bytes);
-    return figures_share(samples, type->figures.samples) >= 0.95;
+    return figures_share(samples, type->figures.samples) >= 0.9;
 }
 
 static void advise_splitting(struct type_sum *type) {

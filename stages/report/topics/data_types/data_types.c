@@ -161,7 +161,7 @@ static bool write_pages(struct report *report) {
             continue;
         cJSON *page = view_object(NULL, NULL);
         view_text(page, "title", type->name);
-        describe_type(report, type, view_object(page, "type"));
+        describe_type(report, type, view_object(view_object(page, "subject"), "spe"));
         layout_describe(report, type, page);
         if (!report_write_page(report, "data_types/page.html", type->page, page))
             return false;

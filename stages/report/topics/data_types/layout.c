@@ -147,6 +147,17 @@ static void add_members(struct layout *layout) {
     add_hole(layout, end, layout->type->record->size, 0);
 }
 
+static void describe_usual_start(const struct type_sum *type, cJSON *page) {
+    if (!type->placed)
+        return;
+    uint64_t usual = 0;
+    for (uint64_t start = 0; start < LINE_BYTES; start++)
+        usual = type->starts[start] > type->starts[usual] ? start : usual;
+    cJSON *item = view_object(page, "usual_start");
+    view_number(item, "offset", usual);
+    view_share(item, "share", type->starts[usual], type->placed);
+}
+
 void layout_describe(struct report *report, const struct type_sum *type, cJSON *page) {
     struct layout layout = {report, type,
                             profile_match(report->profile, data_member, 1, type->record->layout),
@@ -155,8 +166,7 @@ void layout_describe(struct report *report, const struct type_sum *type, cJSON *
     add_members(&layout);
     view_number(page, "unused", layout.unused);
     view_number(page, "line_count", (type->record->size + LINE_BYTES - 1) / LINE_BYTES);
-    view_number(page, "placed", type->placed);
-    view_share(page, "aligned", type->starts[0], type->placed);
+    describe_usual_start(type, page);
     vec_free(&layout.fields);
     vec_free(&layout.touched);
 }

@@ -146,6 +146,12 @@ static enum sharing classify(const struct line *line) {
     return share <= 0.1 ? SHARING_FALSE : share >= 0.9 ? SHARING_TRUE : SHARING_MIXED;
 }
 
+/* Of a line that threads share, and that was not seen to move. */
+static bool is_at_risk(const struct line *line) {
+    return line->fields.sentence && line->figures.writes >= FEW_SAMPLES &&
+           classify(line) == SHARING_FALSE;
+}
+
 /* The variables in the line, or NULL. */
 static const char *variables_in(const struct profile *profile, const struct line *line) {
     const struct variable_record *last = NULL;
@@ -153,7 +159,7 @@ static const char *variables_in(const struct profile *profile, const struct line
     size_t count = 0;
     vec_each (touch, &line->touches) {
         const struct variable_record *variable =
-            variable_at(profile, (*touch)->data_image, (*touch)->data_address);
+            lookup_variable(profile, (*touch)->data_image, (*touch)->data_address);
         if (!variable || variable == last || count > MOST_NAMES)
             continue;
         name = !count ? variable->name
@@ -219,7 +225,7 @@ static void describe_access(struct report *report, const struct lending *lending
                             const struct access *access, cJSON *row) {
     const struct spe_touch_record *touch = access->touch;
     const struct variable_record *variable =
-        variable_at(report->profile, touch->data_image, touch->data_address);
+        lookup_variable(report->profile, touch->data_image, touch->data_address);
     view_number(row, "offset", touch->start % LINE_SIZE);
     if (variable)
         view_format(row, "variable", "%s+%" PRIu64, variable->name,
@@ -320,7 +326,8 @@ void sharing_describe(struct report *report, cJSON *spe) {
     cJSON *costly = view_array(spe, "cache_lines"), *contended = view_array(spe, "contended_lines");
     bool has_sources = names_sources(report->profile);
     struct lending lending = {report->profile};
-    size_t count = 0;
+    cJSON *still = view_array(spe, "shared_lines");
+    size_t count = 0, at_risk = 0;
     vec_each (line, &lines) {
         bool is_costly = line - lines.items < MOST_LINES,
              is_fought_over = count < MOST_CONTENDED && is_contended(line, has_sources);
@@ -329,10 +336,12 @@ void sharing_describe(struct report *report, cJSON *spe) {
         if (is_costly || is_fought_over)
             line->fields =
                 line_fields_of(&lending, line->touches.items, line->touches.count, party_of);
-        if (is_costly) {
-            survey(line);
+        bool conflicts = is_costly && survey(line);
+        if (is_costly)
             describe_line(report, line, view_object(costly, NULL));
-        }
+        if (conflicts && !is_fought_over && is_at_risk(line) && at_risk++ < MOST_FINDINGS)
+            view_text(describe_line(report, line, view_object(still, NULL)), "sentence",
+                      line->fields.sentence);
         if (!is_fought_over)
             continue;
         enum sharing sharing = classify(line);

@@ -46,6 +46,7 @@ enum attribute attribute_of(uint64_t name) {
     case DW_AT_count: return AT_COUNT;
     case DW_AT_call_return_pc: return AT_CALL_RETURN_PC;
     case DW_AT_call_origin: return AT_CALL_ORIGIN;
+    case DW_AT_signature: return AT_SIGNATURE;
     default: return AT_OTHER;
     }
     /* clang-format on */
@@ -185,8 +186,12 @@ struct die_place die_reference(const struct die *die, enum attribute name,
             return (struct die_place){0};
         unit = dwarf_file_unit_at(unit->file->supplement, offset);
         break;
-    case DW_FORM_ref_sig8: /* a type */
-        return (struct die_place){0};
+    case DW_FORM_ref_sig8: {
+        const struct table *signatures = unit->file->signatures;
+        const struct table_entry *entry = signatures ? table_find(signatures, offset, 0) : NULL;
+        unit = entry ? entry->pointer : NULL;
+        return (struct die_place){unit, unit ? unit->type_offset : 0};
+    }
     default:
         unit = NULL;
     }

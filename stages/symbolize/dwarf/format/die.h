@@ -51,6 +51,7 @@ enum attribute {
     AT_COUNT,
     AT_CALL_RETURN_PC,
     AT_CALL_ORIGIN,
+    AT_SIGNATURE,
     AT_OTHER
 };
 

@@ -53,7 +53,9 @@ void dwarf_file_load(struct dwarf_file *file, size_t jobs, struct reading *readi
 static bool read_header(struct unit *unit, struct cursor header) {
     uint16_t version = cursor_u16(&header);
     unit->version = (uint8_t)version;
-    unit->type = version >= 5 ? cursor_u8(&header) : DW_UT_compile;
+    unit->type = version >= 5                               ? cursor_u8(&header)
+                 : unit->file->choice == UNITS_OF_OLD_TYPES ? DW_UT_type
+                                                            : DW_UT_compile;
     if (version >= 5)
         unit->address_size = cursor_u8(&header);
     unit->abbrev_offset = cursor_number(&header, unit->offset_size);
@@ -61,9 +63,20 @@ static bool read_header(struct unit *unit, struct cursor header) {
         unit->address_size = cursor_u8(&header);
     if (unit->type == DW_UT_skeleton || unit->type == DW_UT_split_compile)
         unit->dwo_id = cursor_u64(&header);
+    if (unit->type == DW_UT_type || unit->type == DW_UT_split_type) {
+        unit->signature = cursor_u64(&header);
+        unit->type_offset = span_end(unit->offset, cursor_number(&header, unit->offset_size));
+    }
     unit->root = unit->end - header.left;
     return !header.overrun && version >= 2 && version <= 5 && unit->type >= DW_UT_compile &&
            unit->type <= DW_UT_split_type && (unit->address_size == 4 || unit->address_size == 8);
+}
+
+static bool is_chosen(const struct unit *unit) {
+    if (unit->type != DW_UT_type && unit->type != DW_UT_split_type)
+        return unit->file->choice == UNITS_OF_CODE && unit->root < unit->end;
+    return unit->file->choice != UNITS_OF_CODE && unit->type_offset >= unit->root &&
+           unit->type_offset < unit->end;
 }
 
 void dwarf_file_list_units(struct dwarf_file *file, struct reading *reading) {
@@ -78,7 +91,7 @@ void dwarf_file_list_units(struct dwarf_file *file, struct reading *reading) {
             reading_fail(reading, "a unit runs past the end of .debug_info");
         else if (!read_header(&unit, header))
             reading_fail(reading, "the header of a unit is invalid");
-        else if (unit.type != DW_UT_type && unit.type != DW_UT_split_type && unit.root < unit.end)
+        else if (is_chosen(&unit))
             vec_push(&file->units, unit);
     }
 }

@@ -33,6 +33,7 @@ struct unit {
     struct dwarf_file *file;
     uint8_t version, type, address_size, offset_size; /* type: DW_UT_*, even before DWARF 5 */
     uint64_t abbrev_offset;
+    uint64_t signature, type_offset;           /* of a type unit; the latter in its section */
     const struct abbreviations *abbreviations; /* the fast engine's */
 
     /* From its first DIE. Strings are interned. */
@@ -46,16 +47,21 @@ struct unit {
     struct unit_files *files; /* NULL if it has no line table */
 };
 
+/* Before DWARF 5, type units have a section of their own. */
+enum unit_choice { UNITS_OF_CODE, UNITS_OF_TYPES, UNITS_OF_OLD_TYPES };
+
 /* Zero it to start. It must not move once it has units. */
 struct dwarf_file {
     struct bytes sections[DWARF_SECTION_COUNT];
     struct debug_section stored[DWARF_SECTION_COUNT]; /* those that it owns */
     bool is_64_bit;
-    bool skips_locations;          /* they are large, and only types need them */
-    VEC(struct unit) units;        /* but for type units, which describe no code */
-    struct dwarf_file *supplement; /* the file that dwz moved shared parts to */
-    struct table abbreviations;    /* the fast engine's */
-    struct dwarf_library *library; /* the other engine's */
+    bool skips_locations; /* they are large, and only types need them */
+    enum unit_choice choice;
+    VEC(struct unit) units;
+    const struct table *signatures; /* → type units; NULL unless they are open */
+    struct dwarf_file *supplement;  /* the file that dwz moved shared parts to */
+    struct table abbreviations;     /* the fast engine's */
+    struct dwarf_library *library;  /* the other engine's */
 };
 
 /* What reading has met so far. */

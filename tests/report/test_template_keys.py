@@ -22,7 +22,6 @@ OUT_OF_REACH = {
     "trends/lead.html": "older",
     "trends/trend.gp": "is_late",
     # It is empty on the pages at the top of the folder, and only those have these.
-    "misses/code_link.html": "$root", "misses/line_link.html": "$root",
     "parts/image_table.html": "$root",
 }
 

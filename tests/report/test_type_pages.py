@@ -88,7 +88,7 @@ def test_a_type_has_a_page_that_the_code_links_to(shop, tmp_path):
     assert f'id="{price["link"].split("#")[1]}"' in (out / order["page"]).read_text()
     link = f'href="../{price["link"]}"'
     assert re.search(rf'id="L{lines[120]}".*{link}', (out / summary["files"][0]["page"]).read_text())
-    assert re.search(rf'#0x78\].*{link}', (out / summary["functions"][0]["page"]).read_text())
+    assert re.search(rf'#120\].*{link}', (out / summary["functions"][0]["page"]).read_text())
     assert price["link"] in (out / "index.html").read_text().split('id="next"')[0]
     report(tmp_path / "again", out / "profile.tmr")
     assert folder_bytes(tmp_path / "again/types") == folder_bytes(out / "types")

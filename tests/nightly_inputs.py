@@ -1,29 +1,33 @@
 """Synthesized nights for the tests of comparison, history and gates."""
 import json
+import zlib
 
-from report_inputs import LINES, NOP, VERIFIED, profile, report_stage, words
-from support import LEDGER
+from report_inputs import LINES, NOP, SYMBOLIZED, VERIFIED, profile, report_stage, stream, words
+from support import BIN, LEDGER, run
 
 LEDGER_FILES = ["--symfs", LEDGER / "symfs", "--source-map", f"/build/ledger={LEDGER / 'src'}"]
 ETM, SPE, SAMPLED = 1, 2, 0
+COUNTER, CLOCK, OFF_CPU = 0, 1, 3
 LOSS = ("problem", dict(severity=0, kind="trace-lost", message="Trace was lost.", count=1))
 
 
-def night(name, runs=None, misses=None, samples=None, *, path="/opt/app", file="/src/app.c",
-          base=0x1000, text=None, first_line=1, cpu="0x410fd0c1", period=1024, spe_config=None,
-          command="perf record", extra=()):
-    """A profile of a program whose functions are each one line and one instruction.
+def recording(name, runs=None, misses=None, samples=None, *, path="/opt/app", file="/src/app.c",
+              base=0x1000, text=None, first_line=1, cpu="0x410fd0c1", period=1024, spe_config=None,
+              command="perf record", extra=(), run_name="", sampled=("cpu-clock", CLOCK, 1)):
+    """The records of a program whose functions are each one line and one instruction.
 
     `runs` gives traced counts, `misses` SPE's (L1D misses, loads) and `samples` cpu-clock's counts,
     each by function. A function is NAME or (NAME, FILE). A miss takes 128 cycles and a hit 4.
+    `sampled` is the sampled event's name, kind and period.
     """
     runs, misses, samples = runs or {}, misses or {}, samples or {}
-    image = dict(image=f"build-{name}")
-    records = [("recording", dict(id=name, name="perf.data", cpu_id=cpu, command=command)),
+    image, (event_name, kind, weight) = dict(image=f"build-{name}"), sampled
+    records = [("recording", dict(id=name, name="perf.data", cpu_id=cpu, command=command, run=run_name,
+                                  is_named=bool(run_name))),
                ("image", dict(image, path=path, status=VERIFIED, detail=LINES)), *extra]
 
-    def event(index, event_name, source, **more):
-        records.append(("event", dict(recording=name, index=index, name=event_name, source=source,
+    def event(index, title, source, **more):
+        records.append(("event", dict(recording=name, index=index, name=title, source=source,
                                       period=period, **more)))
 
     if runs:
@@ -36,9 +40,10 @@ def night(name, runs=None, misses=None, samples=None, *, path="/opt/app", file="
         records.append(("counter", dict(name="spe.samples", value=sum(n for _, n in misses.values()))))
     if samples:
         total = sum(samples.values())
-        event(2, "cpu-clock", SAMPLED)
+        event(2, event_name, SAMPLED)
         records += [("counter", dict(name="samples", value=total)),
-                    ("measure", dict(event="cpu-clock", kind=1, has_chains=1, samples=total, period=total)),
+                    ("measure", dict(event=event_name, kind=kind, has_chains=1, samples=total,
+                                     period=total * weight)),
                     ("frame", dict(depth=0, id=1, name="app"))]
     for index, key in enumerate({**runs, **misses, **samples}):
         function, source = key if isinstance(key, tuple) else (key, file)
@@ -58,13 +63,38 @@ def night(name, runs=None, misses=None, samples=None, *, path="/opt/app", file="
                 ("spe_load", dict(at, cycles=128, count=missed)),
                 ("spe_load", dict(at, cycles=4, count=loads - missed))]
         if samples.get(key):
-            records += [("frame", dict(depth=1, id=index + 2, parent=1, kind=1, name=image["image"],
+            frame = zlib.crc32(f"{name} {index}".encode())
+            records += [("frame", dict(depth=1, id=frame, parent=1, kind=1, name=image["image"],
                                        address=at["address"])),
-                        ("path", dict(event="cpu-clock", frame=index + 2, samples=samples[key],
-                                      period=samples[key]))]
+                        ("path", dict(event=event_name, frame=frame, samples=samples[key],
+                                      period=samples[key] * weight))]
     if text:
         records.append(("source", dict(file=file, text=text)))
-    return profile(records)
+    return records
+
+
+def night(*arguments, **how):
+    return profile(recording(*arguments, **how))
+
+
+def merged(recordings, *options):
+    records = [record for each in recordings for record in [("part", dict(stage=SYMBOLIZED)), *each]]
+    return run([BIN / "tracemill-aggregate", *options], stdin=stream(SYMBOLIZED, records[1:]), text=False).stdout
+
+
+def suite(name, tests, **how):
+    """A night of several named runs, each a program of its own. `tests` has the traced counts of each."""
+    return merged([recording(f"{name}-{test}", runs, run_name=test, path=f"/opt/{test}", file=f"/src/{test}.c",
+                             **how.get(test, {})) for test, runs in tests.items()])
+
+
+def timed(name, samples, **how):
+    """A recording with 4,000 samples in a second."""
+    return recording(name, samples=samples, sampled=("cpu-clock", CLOCK, 250000), **how)
+
+
+def repeats(name, all_samples, **how):
+    return merged([timed(f"{name}{number}", samples, **how) for number, samples in enumerate(all_samples)], "--repeats")
 
 
 def judge(data, out, *arguments, expect=0):
@@ -83,6 +113,10 @@ def compare(folder, before, after, *arguments, **how):
 def real_changes(summary):
     return {(change["metric"], change["name"]) for change in summary["comparison"]["changes"]
             if change["judgement"] == "real" and change["level"] == "function"}
+
+
+def results(summary):
+    return [gate["result"] for gate in summary["gates"]]
 
 
 def gates_option(folder, *gates):

@@ -67,7 +67,7 @@ int main(int argc, char **argv) {
         slots[i] = (uint32_t)draw();
     uint64_t sum = 0;
     for (long round = 0; round < rounds; round++)
-        sum += hash(work * more) + chase(work * 16) + sort(work / 30) + divide(work * 6) +
+        sum += hash(work * more * 3 / 4) + chase(work * 16) + sort(work / 30) + divide(work * 6) +
                integrate(work * 25);
     return sum == 1;
 }

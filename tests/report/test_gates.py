@@ -3,7 +3,7 @@ import json
 from xml.etree import ElementTree
 
 import pytest
-from nightly_inputs import LEDGER_FILES, LOSS, compare, gates_option, judge, night
+from nightly_inputs import LEDGER_FILES, LOSS, compare, gates_option, judge, night, results
 from report_inputs import SAMPLE_ARGUMENTS, report_stage
 from support import LEDGER, folder_bytes, needs_shared, report, tracemill
 
@@ -11,10 +11,6 @@ CODES = {"pass": 0, "fail": 3, "inconclusive": 4}
 RUNS = {"parse": 5000, "emit(int)": 3000, "tidy": 10, "idle": 0}
 MISSES = {"parse": (200, 1000), "tidy": (2, 5)}
 SAMPLES = {"parse": 700, "emit(int)": 300}
-
-
-def results(summary):
-    return [gate["result"] for gate in summary["gates"]]
 
 
 @needs_shared
@@ -171,6 +167,9 @@ def test_the_way_a_file_was_saved_changes_nothing(tmp_path, data):
     ('{"metric": "lines", "min": 1, "min": 2}', '"min": is given twice'),
     ('{"metric": "lines", "min": 1, "file": 7}', '"file": expected text'),
     ('{"metric": "lines", "min": 1, "event": "x"}', '"event": goes only'),
+    ('{"metric": "time", "max": 1, "run": "a", "function": "f"}', '"function": a run\'s figures'),
+    ('{"metric": "time", "max": 1, "type": "order"}', '"type": goes only with SPE'),
+    ('{"metric": "time", "max": 1, "if_recorded": "yes"}', "expected true or false"),
     ('{"metric": "lines"}', "has no limit"), ('{"min": 5}', 'needs "metric"'),
     ('{"require": "etm"}', 'no part "etm"'),
     ('{"require": "trace", "min": 1}', '"min": does not go'),

@@ -57,20 +57,47 @@ def test_the_script_takes_a_recording_made_elsewhere(home):
     shutil.copytree(SAMPLE / "symfs", home / "app/rootfs")
     run_night(home, "jobs/nightly.sh", "unused", {"main": 1}, TRACEMILL_STATE="state",
               TRACEMILL_DATA=str(SAMPLE / "etm.data"), TRACEMILL_OPTIONS="--symfs rootfs --strict")
-    assert "4 of 4 gates passed" in (home / "app/report/summary.md").read_text()
+    assert "6 of 6 gates passed" in (home / "app/report/summary.md").read_text()
+
+
+def test_a_folder_is_a_suite_and_a_missing_test_keeps_the_baseline(home):
+    folder, baseline = home / "app/recordings", home / "app/state/baseline/profile.tmr"
+    for name in "parse", "unit/print":
+        (folder / name).mkdir(parents=True)
+        shutil.copy(SAMPLE / "etm.data", folder / name / "perf.data")
+    shutil.copytree(SAMPLE / "symfs", home / "app/rootfs")
+    variables = dict(TRACEMILL_STATE="state", TRACEMILL_DATA="recordings", TRACEMILL_OPTIONS="--symfs rootfs")
+    run_night(home, "jobs/nightly.sh", "unused", {"main": 1}, **variables)
+    run(["make", "-C", ROOT, "-o", "all", f"BUILD={BUILD}", "report", f"DATA={folder}", f"OUT={home / 'made'}",
+         f"SYMFS={SAMPLE / 'symfs'}"])
+    for out in home / "app/report", home / "made":
+        runs = json.loads((out / "summary.json").read_text())["suite"]["runs"]
+        assert [item["name"] for item in runs] == ["parse", "unit/print"]
+    kept = baseline.read_bytes()
+    shutil.rmtree(folder / "unit")
+    assert "unit/print is missing" in run_night(home, "jobs/nightly.sh", "unused", {"main": 1}, 4, **variables).stderr
+    assert baseline.read_bytes() == kept
+
+
+def test_the_script_repeats_the_command(home):
+    script(home / "app/run-tests", '#!/bin/sh\necho >>"$HOME/count"\n')
+    for name, repeats, expect in ("a", "1", 0), ("b", "3", 0), ("c", "three", 2):
+        run_night(home, "jobs/nightly.sh ./run-tests", name, {"main": 1000}, expect, TRACEMILL_STATE="state",
+                  TRACEMILL_REPEATS=repeats)
+    assert (home / "count").read_text() == "\n" * 4
 
 
 def test_the_cron_job_speaks_only_when_red(home):
     command = (JOBS / "crontab").read_text().splitlines()[-1].split(maxsplit=5)[5]
     assert "%" not in command
     assert run_night(home, command, "a", {"main": 1000}).stdout == ""
-    assert "1 of 4 gates failed" in run_night(home, command, "b", {"main": 2000}).stdout
+    assert "2 of 6 gates failed" in run_night(home, command, "b", {"main": 2000}).stdout
 
 
 def test_the_github_job_fills_its_page(home):
     steps = re.findall(r"run: (.*)", (JOBS / "github-actions.yml").read_text())
     run_night(home, "\n".join(steps), "a", {"main": 1000}, GITHUB_STEP_SUMMARY=str(home / "page"))
-    assert "4 of 4 gates passed" in (home / "page").read_text()
+    assert "6 of 6 gates passed" in (home / "page").read_text()
 
 
 def test_the_gitlab_job_finds_its_coverage_and_junit_file(home):
@@ -95,7 +122,7 @@ def test_make_report_passes_the_nightly_variables_on(tmp_path):
         run(command)
         summary = json.loads((out / "summary.json").read_text())
         assert summary["comparison"]["baseline"] == baseline
-        assert summary["history"]["nights"] == 1 and len(summary["gates"]) == 4
+        assert summary["history"]["nights"] == 1 and len(summary["gates"]) == 6
     assert "--vmlinux 'absent'" in run([*command, "VMLINUX=absent"], expect=2).stderr
 
 def test_the_script_deletes_only_what_tracemill_wrote(home):

@@ -66,7 +66,7 @@ static struct explained_part *callee_of(struct pass *pass, struct explanation *e
 /* A path that goes through a call twice counts once. */
 static void add_once(const struct pass *pass, const struct cost *cost, double *sum,
                      uint64_t *last_turn) {
-    uint64_t turn = pass->walks << 40 | cost->turn;
+    uint64_t turn = (pass->walks * 2 + pass->side) << 40 | cost->turn;
     *sum += *last_turn != turn ? cost->value * pass->weight : 0;
     *last_turn = turn;
 }

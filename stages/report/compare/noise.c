@@ -5,9 +5,9 @@
 #include <math.h>
 
 /* The risk of a false alarm on time, at each level. Its targets share it by their size. */
-static const double TIME_ALARM_RATE = 0.01;
+static const double TIME_ALARM_RATE = 0.02;
 /* With up to this many times the risk, a change of time waits for a history. */
-static const double DOUBT = 10;
+static const double DOUBT = 4;
 /* A ratio that is not put down to the difference between two nights. */
 static const double LARGE = 4.0 / 3;
 /* The least by which time is taken to drift from night to night: before a history has told, and

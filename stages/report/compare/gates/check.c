@@ -161,12 +161,11 @@ static bool is_wanted(const struct gate *gate, const struct metric *metric, cons
     return metric == gate->metric && gate_takes_event(gate, source);
 }
 
-static bool reads_source(const struct check *check, const char *source) {
-    const struct gate *gate = check->gate;
+static bool reads_source(const struct gate *gate, const struct figures *figures,
+                         const char *source) {
     if (gate->metric->source)
         return string_equals(gate->metric->source, source);
-    return figures_total_reading(check->run->figures, gate->metric, source) &&
-           gate_takes_event(gate, source);
+    return figures_total_reading(figures, gate->metric, source) && gate_takes_event(gate, source);
 }
 
 static bool is_on_change(const struct gate *gate) {
@@ -211,7 +210,7 @@ static void check_changes(struct check *check) {
     vec_each (setup, &check->run->figures->setups) {
         const char *mismatch =
             figures_mismatch(&baseline->figures, check->run->figures, setup->source);
-        if (mismatch && reads_source(check, setup->source))
+        if (mismatch && reads_source(gate, check->run->figures, setup->source))
             add_case(check, GATE_INCONCLUSIVE, NULL, mismatch, " So no change can be judged");
     }
     vec_each (change, &baseline->changes.all) {
@@ -396,9 +395,9 @@ static const char *lack_of(const struct metric *metric) {
                : "samples of such an event";
 }
 
-static bool has_source(const struct check *check) {
-    vec_each (setup, &check->run->figures->setups)
-        if (reads_source(check, setup->source))
+static bool has_source(const struct gate *gate, const struct figures *figures) {
+    vec_each (setup, &figures->setups)
+        if (reads_source(gate, figures, setup->source))
             return true;
     return false;
 }
@@ -429,7 +428,12 @@ struct gate_outcome gate_check(const struct gate *gate, const struct gated_run *
 
     if (!gate->metric)
         check_requirement(&check);
-    else if (!has_source(&check))
+    else if (gate->is_if_recorded && !has_source(gate, figures))
+        add_case(&check, has_source(gate, &run->baseline->figures) ? GATE_INCONCLUSIVE : GATE_PASS,
+                 NULL, "It was not recorded",
+                 has_source(gate, &run->baseline->figures) ? ", though the baseline has it"
+                                                           : ", so nothing was judged");
+    else if (!has_source(gate, figures))
         add_case(&check, GATE_FAIL, NULL, "The gate matches nothing: this run holds no ",
                  lack_of(gate->metric));
     else if (figures_are_filtered(figures, gate->metric))

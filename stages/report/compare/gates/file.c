@@ -112,6 +112,11 @@ static bool parse_member(const struct reader *reader, const cJSON *member, struc
                 isfinite(member->valuedouble)) ||
                mistake(reader, member, "expected a number from 0, without quotes or a % sign");
     }
+    if (string_equals(key, "if_recorded")) {
+        gate->is_if_recorded = cJSON_IsTrue(member);
+        return cJSON_IsBool(member) ||
+               mistake(reader, member, "expected true or false, without quotes");
+    }
     const struct {
         const char *key, **value;
     } texts[] = {{"name", &gate->name},         {"image", &gate->image}, {"file", &gate->file},
@@ -132,7 +137,8 @@ static bool parse_member(const struct reader *reader, const cJSON *member, struc
         reader, member,
         "unknown key; use name, metric, require, run, image, file, function, type, field, event, "
         "min, max, "
-        "max_increase, max_decrease, max_increase_percent, max_decrease_percent or comment");
+        "max_increase, max_decrease, max_increase_percent, max_decrease_percent, if_recorded or "
+        "comment");
 }
 
 /* Fails if the gate has that key. */
@@ -149,9 +155,9 @@ static bool check_requirement(const struct reader *reader, const cJSON *item,
     for (size_t kind = 0; kind < BOUND_COUNT; kind++)
         if (!forbid(reader, item, bound_keys[kind], reason))
             return false;
-    return forbid(reader, item, "metric", reason) && forbid(reader, item, "file", reason) &&
-           forbid(reader, item, "function", reason) && forbid(reader, item, "type", reason) &&
-           forbid(reader, item, "field", reason) &&
+    return forbid(reader, item, "metric", reason) && forbid(reader, item, "if_recorded", reason) &&
+           forbid(reader, item, "file", reason) && forbid(reader, item, "function", reason) &&
+           forbid(reader, item, "type", reason) && forbid(reader, item, "field", reason) &&
            (((gate->requirement == REQUIRE_TRACE || gate->requirement == REQUIRE_SAMPLES) &&
              !gate->image) ||
             forbid(reader, item, "run",

@@ -31,6 +31,7 @@ struct gate {
     const char *name;
     const struct metric *metric;
     bool is_on_patch; /* the metric is lines or branches, of --diff */
+    bool is_if_recorded;
     enum requirement requirement;
     const char *image, *file, *function, *event, *run, *type, *field;
     struct bound {

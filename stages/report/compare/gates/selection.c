@@ -14,12 +14,6 @@ static bool glob_matches(const char *glob, const char *name) {
     return !glob || string_equals(glob, name) || fnmatch(glob, name, 0) == 0;
 }
 
-/* A C++ function may be named without its parameters. */
-static bool name_matches(const char *glob, const char *name) {
-    return !glob || string_equals(glob, name) || fnmatch(glob, name, 0) == 0 ||
-           (string_starts_with(name, glob) && name[strlen(glob)] == '(');
-}
-
 static bool is_in_image(const struct gate *gate, const struct target *target) {
     if (path_matches(gate->image, target->image))
         return true;
@@ -54,8 +48,8 @@ bool gate_selects(const struct gate *gate, const struct target *target) {
     if (target->level == LEVEL_FIELD)
         return field_matches(gate, target->name);
     return glob_matches(gate->run, target->name) && glob_matches(gate->type, target->name) &&
-           name_matches(gate->function, target->name) && path_matches(gate->file, target->file) &&
-           is_in_image(gate, target);
+           (!gate->function || lookup_name_matches(gate->function, target->name)) &&
+           path_matches(gate->file, target->file) && is_in_image(gate, target);
 }
 
 bool gate_takes_run(const struct gate *gate, const char *name) {

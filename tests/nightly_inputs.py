@@ -97,6 +97,28 @@ def repeats(name, all_samples, **how):
     return merged([timed(f"{name}{number}", samples, **how) for number, samples in enumerate(all_samples)], "--repeats")
 
 
+def serve(name, lines, flags="-O2"):
+    """`serve` has one instruction on each line. `lines` gives each one's text, own samples and samples in `log`."""
+    image = dict(image=f"build-{name}")
+    extra = [("function", dict(image, address=0x2000, size=4 * len(lines), name="serve", origin="serve", file="/src/serve.c",
+                               line=1, instructions=len(lines), code=words(*[NOP] * len(lines)))),
+             ("source", dict(file="/src/serve.c", text="".join(f"{text}\n" for text, _, _ in lines))),
+             ("compiler", dict(image, producer=f"GNU C17 12.2.0 -g {flags}")), ("compiler", dict(image, producer="GNU AS 2.40"))]
+    for index, (_, own, below) in enumerate(lines):
+        address, frame = 0x2000 + 4 * index, 100 + 2 * index
+        extra += [("row", dict(image, address=address, size=4, file="/src/serve.c", line=index + 1, is_statement=1)),
+                  ("frame", dict(depth=1, id=frame, parent=1, kind=1, name=image["image"], address=address)),
+                  ("frame", dict(depth=2, id=frame + 1, parent=frame, kind=1, name=image["image"], address=0x1000)),
+                  ("measure", dict(event="cpu-clock", kind=1, samples=own + below, period=(own + below) * 250000)),
+                  *[("path", dict(event="cpu-clock", frame=at, samples=count, period=count * 250000))
+                    for at, count in [(frame, own), (frame + 1, below)] if count]]
+    return profile(timed(name, {"log": 1}, extra=extra))
+
+
+SERVE_BEFORE = [("parse();", 200, 0), ("old();", 40, 0), ("log();", 4, 100)]
+SERVE_AFTER = [("parse();", 200, 0), ("verify();", 504, 0), ("/* Note. */", 0, 0), ("log();", 4, 300)]
+
+
 def judge(data, out, *arguments, expect=0):
     """Reports on a profile; returns summary.json, with what went to standard error as "stderr"."""
     done = report_stage(data, "-o", out, *arguments, expect=expect)

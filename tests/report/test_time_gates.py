@@ -2,9 +2,9 @@
 import random
 
 import pytest
-from nightly_inputs import (COUNTER, OFF_CPU, compare, gates_option, judge, merged, night, real_changes, repeats,
-                            results, timed)
-from report_inputs import NOP, Page, profile, words
+from nightly_inputs import (COUNTER, OFF_CPU, SERVE_AFTER, SERVE_BEFORE, compare, gates_option, judge, merged, night,
+                            real_changes, repeats, results, serve, timed)
+from report_inputs import Page, profile
 
 WORK = dict(hash=660, chase=500, sort=400, divide=240, integrate=200)
 TOTAL = dict(metric="time", max_increase_percent=5)
@@ -140,30 +140,8 @@ def test_what_fails_a_gate_is_a_real_change(tmp_path):
     assert summary["gates"][0]["message"] == "f: 1,000 to 1,001 (+0.1%), but may go up by at most 0."
 
 
-def serve(name, lines, flags="-O2"):
-    """`serve` has one instruction on each line. `lines` gives each one's text, own samples and samples in `log`."""
-    image = dict(image=f"build-{name}")
-    extra = [("function", dict(image, address=0x2000, size=4 * len(lines), name="serve", origin="serve", file="/src/serve.c",
-                               line=1, instructions=len(lines), code=words(*[NOP] * len(lines)))),
-             ("source", dict(file="/src/serve.c", text="".join(f"{text}\n" for text, _, _ in lines))),
-             ("compiler", dict(image, producer=f"GNU C17 12.2.0 -g {flags}")), ("compiler", dict(image, producer="GNU AS 2.40"))]
-    for index, (_, own, below) in enumerate(lines):
-        address, frame = 0x2000 + 4 * index, 100 + 2 * index
-        extra += [("row", dict(image, address=address, size=4, file="/src/serve.c", line=index + 1, is_statement=1)),
-                  ("frame", dict(depth=1, id=frame, parent=1, kind=1, name=image["image"], address=address)),
-                  ("frame", dict(depth=2, id=frame + 1, parent=frame, kind=1, name=image["image"], address=0x1000)),
-                  ("measure", dict(event="cpu-clock", kind=1, samples=own + below, period=(own + below) * 250000)),
-                  *[("path", dict(event="cpu-clock", frame=at, samples=count, period=count * 250000))
-                    for at, count in [(frame, own), (frame + 1, below)] if count]]
-    return profile(timed(name, {"log": 1}, extra=extra))
-
-
-BEFORE = [("parse();", 200, 0), ("old();", 40, 0), ("log();", 4, 100)]
-AFTER = [("parse();", 200, 0), ("verify();", 504, 0), ("/* Note. */", 0, 0), ("log();", 4, 300)]
-
-
 def test_the_page_of_a_function_marks_its_new_line_and_compares_its_callees(tmp_path):
-    summary = compare(tmp_path, serve("a", BEFORE), serve("b", AFTER, "-Os"), *gates_option(tmp_path, dict(TOTAL, function="serve")), expect=3)
+    summary = compare(tmp_path, serve("a", SERVE_BEFORE), serve("b", SERVE_AFTER, "-Os"), *gates_option(tmp_path, dict(TOTAL, function="serve")), expect=3)
     why = summary["comparison"]["explanations"][0]
     assert [(line["text"], line.get("presence"), line["own"]["before"] / 1e6, line["own"]["after"] / 1e6) for line in why["lines"]] == [
         ("parse();", None, 50, 50), ("old();", "gone", 10, 0), ("verify();", "new", 0, 126), ("log();", None, 1, 1)]

@@ -201,8 +201,8 @@ static bool lacks_samples(const struct profile *profile) {
         case CAUSE_SELECTION: /* both nights must have one, to be judged at all */
             break;
         default:
-            if (problem_affects(problem, AFFECTS_SAMPLES) &&
-                problem_affects(problem, AFFECTS_TRACE))
+            if (cause_row_of(problem)->affects & AFFECTS_SAMPLES &&
+                cause_row_of(problem)->affects & AFFECTS_TRACE)
                 return true;
         }
     return false;

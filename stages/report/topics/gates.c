@@ -29,7 +29,7 @@ static void add_link(struct report *report, const struct gate *gate, const struc
         label = "Lost lines";
     }
     if (!link && target) {
-        link = site_link_to_target(report, target);
+        link = baseline_link_to_target(report, target);
         label = "Show";
     }
     if (!link && (change || (target && is_coverage))) {

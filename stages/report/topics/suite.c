@@ -1,11 +1,12 @@
 /* What each run costs, and how that has changed. */
 #include "pipeline/base/intern.h"
+#include "stages/report/html/lists.h"
 #include "stages/report/model/pooling.h"
 #include "stages/report/topics/comparison/parts.h"
 
 #include <math.h>
 
-enum { MOST_SHOWN = 1000, MOST_COLUMNS = 4 };
+enum { MOST_SHOWN = 100, MOST_COLUMNS = 4 };
 
 struct suite {
     struct report *report;
@@ -101,7 +102,7 @@ static void describe_runs(struct suite *suite, const struct figures *figures,
     cJSON *summary = view_object(suite->report->summary, "suite"),
           *list = view_array(summary, "runs"),
           *view = view_object(suite->report->view, "run_costs"),
-          *heads = view_array(view, "columns"), *rows = view_array(view, "rows");
+          *heads = view_array(view, "columns"), *rows = view_array(NULL, NULL);
     choose_columns(suite, figures);
     vec_each (column, &suite->columns)
         view_text(heads, NULL, metric_title(column->metric, column->source));
@@ -109,20 +110,22 @@ static void describe_runs(struct suite *suite, const struct figures *figures,
         note_changes(suite, baseline);
         add_names(&baseline->runs.missing, summary, "missing");
         add_names(&baseline->runs.added, summary, "new");
+        view_flag(view, "are_others", baseline->runs.left_out.count);
         view_text(view, "added", run_pairs_list(&baseline->runs.added));
     }
-    size_t count = 0;
+
     /* Those with news come first. */
     for (int wants_news = 1; wants_news >= 0; wants_news--)
         vec_each (target, &figures->targets) {
             if ((*target)->level != LEVEL_RUN ||
                 (table_find(&suite->news, table_key((*target)->name), 0) != NULL) != wants_news)
                 continue;
-            const cJSON *item = describe_run(suite, *target, list);
-            if (count++ < MOST_SHOWN)
-                show_run(suite, *target, item, rows);
+            show_run(suite, *target, describe_run(suite, *target, list), rows);
         }
-    view_number(view, "left_out", count - min_u64(count, MOST_SHOWN));
+    if (suite->columns.count)
+        lists_add(suite->report, rows,
+                  (struct list){"cost_table", "What each run costs", "costs.html",
+                                "suite/list.html", MOST_SHOWN});
     view_flag(view, "is_compared", suite->changes.count);
     view_flag(view, "has_repeats", pooling_is_needed(suite->report->profile, &suite->runs));
 }

@@ -1,7 +1,20 @@
 /* One change, as the summary and the tables have it. */
+#include "stages/report/html/lists.h"
 #include "stages/report/topics/comparison/parts.h"
 
 #include <math.h>
+
+void baseline_add_list(struct report *report, const cJSON *rows, struct list list, cJSON *view) {
+    const cJSON *table = lists_add(report, rows, list);
+    view_alias(view, "rows", view_member(table, "rows"));
+    view_alias(view, "left_out", view_member(table, "left_out"));
+}
+
+const char *baseline_link_to_target(struct report *report, const struct target *target) {
+    return target->level == LEVEL_TYPE    ? "index.html#types"
+           : target->level == LEVEL_FIELD ? "index.html#fields"
+                                          : site_link_to_target(report, target);
+}
 
 bool baseline_is_worse(const struct change *change) {
     return metric_change_is_worse(change->metric, amount_value(change->before),
@@ -57,7 +70,8 @@ cJSON *baseline_describe_change(struct report *report, const struct change *chan
         view_real(item, "p_value", change->chance);
     if (change->spread.variance > 0)
         view_real(item, "spread", sqrt(change->spread.variance / 2));
-    view_text(item, "link", change->is_gone ? NULL : site_link_to_target(report, change->target));
+    view_text(item, "link",
+              change->is_gone ? NULL : baseline_link_to_target(report, change->target));
     view_text(item, "why_link", baseline_link_to_reason(change));
     add_texts(change, view_object(item, "text"));
     return item;

@@ -62,7 +62,7 @@ static void add_finding(struct report *report, const struct change *change) {
     const struct metric *metric = change->metric;
     double before = amount_value(change->before), after = amount_value(change->after);
     const char *link = change->explanation ? baseline_link_to_reason(change)
-                                           : site_link_to_target(report, change->target);
+                                           : baseline_link_to_target(report, change->target);
     vec_push(&report->findings,
              (struct finding){
                  0.91, "regression",
@@ -79,7 +79,7 @@ static void describe_changes(struct report *report, cJSON *comparison, cJSON *vi
     const struct baseline *baseline = &report->nightly->baseline;
     const struct changes *changes = &baseline->changes;
     cJSON *totals = view_array(comparison, "totals"), *list = view_array(comparison, "changes");
-    cJSON *shown = view_array(view, "rows"), *real_totals = view_array(view, "real_totals"),
+    cJSON *real_totals = view_array(view, "real_totals"),
           *real_parts = view_array(view, "real_parts");
     VEC(struct ranked) ranking = {0};
     uint64_t real = 0, worse = 0, noise = 0, unjudged = 0;
@@ -104,7 +104,7 @@ static void describe_changes(struct report *report, cJSON *comparison, cJSON *vi
     for (size_t i = 0; i < ranking.count; i++) {
         const struct change *change = ranking.items[i].change;
         const cJSON *item = baseline_describe_change(report, change, list);
-        view_alias(i < MOST_SHOWN ? shown : NULL, NULL, item);
+
         if (change->judgement != JUDGED_REAL || change->metric->kind == KIND_COVERAGE)
             continue;
         view_alias(real_parts, NULL, item);
@@ -113,7 +113,10 @@ static void describe_changes(struct report *report, cJSON *comparison, cJSON *vi
             has_finding = true;
         }
     }
-    view_number(view, "left_out", ranking.count - min_u64(ranking.count, MOST_SHOWN));
+    baseline_add_list(report, list,
+                      (struct list){"change_table", "Where it changed", "changes.html",
+                                    "comparison/list.html", MOST_SHOWN},
+                      view);
     vec_free(&ranking);
     view_number(comparison, "real", real);
     view_number(comparison, "worse", worse);

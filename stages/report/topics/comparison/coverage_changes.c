@@ -1,5 +1,5 @@
 /* The functions and lines that ran in only one of the two runs. */
-#include "pipeline/base/file.h"
+
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
 #include "stages/report/html/site.h"
@@ -79,7 +79,7 @@ static void add_line(struct report *report, const struct line_change *change, st
         site_add_text(catalog_file(&report->catalog, change->file), change->line, shown, "text");
     }
     if (!side->first && !side->function_count) {
-        side->first = intern_format("%s:%" PRIu64, path_basename(change->file), change->line);
+        side->first = intern_format("%s:%" PRIu64, site_label(report, change->file), change->line);
         side->first_link = link;
     }
 }

@@ -5,6 +5,11 @@
 #include "stages/report/html/site.h"
 #include "stages/report/nightly/nightly.h"
 
+/* lists_add(), with the first rows and the number of the rest in `view` too. */
+void baseline_add_list(struct report *report, const cJSON *rows, struct list list, cJSON *view);
+/* site_link_to_target(), for types and fields too. */
+const char *baseline_link_to_target(struct report *report, const struct target *target);
+
 bool baseline_is_worse(const struct change *change);
 /* Adds one change to `parent`, which may be NULL, and returns it. */
 cJSON *baseline_describe_change(struct report *report, const struct change *change, cJSON *parent);

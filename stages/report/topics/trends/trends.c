@@ -1,6 +1,5 @@
 /* The nights of the history, and those on which a level changed. */
-#include "stages/report/html/site.h"
-#include "stages/report/nightly/nightly.h"
+#include "stages/report/topics/comparison/parts.h"
 #include "stages/report/topics/trends/trend_plot.h"
 
 #include <math.h>
@@ -79,7 +78,7 @@ static cJSON *describe_step(struct report *report, const struct trend *trend,
     view_real(item, "change", metric_change(metric, step->before, step->after));
     view_flag(item, "is_worse", metric_change_is_worse(metric, step->before, step->after));
     view_flag(item, "is_up", step->after > step->before);
-    view_text(item, "link", site_link_to_target(report, trend->target));
+    view_text(item, "link", baseline_link_to_target(report, trend->target));
     cJSON *text = view_object(item, "text");
     view_text(text, "label", night_short_label(night));
     view_text(text, "metric", metric_title(metric, trend->reading->source));
@@ -96,19 +95,18 @@ static void add_plot(struct report *report, const struct trend *trend, cJSON *pl
     plots_show_in(&report->plots, item);
     view_text(item, "metric", metric_title(reading->metric, reading->source));
     view_text(item, "value", metric_value_text(reading->metric, amount_value(reading->amount)));
-    view_text(item, "link", site_link_to_target(report, trend->target));
+    view_text(item, "link", baseline_link_to_target(report, trend->target));
     site_describe_target(trend->target, item);
 }
 
 static void describe_steps(struct report *report, const struct trends *trends, cJSON *summary,
                            cJSON *view) {
-    cJSON *list = view_array(summary, "level_changes"), *shown = view_array(view, "rows"),
-          *plots = view_array(view, "parts"), *run_plots = view_array(view, "runs");
-    size_t count = 0, plotted = 0, runs = 0;
+    cJSON *list = view_array(summary, "level_changes"), *plots = view_array(view, "parts"),
+          *run_plots = view_array(view, "runs");
+    size_t plotted = 0, runs = 0;
     vec_each (trend, trends) {
         for (size_t i = trend->steps.count; i-- > 0;)
-            view_alias(count++ < MOST_SHOWN ? shown : NULL, NULL,
-                       describe_step(report, trend, &trend->steps.items[i], list));
+            describe_step(report, trend, &trend->steps.items[i], list);
         if (is_lead_of_run(trend->target, trend->reading)) {
             if (runs++ < MOST_PLOTTED_RUNS)
                 add_plot(report, trend, run_plots);
@@ -121,7 +119,10 @@ static void describe_steps(struct report *report, const struct trends *trends, c
             add_plot(report, trend, plots);
     }
     view_number(view, "runs_left_out", runs - min_u64(runs, MOST_PLOTTED_RUNS));
-    view_number(view, "left_out", count - min_u64(count, MOST_SHOWN));
+    baseline_add_list(report, list,
+                      (struct list){"level_table", "Changes of level", "levels.html",
+                                    "trends/list.html", MOST_SHOWN},
+                      view);
 }
 
 static void describe_nights(struct report *report, cJSON *summary, cJSON *view) {

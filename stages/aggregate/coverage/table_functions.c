@@ -45,8 +45,9 @@ static void count_inlined(struct image_tally *tally, const struct routine *routi
         return;
     }
     function->record.entries += entries;
+    bool is_open = !function->record.ran || tally->derivation->runs.figures;
     const struct row_record *row =
-        executed && !entries && !function->record.ran ? statement_that_ran(routine, copy) : NULL;
+        executed && !entries && is_open ? statement_that_ran(routine, copy) : NULL;
     if (entries || row) {
         function->record.ran = true;
         witness_entry(tally, function, row ? row->address : copy->entry);

@@ -66,8 +66,16 @@ static void load_verdicts(struct function_runs *work) {
         edge->state = state_of(edge->evidence->verdict);
 }
 
-/* A node that ran with no sign of its own ran whenever the function's caller did. */
-static void add_evidence(const struct function_runs *work, struct bytes of_caller) {
+/* Where its head left no sign, it ran whenever its caller did, or else any of its code. */
+static void add_entry(const struct function_runs *work, struct bytes of_caller) {
+    uint32_t entry = work->function->first_node;
+    if (add_witnesses(work, entry, node_set(work, 0)) || run_set_join(node_set(work, 0), of_caller))
+        return;
+    for (uint32_t i = 1; i < work->function->node_count; i++)
+        add_witnesses(work, entry + i, node_set(work, 0));
+}
+
+static void add_evidence(const struct function_runs *work) {
     const struct flow_graph *graph = &work->graph;
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         const struct flow_node *node = &graph->nodes.items[i];
@@ -76,7 +84,7 @@ static void add_evidence(const struct function_runs *work, struct bytes of_calle
         if (node->weight >= WEIGHT_FIRM)
             add_witnesses(work, work->function->first_node + i, node_set(work, i));
         if (!add_witnesses(work, node->evidence->cause, node_set(work, i)))
-            run_set_join(node_set(work, i), of_caller);
+            run_set_join(node_set(work, i), runs_of_node(work->source, work->function->first_node));
     }
     for (uint32_t i = 0; i < graph->edges.count; i++)
         if (graph->edges.items[i].state == STATE_RAN)
@@ -149,8 +157,8 @@ static void find_in_function(const struct statement_request *request,
         find_in_function(request, caller.source, node_of(caller)->function, depth + 1);
     struct function_runs work = {request, source, &source->outline.functions.items[index]};
     load_verdicts(&work);
-    add_evidence(&work,
-                 caller.source ? runs_of_node(caller.source, caller.node) : (struct bytes){0});
+    add_entry(&work, caller.source ? runs_of_node(caller.source, caller.node) : (struct bytes){0});
+    add_evidence(&work);
     spread(&work, request->has_gaps || evidence->has_untraced_code);
     graph_release(&work.graph);
     vec_free(&work.implications);

@@ -62,13 +62,17 @@ static void gather_users(const struct selection *selection, const char *file) {
             gather_image(selection, text->image);
 }
 
-/* Its code may be in them with no line to show it. */
-static void gather_unlike_users(const struct selection *selection, const char *file) {
+/* Its code may be in them with no line to show it, or have been worked out in a caller that cannot
+ * be read. */
+static void gather_unlike_users(const struct selection *selection,
+                                const struct known_text *changed) {
     const struct profile *profile = selection->catalog.profile;
+    const char *file = changed->spelling.file->is.name;
     profile_each (text, profile, image_text)
         if (profile_find(profile, image_text, 2, text->image, file) &&
             (text->digest == NO_TEXT
-                 ? text->file == file
+                 ? text->file == file ||
+                       (changed->is_seen_elsewhere && !scope_is_system_source(text->file))
                  : profile_find(profile, other_text, 2, text->file, text->digest) != NULL))
             gather_image(selection, text->image);
 }
@@ -122,10 +126,12 @@ static void choose_for_source(struct selection *selection, const char *file,
     vec_each (effect, &effects)
         choose_for_effect(selection, text, change->path, *effect);
     if (effects.count) {
-        gather_unlike_users(selection, file);
-        choose_gathered(selection,
-                        intern_format("it loads an image with %s that was built from another text",
-                                      change->path));
+        gather_unlike_users(selection, text);
+        choose_gathered(
+            selection,
+            intern_format(
+                "it loads an image with %s, and some of that image's text is missing or differs",
+                change->path));
     }
     selection->changes_code |= effects.count > 0;
     vec_free(&effects);
@@ -191,16 +197,7 @@ static bool is_installed(const struct image_record *image) {
 }
 
 static void choose_unjudged(const struct selection *selection) {
-    struct choice_of_runs *choice = selection->choice;
-    for (size_t index = 0; index < choice->suite.runs.count; index++) {
-        const struct run *run = &choice->suite.runs.items[index];
-        const char *reason = !run->has_trace    ? "it has no trace"
-                             : run->has_gaps    ? "its trace has gaps"
-                             : run->is_filtered ? "an address filter left some of its code out"
-                                                : NULL;
-        if (reason)
-            choice_add(choice, index, reason);
-    }
+    choice_add_incomplete(selection->choice);
     profile_each (image, selection->catalog.profile, image)
         if (image->detail != DETAIL_LINES && !is_installed(image) &&
             !scope_globs_match(&selection->options->excludes, image->path)) {

@@ -21,6 +21,8 @@ static inline void choice_add(struct choice_of_runs *choice, size_t run, const c
     reasons->first = reasons->first ? reasons->first : reason;
 }
 
+/* The runs that may have run code which their trace does not show. */
+void choice_add_incomplete(struct choice_of_runs *choice);
 /* affected.c: the runs that the patches of --diff may affect. Fails if one does not fit. */
 bool choice_add_affected(struct choice_of_runs *choice, const struct options *options,
                          struct error *error);

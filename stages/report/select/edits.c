@@ -1,7 +1,5 @@
 #include "stages/report/select/edits.h"
 
-#include "stages/report/compare/patch/matching.h"
-
 /* Walks the tokens of the two sides in step. */
 struct walk {
     struct known_text *text;
@@ -58,7 +56,7 @@ static bool pass_unchanged(struct walk *walk, uint64_t old_line, uint64_t new_li
 
 enum audience edits_audience_of_file(const struct known_text *text) {
     const struct tokens *tokens = &text->spelling.tokens;
-    if (text->is_included || !matching_is_compiled(text->spelling.file->is.name))
+    if (text->is_included)
         return AUDIENCE_ALL;
     return file_scope_is_shared(tokens, (struct token_range){tokens->all.items, tokens->all.items})
                ? AUDIENCE_IMAGES
@@ -100,7 +98,7 @@ static void add_effect(struct walk *walk, struct token_range old, struct token_r
     if (site.routine)
         vec_push(&walk->effects, (struct effect){AUDIENCE_SITE, old.first->line, site});
     else if (!is_plain || !is_insertion || (before != '}' && before != ';' && before != T_END) ||
-             !matching_is_compiled(walk->text->spelling.file->is.name) ||
+             walk->text->is_header ||
              !file_scope_adds_helpers(&walk->after.tokens, whole, &walk->text->spelling.tokens))
         add_file_effect(walk, old.first->line, new);
 }

@@ -102,8 +102,10 @@ static const char *reason_for(const struct cover *cover, size_t run) {
         }
     if (!lines && !outcomes)
         return "of these runs, it alone covers a function, or some code without a line";
-    return intern_format("of these runs, it alone covers %s and %s", wording_count(lines, "line"),
-                         wording_count(outcomes, "branch outcome"));
+    return intern_format("of these runs, it alone covers %s%s%s",
+                         lines ? wording_count(lines, "line") : "",
+                         lines && outcomes ? " and " : "",
+                         outcomes ? wording_count(outcomes, "branch outcome") : "");
 }
 
 bool choice_add_minimal(struct choice_of_runs *choice, struct error *error) {
@@ -127,6 +129,7 @@ bool choice_add_minimal(struct choice_of_runs *choice, struct error *error) {
     drop_needless(&cover);
     vec_each (run, &cover.chosen)
         choice_add(choice, *run, reason_for(&cover, *run));
+    choice_add_incomplete(choice);
     vec_free(&cover.needs);
     vec_free(&cover.chosen);
     table_free(&cover.numbers);

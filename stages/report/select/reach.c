@@ -2,14 +2,14 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/image/a64.h"
-#include "stages/report/compare/patch/matching.h"
 #include "stages/report/select/anchors.h"
 
 /* A name that may lead to the change. */
 struct lead {
-    const char *word;   /* as texts have it */
-    const char *callee; /* the function that it stands for; they differ for a macro */
-    bool is_changed;    /* and no mere caller */
+    const char *word;                 /* as texts have it */
+    const char *callee;               /* the function that it stands for; they differ for a macro */
+    bool is_changed;                  /* and no mere caller */
+    const struct known_text *only_in; /* or NULL */
 };
 
 /* A place that names a lead. */
@@ -27,6 +27,7 @@ struct search {
     VEC(struct call) calls;
     struct table seen;       /* leads, by word and callee; and routines */
     VEC(struct host *) open; /* hosts that hold the change somewhere in what they inline */
+    VEC(const struct known_text *) hiding; /* these define a lead that an unseen macro may call */
 };
 
 static struct address_set *code_of(const struct search *search, const struct image_subject *image) {
@@ -44,9 +45,8 @@ static void add_image(const struct search *search, const struct image_subject *i
 /* An image names a header only if it kept some of its code. */
 static bool may_hold_change(const struct search *search, const struct image_subject *image) {
     const char *path = search->changed->spelling.file->is.name;
-    return search->changed->is_included || !matching_is_compiled(path) ||
-           profile_find(search->reach->texts->catalog->profile, image_text, 2, image->record->image,
-                        path);
+    return search->changed->is_included || profile_find(search->reach->texts->catalog->profile,
+                                                        image_text, 2, image->record->image, path);
 }
 
 static void add_presence(struct search *search, const struct presence *presence, struct site site) {
@@ -61,14 +61,33 @@ static void add_presence(struct search *search, const struct presence *presence,
 }
 
 static void add_lead(struct search *search, struct lead lead) {
-    if (*lead.word &&
-        !table_at(&search->seen, table_key(lead.word), table_key(lead.callee))->number++)
+    if (*lead.word && !table_at(&search->seen, table_key(lead.word),
+                                table_hash(table_key(lead.callee), table_key(lead.only_in)))
+                           ->number++)
         vec_push(&search->leads, lead);
+}
+
+static bool is_ever_named(const struct known_texts *texts, const struct routine *routine) {
+    const char *name = routine_outline(routine)->name;
+    struct mentions mentions = known_mentions(texts, name);
+    vec_each (mention, &mentions) {
+        const struct routine *user = known_routine_at(mention->text, mention->token->line);
+        if (mention->macro || (user ? user != routine : mention->token[1].kind != '('))
+            return true;
+    }
+    return !mentions.count || string_equals(name, "main");
+}
+
+static void add_hiding(struct search *search, const struct known_text *text) {
+    if (!table_at(&search->seen, table_key(text), 1)->number++)
+        vec_push(&search->hiding, text);
 }
 
 static void add_names(struct search *search, const struct routine *routine, bool is_changed) {
     if (table_at(&search->seen, table_key(routine), 0)->number++)
         return;
+    if (!is_ever_named(search->reach->texts, routine))
+        add_hiding(search, routine->text);
     vec_each (function, &routine->text->outline.functions)
         if (function->line >= routine->first_line && function->line <= routine->last_line)
             add_lead(search, (struct lead){function->name, function->name, is_changed});
@@ -93,9 +112,12 @@ static void follow_outside(struct search *search, const struct mention *mention,
 
 static void follow_mention(struct search *search, const struct mention *mention, struct lead lead) {
     if (mention->macro) {
-        add_lead(search, (struct lead){mention->macro, lead.callee, lead.is_changed});
+        lead.word = mention->macro;
+        add_lead(search, lead);
         return;
     }
+    if (lead.only_in && lead.only_in != mention->text)
+        return;
     struct site site = site_of_token(mention->text, mention->token);
     if (!site.routine) {
         follow_outside(search, mention, lead);
@@ -105,7 +127,7 @@ static void follow_mention(struct search *search, const struct mention *mention,
     uint32_t index = outline_node_at(outline, token_position(mention->token));
     const struct outline_node *node = index == NO_NODE ? NULL : &outline->nodes.items[index];
     uint8_t next = mention->token[1].kind;
-    bool is_call = next == '(' || next == '<' || lead.word != lead.callee;
+    bool is_call = next == '(' || (next == '<' && mention->text->spelling.tokens.is_cxx) || lead.word != lead.callee;
     if (!(is_call || lead.is_changed) ||
         (node && node->kind == NODE_ENTRY &&
          mention->token->line == outline->functions.items[node->function].line &&
@@ -237,13 +259,35 @@ static void add_open_host(struct search *search, struct host *host) {
         add_host(search, host);
 }
 
-static void finish(struct search *search) {
-    for (size_t i = 0; i < search->leads.count; i++) {
-        struct mentions mentions =
-            known_mentions(search->reach->texts, search->leads.items[i].word);
-        vec_each (mention, &mentions)
-            follow_mention(search, mention, search->leads.items[i]);
+/* A header with no code is not at hand. Whatever is called, and is defined nowhere, may be one of
+ * its macros, and may stand for a function of `text` wherever the compiler sees both. */
+static void follow_unseen_macros(struct search *search, const struct known_text *text) {
+    const struct table *names = &search->reach->texts->mentions;
+    for (struct table_entry *entry = NULL; (entry = table_next(names, entry));) {
+        const struct mentions *mentions = entry->pointer;
+        const char *name = table_pointer(entry->first);
+        if (!mentions->is_defined)
+            add_lead(search,
+                     (struct lead){name, name, .only_in = text->is_seen_elsewhere ? NULL : text});
     }
+}
+
+/* Each step may add to both lists. */
+static void follow_leads(struct search *search) {
+    while (search->leads.count || search->hiding.count) {
+        if (!search->leads.count) {
+            follow_unseen_macros(search, search->hiding.items[--search->hiding.count]);
+            continue;
+        }
+        struct lead lead = search->leads.items[--search->leads.count];
+        struct mentions mentions = known_mentions(search->reach->texts, lead.word);
+        vec_each (mention, &mentions)
+            follow_mention(search, mention, lead);
+    }
+}
+
+static void finish(struct search *search) {
+    follow_leads(search);
     add_vanished(search);
     for (size_t i = 0; i < search->open.count; i++)
         add_open_host(search, search->open.items[i]);
@@ -253,6 +297,7 @@ static void search_free(struct search *search) {
     vec_free(&search->leads);
     vec_free(&search->calls);
     vec_free(&search->open);
+    vec_free(&search->hiding);
     table_free(&search->seen);
 }
 
@@ -261,11 +306,14 @@ void reach_add_site(struct reach *reach, struct site site) {
     vec_each (presence, &site.routine->presences)
         add_presence(&search, presence, site);
     add_names(&search, site.routine, true);
-    finish(&search);
+    follow_leads(&search);
     /* Where one call is hidden, another may have vanished. */
     vec_each (presence, &site.routine->presences)
-        if (has_hidden_call(&search, presence->host, site.routine))
+        if (has_hidden_call(&search, presence->host, site.routine)) {
             add_image(&search, presence->host->image);
+            add_hiding(&search, site.routine->text);
+        }
+    finish(&search);
     search_free(&search);
 }
 
@@ -304,8 +352,8 @@ bool reach_is_unknown(const struct known_texts *texts, const struct routine *rou
     enum { MOST_VANISHING_NODES = 12 };
     const struct outline_function *function = routine_outline(routine);
     /* The macros of a header with no code are not at hand, and may call it. */
-    bool may_vanish_unseen = !matching_is_compiled(routine_path(routine)) &&
-                             function->node_count <= MOST_VANISHING_NODES;
+    bool may_vanish_unseen =
+        routine->text->is_header && function->node_count <= MOST_VANISHING_NODES;
     return may_vanish_unseen || may_run_unnamed(routine) ||
            (!routine->presences.count && known_mentions(texts, function->name).count < 2);
 }

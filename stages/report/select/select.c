@@ -18,6 +18,18 @@ static bool skips(const struct options *options, enum record_type type) {
            (!options->minimal && type >= RECORD_LINE_HITS && type <= RECORD_OTHER_HITS);
 }
 
+void choice_add_incomplete(struct choice_of_runs *choice) {
+    for (size_t index = 0; index < choice->suite.runs.count; index++) {
+        const struct run *run = &choice->suite.runs.items[index];
+        const char *reason = !run->has_trace    ? "it has no trace"
+                             : run->has_gaps    ? "its trace has gaps"
+                             : run->is_filtered ? "an address filter left some of its code out"
+                                                : NULL;
+        if (reason)
+            choice_add(choice, index, reason);
+    }
+}
+
 static int compare_costs(const void *left_item, const void *right_item) {
     const struct run *left = *(const struct run *const *)left_item,
                      *right = *(const struct run *const *)right_item;

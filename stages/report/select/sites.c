@@ -51,6 +51,13 @@ static struct makeup makeup_of(struct token_range range, struct makeup makeup) {
     return makeup;
 }
 
+static bool is_in_label(struct token_range edit) {
+    const struct token *at = edit.first - 1;
+    while (at->kind != ';' && at->kind != '{' && at->kind != ':' && at->kind != T_CASE)
+        at--;
+    return at->kind == T_CASE || edit.end->kind == ':';
+}
+
 /* The statement in which the edit starts, if all that it touches lies behind that. */
 static uint32_t leading_statement(struct known_text *text, struct token_range old,
                                   struct token_range new, struct makeup makeup) {
@@ -126,11 +133,11 @@ struct site site_of_edit(struct known_text *text, struct token_range old, struct
                        *close = first_token(text, &entry[function->node_count - 1]);
     int64_t least =
         braces_of(old).least < braces_of(new).least ? braces_of(old).least : braces_of(new).least;
-    if (old.first <= body || old.end > close ||
+    if (body->kind != '{' || old.first <= body || old.end > close ||
         braces_of((struct token_range){body, old.first}).net + least < 1)
         return (struct site){0};
     struct makeup makeup = makeup_of(old, makeup_of(new, (struct makeup){0}));
-    if (makeup.has_labels)
+    if (makeup.has_labels || is_in_label(old))
         return (struct site){routine, NO_NODE};
     uint32_t node = least ? NO_NODE : leading_statement(text, old, new, makeup);
     return (struct site){routine,

@@ -3,6 +3,7 @@
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
+#include "stages/report/compare/patch/matching.h"
 
 void spelling_read(struct spelling *spelling, struct file_subject *file) {
     spelling->file = file;
@@ -109,6 +110,13 @@ static void note_include(struct table *included, const struct spelling *spelling
         table_key(intern(path_basename(intern_bytes(bytes_slice(quoted, 1, quoted.size - 2))))), 0);
 }
 
+static struct mentions *mentions_of(struct known_texts *texts, const char *name) {
+    struct table_entry *entry = table_at(&texts->mentions, table_key(name), 0);
+    if (!entry->pointer)
+        entry->pointer = memory_zeroed(1, sizeof(struct mentions));
+    return entry->pointer;
+}
+
 static void list_mentions(struct known_texts *texts, struct known_text *text,
                           struct table *included) {
     const struct tokens *tokens = &text->spelling.tokens;
@@ -123,15 +131,16 @@ static void list_mentions(struct known_texts *texts, struct known_text *text,
                 note_include(included, &text->spelling, token);
             if (word && word_is(word, "define") && token_is_word(token + 2))
                 macro = word_name(token_word(tokens, token + 2));
+            if (macro)
+                mentions_of(texts, macro)->is_defined = true;
             token += macro ? 2 : token->span;
         } else if (token->kind == T_NAME) {
-            struct table_entry *entry =
-                table_at(&texts->mentions, table_key(word_name(token_word(tokens, token))), 0);
-            if (!entry->pointer)
-                entry->pointer = memory_zeroed(1, sizeof(struct mentions));
-            vec_push((struct mentions *)entry->pointer, (struct mention){text, token, macro});
+            struct mentions *mentions = mentions_of(texts, word_name(token_word(tokens, token)));
+            vec_push(mentions, (struct mention){text, token, macro});
         }
     }
+    vec_each (function, &text->outline.functions)
+        mentions_of(texts, function->name)->is_defined = true;
 }
 
 /* NULL if the file's text is not known. */
@@ -167,7 +176,10 @@ static void place_code(struct known_texts *texts, const struct image_subject *im
             note_presence(texts, host, row->file, row->line, false);
         struct inlined_slice copies = host_copies(host);
         slice_each (copy, copies) {
-            note_presence(texts, host, copy->file, copy->line, copy->entry);
+            struct routine *callee =
+                note_presence(texts, host, copy->file, copy->line, copy->entry);
+            if (callee && copy->call_file != copy->file)
+                callee->text->is_seen_elsewhere = true;
             note_presence(texts, host, copy->call_file, copy->call_line, false);
         }
     }
@@ -206,9 +218,13 @@ void known_texts_read(struct known_texts *texts, struct catalog *catalog) {
             list_mentions(texts, text, &included);
         }
     }
-    for (struct table_entry *entry = NULL; (entry = table_next(&texts->by_path, entry));)
-        ((struct known_text *)entry->pointer)->is_included =
-            table_find(&included, table_key(intern(path_basename(table_pointer(entry->first)))), 0);
+    for (struct table_entry *entry = NULL; (entry = table_next(&texts->by_path, entry));) {
+        struct known_text *text = entry->pointer;
+        const char *path = table_pointer(entry->first);
+        text->is_header = !matching_is_compiled(path);
+        text->is_seen_elsewhere = text->is_included =
+            text->is_header || table_find(&included, table_key(intern(path_basename(path))), 0);
+    }
     table_free(&included);
     vec_each (image, &catalog->images)
         place_code(texts, image);

@@ -42,7 +42,9 @@ struct known_text {
     struct outline outline;
     VEC(struct routine) routines; /* by line */
     struct routine rest;          /* has the code of all other lines */
-    bool is_included;             /* by an #include of another text */
+    bool is_header;               /* by its name */
+    bool is_included;             /* a header, or named by an #include of another text */
+    bool is_seen_elsewhere;       /* included, or inlined in another text as by LTO */
 };
 
 struct mention {
@@ -54,6 +56,7 @@ struct mention {
 struct mentions {
     struct mention *items;
     size_t count, capacity;
+    bool is_defined; /* as a function or a macro, by one of the texts */
 };
 
 struct known_texts {

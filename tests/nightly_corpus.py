@@ -14,6 +14,7 @@ def judged_nights(corpus):
     gates = gates_option(corpus.folder, dict(metric="time", function="*", max_increase=0), dict(metric="time", max_increase=0))
     long = [(f"step{n}();", n, 0) for n in range(70)]
     corpus.compare(serve("a", SERVE_BEFORE), serve("b", [*SERVE_AFTER, *long], "-Os"), *gates)
+    corpus.compare(profile(timed("a", dict(f=5000))), profile(timed("b", dict(f=6000))), *gates)
     corpus.compare(*(repeats(name, [dict(f=own + n, g=1000 + n, h=1000 + n) for n in (-60, 0, 60)])
                      for name, own in [("a", 1000), ("b", 1120)]))
     corpus.compare(profile(timed("a", dict(f=500, g=900), runs=dict(f=100, g=900))),

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -175,6 +176,18 @@ static const char *shortfall_of(const struct figures *figures, const struct figu
     return NULL;
 }
 
+/* What a later version adds to a night is no difference. A night's file has whole numbers. */
+static bool differs_from(const struct figures *figures, const struct figures *stored) {
+    vec_each (target, &stored->targets)
+        vec_each (old, &(*target)->readings) {
+            const struct reading *new = target_reading(figures_same(figures, *target), old->metric, old->source);
+            if (!figures_differ_in_rules(stored, figures, old->metric) &&
+                (!new || floor(new->amount.part) != old->amount.part || floor(new->amount.whole) != old->amount.whole))
+                return true;
+        }
+    return figures->setups.count != stored->setups.count || figures->has_gaps != stored->has_gaps;
+}
+
 /* Returns whether the stored night is to be replaced, and says what becomes of it. */
 static bool may_replace(struct history *history, const char *name, const struct figures *figures) {
     const struct night *night = &history->nights.items[history->tonight];
@@ -186,7 +199,7 @@ static bool may_replace(struct history *history, const char *name, const struct 
                  intern_format(
                      "%s, and this report %s, so that night was kept. To replace it, delete %s.",
                      known, shortfall, name));
-    else if (night->checksum != night_checksum(figures))
+    else if (differs_from(figures, &night->figures))
         vec_push(&history->warnings,
                  intern_format("%s. This report's figures differ, and replace it.", known));
     else

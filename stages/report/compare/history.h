@@ -9,7 +9,7 @@
 
 struct night {
     uint64_t sequence;
-    const char *id, *label, *checksum;
+    const char *id, *label;
     struct figures figures;        /* as stored; those of this run are at hand */
     const struct target **matches; /* for each of this run's targets */
 };
@@ -59,8 +59,7 @@ bool history_has_same_runs(const struct history *history, size_t night, size_t o
 
 /* night_file.c */
 void night_print(const struct night *night, const struct figures *figures, struct text *out);
-/* These are interned, and as a night's file would have them. */
-const char *night_checksum(const struct figures *figures);
+/* As a night's file would have it. Interned. */
 const char *night_kept_label(const char *label);
 /* Returns NULL, or what is wrong with the file. */
 const char *night_parse(struct night *night, struct bytes content);

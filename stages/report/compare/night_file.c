@@ -88,13 +88,6 @@ static const char *print_run(const struct figures *figures, cJSON *run) {
     return checksum_text(run);
 }
 
-const char *night_checksum(const struct figures *figures) {
-    cJSON *run = view_object(NULL, NULL);
-    const char *checksum = print_run(figures, run);
-    view_release(run);
-    return checksum;
-}
-
 const char *night_kept_label(const char *label) {
     struct text printable = {0};
     text_add_printable(&printable, label);
@@ -160,8 +153,7 @@ static const char *parse_file(struct night *night, const cJSON *file) {
         return "a newer Tracemill wrote it";
     if (!cJSON_IsNumber(format) || !run)
         return "it is cut short or damaged";
-    night->checksum = text_of(file, "checksum");
-    if (checksum_text(run) != night->checksum)
+    if (checksum_text(run) != text_of(file, "checksum"))
         return "its figures do not match its checksum";
     night->label = night_kept_label(text_of(file, "label"));
     night->figures.has_gaps = cJSON_IsTrue(view_member(run, "has_gaps"));

@@ -1,12 +1,14 @@
 """Reports that between them take every turn in the templates. All but the sample are synthesized."""
 import os
 
+from nightly_corpus import judged_nights
 from nightly_inputs import ETM, LOSS, gates_option, night
 from report_inputs import (CBZ_SKIP_ONE, NOP, RET, SAMPLE_ARGUMENTS, SYMBOLIZED, VERIFIED,
                            every_topic, function, image, problem, profile, ran, report_stage,
                            small_program, stream, traced, words)
 from sample_corpus import sampled_runs
 from support import BIN, SAMPLE, VARIANT, run, tracemill
+from type_corpus import data_types
 from verdict_inputs import FOLDED, MERGED, added, copy, every_state, judged, source
 
 FILE, BLR, UNVERIFIED, SOME_LINES = "/project/app.c", 0xD63F0000, 4, 3
@@ -177,6 +179,11 @@ def spe(corpus):
                               "spe_cell", time=1 << shift))
     corpus.report(changed(changed(records, "spe_touch", data_image=""), "variable", is_symbol=0))
     corpus.report(changed(changed(every_topic(b"x"), "image", is_kernel=1), "spe_instruction", llc_miss=5, llc_access=9))
+    many = [row for n in range(2, 700) for row in [
+        ("row", dict(image="a", address=0x9000 + 4 * n, size=4, file=FILE, line=n)),
+        ("spe_instruction", dict(image="a", address=0x9000 + 4 * n, samples=1, total_latency=n)),
+        ("spe_thread", dict(pid=1, tid=n, samples=1, total_latency=n))]]
+    corpus.report(every_topic(b"x") + many)
     corpus.report(night("a", misses=dict(f=(50, 100)), spe_config=dict(config=1 << 33, config2=64)))
 
 
@@ -262,6 +269,6 @@ def write_corpus(folder, templates):
     """Returns all that was written from `templates`."""
     corpus = Corpus(folder, templates)
     for write in (the_sample, troubles, long_code, over_budget, merged_runs, stacks, sampled_runs, spe, comparisons,
-                  history, gates, patches, verdicts, without_text, plain_metrics):
+                  history, gates, patches, verdicts, without_text, data_types, judged_nights, plain_metrics):
         write(corpus)
     return "".join(corpus.output) + (folder / "gnuplot.scripts").read_text()

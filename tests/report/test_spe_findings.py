@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from browser import WIDTHS, chromium
+from programs import binutils
 from spe_inputs import HIT, L1D_MISS, LLC_MISS, Demo
-from support import report
+from support import LEDGER, needs_shared, read_csv, report
 from synth import Mapping, SpeEvent
 
 L1D, L2, SYSTEM_CACHE, DRAM = 0, 8, 11, 14
@@ -80,3 +82,20 @@ def test_misses_that_are_the_kernels_are_called_so(demo, tmp_path, in_kernel, is
         assert found["kernel-misses"]["title"] == "90.3% of the L1D misses are in the kernel"
     if is_said and kernel_map:
         assert found["miss-source"]["title"].startswith("copy_page, in the kernel, causes 90.3%")
+
+
+@needs_shared
+def test_the_first_screen_gives_a_line_its_own_share_and_shows_intervals(chromium, tmp_path):
+    """By the sample's own list, and binutils' line table."""
+    missed = [row["address"] for row in read_csv(LEDGER / "spe-threads/samples.csv")
+              if int(row["events"], 16) & SpeEvent.LLC_MISS]
+    lines = binutils("addr2line", "-se", LEDGER / "symfs/opt/ledger/ledger", *missed).splitlines()
+    share = sum(line.split()[0] == "ledger.c:65" for line in lines) / len(missed)
+    report(tmp_path, LEDGER / "spe-threads/perf.data", "--symfs", LEDGER / "symfs")
+    page = chromium.open(tmp_path / "index.html")
+    assert page.text(".top tr", "LLC misses").split()[2:6] == ["audit", "100%", "ledger.c:65", f"{share:.1%}"]
+    assert re.search(r"likely [\d.]+% to [\d.]+%", page.text(".tile", "LLC misses"))
+    assert re.search(r"100%\s+[\d.]+%–100%", page.text("#miss-lines tbody tr", "ledger.c:65"))
+    for width in WIDTHS:
+        for name in "index.html", "misses.html":
+            assert chromium.open(tmp_path / name, width).layout_faults() == []

@@ -1,6 +1,5 @@
 /* The function, line and variable behind each kind of miss. They are chosen by count, never by
  * rate. */
-#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
 #include "stages/report/topics/spe/parts.h"

@@ -5,14 +5,6 @@
 
 enum { MOST_VARIABLES = 100, MOST_MAPPINGS = 100, PAGES_SHOWN = 100, MOST_USERS = 2 };
 
-const struct variable_record *variable_at(const struct profile *profile, const char *image,
-                                          uint64_t address) {
-    struct variable_slice all = profile_match(profile, variable, 1, image);
-    size_t rank = all.count ? vec_rank(&all, address, address) : 0;
-    const struct variable_record *variable = rank ? &all.items[rank - 1] : NULL;
-    return variable && address - variable->address < variable->size ? variable : NULL;
-}
-
 #define AT(name) offsetof(struct touch_figures, name)
 
 static const struct {

@@ -1,6 +1,5 @@
 #include "stages/report/topics/spe/figures.h"
 
-#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "stages/report/html/site.h"
 
@@ -136,7 +135,7 @@ void figures_describe_code(struct report *report, const char *image, uint64_t ad
 const char *figures_name_code(struct report *report, const char *image, uint64_t address) {
     const struct image_subject *subject = catalog_image(&report->catalog, image);
     const struct row_record *row = catalog_row_at(subject, address);
-    return row ? intern_format("%s:%" PRIu32, path_basename(row->file), row->line)
+    return row ? intern_format("%s:%" PRIu32, site_label(report, row->file), row->line)
                : site_name(subject, address);
 }
 

@@ -3,6 +3,20 @@
 
 enum { MOST_LINES = 100, MOST_INSTRUCTIONS = 200, MOST_THREADS = 500 };
 
+/* `key` is what `tracemill query` calls such a row. */
+static void keep_notable(struct report *report, struct entries *entries, size_t most,
+                         const cJSON *rows, const char *key) {
+    size_t total = entries->count;
+    entries_keep_notable(entries, most);
+    if (entries->count == total)
+        return;
+    cJSON *selection =
+        view_object(view_shared_object(report->view, "miss_selections"), rows->string);
+    view_number(selection, "shown", entries->count);
+    view_number(selection, "total", total);
+    view_verbatim(selection, "key", key);
+}
+
 static void describe_with_parts(struct report *report, const struct spe_figures *figures,
                                 cJSON *row) {
     struct latency_parts parts = figures_split_latency(figures);
@@ -17,7 +31,7 @@ static void describe_lines(struct report *report, cJSON *rows) {
     struct entries entries = {0};
     profile_each (line, report->profile, spe_line)
         entries_add(&entries, line, spe_figures_of(line));
-    entries_keep_notable(&entries, MOST_LINES);
+    keep_notable(report, &entries, MOST_LINES, rows, "line");
     vec_each (entry, &entries) {
         const struct spe_line_record *line = entry->record;
         cJSON *row = view_object(rows, NULL);
@@ -35,7 +49,7 @@ static void describe_instructions(struct report *report, cJSON *rows) {
     struct entries entries = {0};
     profile_each (instruction, report->profile, spe_instruction)
         entries_add(&entries, instruction, spe_figures_of(instruction));
-    entries_keep_notable(&entries, MOST_INSTRUCTIONS);
+    keep_notable(report, &entries, MOST_INSTRUCTIONS, rows, "instruction");
     vec_each (entry, &entries) {
         const struct spe_instruction_record *instruction = entry->record;
         cJSON *row = view_object(rows, NULL);
@@ -49,7 +63,7 @@ static void describe_threads(struct report *report, cJSON *rows) {
     struct entries entries = {0};
     profile_each (thread, report->profile, spe_thread)
         entries_add(&entries, thread, spe_figures_of(thread));
-    entries_keep_notable(&entries, MOST_THREADS);
+    keep_notable(report, &entries, MOST_THREADS, rows, "thread");
     vec_each (entry, &entries) {
         const struct spe_thread_record *thread = entry->record;
         cJSON *row = view_object(rows, NULL);

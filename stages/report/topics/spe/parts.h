@@ -37,8 +37,4 @@ void sharing_describe(struct report *report, cJSON *spe);
 /* Adds the figures of a page, a cache line or an access to `row`. */
 void touches_describe(const struct report *report, const struct touch_figures *figures, cJSON *row);
 
-/* NULL if no variable or section is known there. */
-const struct variable_record *variable_at(const struct profile *profile, const char *image,
-                                          uint64_t address);
-
 #endif

@@ -15,7 +15,7 @@ VERIFIED, LINES = 5, 4
 NOP, RET, CBZ_SKIP_ONE = 0xD503201F, 0xD65F03C0, 0xB4000040
 
 _SCHEMA = "".join(path.read_text() for path in ROOT.glob("pipeline/stream/schema*.h")).replace("\\\n", " ")
-for _name, _body in re.findall(r"#define (\w+_FIGURES|COVERAGE_FIELDS)\(F, T\)(.*)", _SCHEMA):
+for _name, _body in re.findall(r"#define (\w+_FIGURES|\w+_FIELDS)\(F, T\)(.*)", _SCHEMA):
     _SCHEMA = re.sub(rf"(?<!#define ){_name}\(F, T\)", _body, _SCHEMA)
 _XXH3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
 _XXH3.restype, _XXH3.argtypes = ctypes.c_uint64, [ctypes.c_char_p, ctypes.c_size_t]

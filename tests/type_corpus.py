@@ -29,4 +29,8 @@ def data_types(corpus):
     for line, from_peer in (0x30000, 0), (0x40000, 99):
         records += [("spe_touch", dict(heap, start=line + 8 * tid, address=0x1000 + 4 * tid, tid=tid, cpu=tid,
                                        from_peer=from_peer, l1d_miss=from_peer)) for tid in (1, 2)]
+    for number in range(2, 120):
+        records += [("data_type", dict(layout=number, name=f"t{number}", size=8)),
+                    ("spe_instruction", dict(image="a", address=0xA000 + 4 * number, samples=1, loads=1)),
+                    ("data_access", dict(image="a", address=0xA000 + 4 * number, type=f"t{number}", layout=number))]
     corpus.report(records)

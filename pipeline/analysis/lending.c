@@ -1,7 +1,6 @@
 #include "pipeline/analysis/lending.h"
 
 #include "pipeline/base/intern.h"
-#include "pipeline/base/table.h"
 #include "pipeline/base/text.h"
 
 /* That many objects are on a grid twice as coarse as their true one once in 2,000 times. */
@@ -65,12 +64,21 @@ static bool holds(const struct profile *profile, const struct known_object *oute
     return false;
 }
 
+static const struct data_access_record *access_of(const struct lending *lending,
+                                                  const struct spe_touch_record *touch) {
+    if (!lending->accesses.count)
+        return data_access_at(lending->profile, touch->image, touch->address);
+    const struct table_entry *entry =
+        table_find(&lending->accesses, table_key(touch->image), touch->address);
+    return entry ? entry->pointer : NULL;
+}
+
 /* A frame is the memory of one function after another, so it disputes any type. */
-static struct known_objects objects_of(const struct profile *profile) {
+static struct known_objects objects_of(const struct lending *lending) {
+    const struct profile *profile = lending->profile;
     struct known_objects objects = {0};
     profile_each (touch, profile, spe_touch) {
-        const struct data_access_record *access =
-            data_access_at(profile, touch->image, touch->address);
+        const struct data_access_record *access = access_of(lending, touch);
         struct known_object object = {touch->recording, touch->pid, touch->start, touch->start + 1};
         if (access && !access->is_in_frame && access->choices == 1 &&
             !data_type_is_of_library(access->type))
@@ -88,7 +96,9 @@ static struct known_objects objects_of(const struct profile *profile) {
 
 struct lending lending_open(const struct profile *profile) {
     struct lending lending = {profile};
-    struct known_objects all = objects_of(profile);
+    profile_each (access, profile, data_access)
+        table_at(&lending.accesses, table_key(access->image), access->address)->pointer = access;
+    struct known_objects all = objects_of(&lending);
     vec_each (object, &all) {
         struct known_object *last = lending.by_address.count ? vec_last(&lending.by_address) : NULL;
         if (object > all.items && !compare_outer_first(object, object - 1))
@@ -110,6 +120,7 @@ struct lending lending_open(const struct profile *profile) {
 void lending_close(struct lending *lending) {
     vec_free(&lending->by_address);
     vec_free(&lending->by_type);
+    table_free(&lending->accesses);
 }
 
 struct data_place lending_own_place(const struct data_access_record *access) {
@@ -231,4 +242,10 @@ struct data_place lending_place(const struct lending *lending,
                                        .is_lent = true,
                                        .is_exact = true}
                  : place;
+}
+
+struct data_place lending_place_of_touch(const struct lending *lending,
+                                         const struct spe_touch_record *touch) {
+    return lending_place(lending, access_of(lending, touch), touch->recording, touch->pid,
+                         touch->start);
 }

@@ -4,6 +4,7 @@
 #define TRACEMILL_ANALYSIS_LENDING_H
 
 #include "pipeline/analysis/data_accesses.h"
+#include "pipeline/base/table.h"
 
 struct known_object {
     const char *recording;
@@ -20,6 +21,7 @@ struct lending {
     const struct profile *profile;
     struct known_objects by_address; /* apart */
     struct known_objects by_type;
+    struct table accesses; /* by image and address: quicker than the profile */
 };
 
 /* The members are those of the DATA_USE record. */
@@ -30,7 +32,8 @@ struct data_place {
     bool is_exact; /* `offset` is the sample's own */
 };
 
-/* From the SPE_TOUCH records of a merged profile, which it borrows. */
+/* From the SPE_TOUCH records of a merged profile, which it borrows. One that has only its profile
+ * set lends nothing. */
 struct lending lending_open(const struct profile *profile);
 void lending_close(struct lending *lending);
 
@@ -41,10 +44,7 @@ struct data_place lending_place(const struct lending *lending,
                                 const struct data_access_record *access, const char *recording,
                                 uint64_t pid, uint64_t address);
 
-static inline struct data_place lending_place_of_touch(const struct lending *lending,
-                                                       const struct spe_touch_record *touch) {
-    return lending_place(lending, data_access_at(lending->profile, touch->image, touch->address),
-                         touch->recording, touch->pid, touch->start);
-}
+struct data_place lending_place_of_touch(const struct lending *lending,
+                                         const struct spe_touch_record *touch);
 
 #endif

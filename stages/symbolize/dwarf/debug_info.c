@@ -64,7 +64,7 @@ static void plan(struct work *work, struct debug_info *info) {
             continue;
         bool reads_rows =
             unit->has_lines && !table_at(&work->planned, 0, unit->stmt_list)->number++;
-        vec_push(&work->jobs, (struct unit_job){unit, units_is_c(unit, false), reads_rows});
+        vec_push(&work->jobs, (struct unit_job){unit, unit_is_c(unit, false), reads_rows});
     }
     address_set_join(&info->skipped);
 }
@@ -93,7 +93,7 @@ static void read_unit(struct unit_reader *reader, struct unit_job *job) {
         job->found.missing_file = own ? NULL : unit->dwo_name;
         unit = own ? own : unit;
     }
-    job->is_c = units_is_c(unit, job->is_c);
+    job->is_c = unit_is_c(unit, job->is_c);
     job->producer = producer_of(unit->producer);
     job->producer_text = job->unit->has_code && *unit->producer ? unit->producer : NULL;
     scopes_read(reader, unit);

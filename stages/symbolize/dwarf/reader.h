@@ -72,8 +72,6 @@ struct unit *units_open_split(struct unit_reader *reader, struct dwarf_file *fil
 void units_read_spans(struct unit_reader *reader, const struct die *die);
 /* The same for a whole unit. */
 void units_read_own_spans(struct unit_reader *reader, struct unit *unit);
-/* `otherwise` is for a unit that does not say, as a skeleton does not. */
-bool units_is_c(const struct unit *unit, bool otherwise);
 
 /* Call once, when the units are open. */
 void files_prepare(struct unit_reader *reader);

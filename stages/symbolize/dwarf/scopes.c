@@ -46,7 +46,7 @@ static struct description describe(struct unit_reader *reader, const struct die 
     struct die linked;
     for (unsigned links = 0;; links++, die = &linked) {
         /* Link-time optimization mixes languages in one unit. */
-        found.is_c = !die->unit->is_of_lto && units_is_c(die->unit, found.is_c);
+        found.is_c = !die->unit->is_of_lto && unit_is_c(die->unit, found.is_c);
         if (!found.name)
             found.name = die_string(die, AT_NAME, reading);
         if (!found.linkage_name && !found.is_c)

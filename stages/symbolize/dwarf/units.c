@@ -148,13 +148,3 @@ void units_read_own_spans(struct unit_reader *reader, struct unit *unit) {
         units_read_spans(reader, &root);
     reader->uses_library = used_library;
 }
-
-bool units_is_c(const struct unit *unit, bool otherwise) {
-    enum { LANGUAGE_C17 = 0x2c, LANGUAGE_C23 = 0x3e };
-    uint64_t language = unit->language;
-    if (!language)
-        return otherwise;
-    return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-           language == DW_LANG_C11 || language == LANGUAGE_C17 || language == LANGUAGE_C23 ||
-           language == DW_LANG_Mips_Assembler;
-}

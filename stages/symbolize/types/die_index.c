@@ -67,7 +67,8 @@ static void add_variable(struct die_index *index, const struct die *die, struct 
 
 static void add_scope(struct die_index *index, const struct die *die, size_t parent,
                       struct type_reader *reader) {
-    struct name_scope scope = {die->offset, UINT64_MAX, parent, parent};
+    /* In C, a structure that is defined inside another belongs to the file all the same. */
+    struct name_scope scope = {die->offset, UINT64_MAX, parent, unit_is_c(die->unit, false) ? 0 : parent};
     struct die declaration;
     const struct die *named = die;
     if (reader_read_die(reader, die_reference(die, AT_SPECIFICATION, &reader->reading),
@@ -172,6 +173,8 @@ struct die_place index_find_definition(struct type_reader *reader, struct die_pl
 }
 
 const char *index_qualify(struct type_reader *reader, struct die_place place, const char *name) {
+    if (unit_is_c(place.unit, false))
+        return intern(name);
     const struct die_index *index = own_index(reader, place.unit);
     size_t number = scope_around(index, place.offset);
     for (unsigned depth = 0; number && depth < MAX_NESTING; depth++) {

@@ -21,8 +21,10 @@ struct piece_of_code {
 struct block {
     uint64_t first, end, address;
     const struct code_part *part;
-    struct value *values; /* at its start; NULL until it is reached */
-    bool is_entered;      /* by a direct branch, or from the instruction before */
+    struct value *values;        /* at its start; NULL until it is reached */
+    bool is_entered;             /* by a direct branch, or from the instruction before */
+    struct block *next, *target; /* each may be NULL */
+    bool is_needed;              /* some path from it leads to a sampled access */
     bool is_pending, is_settled;
 };
 
@@ -82,14 +84,25 @@ static struct a64_instruction classify(uint32_t word) {
     return a64_may_branch(word) ? a64_classify(word) : (struct a64_instruction){A64_STRAIGHT};
 }
 
-static bool spills(uint32_t word) {
-    return a64_is(word, A64_LOADS_AND_STORES) && a64_is_based_on_stack(word) && a64_stores(word);
+/* Notes the words of the frame that general registers are stored to. The pairs that a prologue
+ * saves hold nothing that is known. */
+static void note_spill(struct table *slots, uint32_t word) {
+    enum { FIRST_SAVED = 19 };
+    struct transfer store;
+    if (!a64_is(word, A64_LOADS_AND_STORES) || !a64_is_based_on_stack(word) ||
+        !transfer_decode(word, &store) || store.size != sizeof(uint64_t) ||
+        (store.count == 2 && store.stored[0] >= FIRST_SAVED &&
+         store.stored[1] == store.stored[0] + 1))
+        return;
+    for (unsigned i = 0; i < store.count; i++)
+        if (store.stored[i] != NO_REGISTER)
+            table_at(slots, store.base, store.offset + i * store.size);
 }
 
 static void find_blocks(struct flow *flow, size_t entry) {
     enum { STARTS = 1, ENTERED = 2 };
     uint8_t *marks = memory_zeroed(flow->count + 1, 1);
-    size_t slots = 0;
+    struct table slots = {0};
     marks[entry] = STARTS | ENTERED;
     vec_each (piece, &flow->pieces) {
         size_t number = piece->first;
@@ -97,7 +110,7 @@ static void find_blocks(struct flow *flow, size_t entry) {
         for (uint64_t at = piece->start; at < piece->end; at += A64_WIDTH, number++) {
             uint32_t word = code_word(piece->part, at);
             struct a64_instruction branch = classify(word);
-            slots += 2 * spills(word);
+            note_spill(&slots, word);
             if (!is_jump(branch))
                 continue;
             size_t target = number_of(flow, at + (uint64_t)branch.displacement);
@@ -120,8 +133,56 @@ static void find_blocks(struct flow *flow, size_t entry) {
         }
     }
     free(marks);
-    flow->machine.slot_limit = min_u64(slots, MOST_SLOTS);
+    flow->machine.slot_limit = min_u64(slots.count, MOST_SLOTS);
+    table_free(&slots);
     flow->width = REGISTERS + flow->machine.slot_limit;
+}
+
+static uint64_t last_address(const struct block *block) {
+    return block->address + (block->end - block->first - 1) * A64_WIDTH;
+}
+
+static bool is_sampled(const struct flow *flow, const struct block *block) {
+    return address_set_meets(flow->machine.locals->reader->typing->accesses, block->address,
+                             last_address(block) + A64_WIDTH);
+}
+
+static void link_block(struct flow *flow, struct block *block) {
+    enum { IP0 = 16, IP1 = 17 }; /* for tail calls */
+    uint64_t address = last_address(block);
+    uint32_t word = code_word(block->part, address);
+    struct a64_instruction branch = classify(word);
+    unsigned target = a64_get(word, A64_RN);
+    if (!is_jump(branch) || branch.is_conditional)
+        block->next = block_at(flow, address + A64_WIDTH);
+    if (is_jump(branch) && branch.flow == A64_DIRECT)
+        block->target = block_at(flow, address + (uint64_t)branch.displacement);
+    else if (is_jump(branch) && !branch.is_return && target != IP0 && target != IP1)
+        block->target = &flow->switches;
+    block->is_needed = is_sampled(flow, block);
+}
+
+static bool is_needed(const struct block *block) {
+    return block && block->is_needed;
+}
+
+/* An indirect jump may lead wherever nothing else does. */
+static void link_blocks(struct flow *flow) {
+    vec_each (block, &flow->blocks)
+        link_block(flow, block);
+    bool has_grown = true;
+    for (unsigned sweep = 0; has_grown; sweep++) {
+        has_grown = false;
+        for (size_t i = flow->blocks.count; i--;) {
+            struct block *block = &flow->blocks.items[i];
+            bool leads_on =
+                is_needed(block->next) || is_needed(block->target) || sweep == MOST_SWEEPS;
+            has_grown |= leads_on && !block->is_needed;
+            block->is_needed |= leads_on;
+            has_grown |= block->is_needed && !block->is_entered && !flow->switches.is_needed;
+            flow->switches.is_needed |= block->is_needed && !block->is_entered;
+        }
+    }
 }
 
 /* Two variables in one register are one address. The outer type says more. */
@@ -209,7 +270,7 @@ static void take_claims(struct flow *flow, size_t number, bool is_first) {
 
 static void reach(struct flow *flow, struct block *block, const struct value *values,
                   bool is_loop) {
-    if (!block || block->is_settled)
+    if (!is_needed(block) || block->is_settled)
         return;
     if (!block->values) {
         block->values = memory_copy(values, flow->width * sizeof *values);
@@ -249,26 +310,19 @@ static bool tests_null(const struct machine *machine, uint32_t word, struct a64_
 }
 
 static void run_on(struct flow *flow, struct block *block) {
-    enum { IP0 = 16, IP1 = 17 }; /* for tail calls */
     struct machine *machine = &flow->machine;
     block->is_pending = false;
     uint32_t word = run(flow, block, NULL);
     machine->learned_count = 0;
     for (size_t i = 0; i < flow->width; i++)
         machine->values[i].origin = 0;
-    struct a64_instruction branch = classify(word);
-    unsigned target = a64_get(word, A64_RN);
-    if (!is_jump(branch) || (branch.is_conditional && !tests_null(machine, word, CBZ)))
-        reach(flow, block_at(flow, machine->address + A64_WIDTH), machine->values, false);
-    if (is_jump(branch) && branch.flow == A64_DIRECT && !tests_null(machine, word, CBNZ))
-        reach(flow, block_at(flow, machine->address + (uint64_t)branch.displacement),
-              machine->values, branch.displacement <= 0);
-    else if (is_jump(branch) && branch.flow == A64_INDIRECT && !branch.is_return && target != IP0 &&
-             target != IP1)
-        reach(flow, &flow->switches, machine->values, true);
+    if (!tests_null(machine, word, CBZ))
+        reach(flow, block->next, machine->values, false);
+    if (block->target && !tests_null(machine, word, CBNZ))
+        reach(flow, block->target, machine->values, block->target->address <= machine->address);
 }
 
-/* False if it did not come to rest. An indirect jump may lead wherever nothing else does. */
+/* False if it did not come to rest. */
 static bool settle(struct flow *flow) {
     for (unsigned sweep = 0; sweep < MOST_SWEEPS; sweep++) {
         bool has_run = false;
@@ -300,23 +354,22 @@ static void start_from(struct flow *flow, struct block *block, bool is_entry) {
 }
 
 static void visit_all(struct flow *flow, flow_visitor *visit, uint64_t entry) {
-    const struct address_set *accesses = flow->machine.locals->reader->typing->accesses;
     start_from(flow, block_at(flow, entry), true);
     bool is_sound = settle(flow);
     /* Exceptions lead to the rest. What is not known there must not spoil the usual paths. */
     vec_each (block, &flow->blocks)
         block->is_settled = block->values;
     vec_each (block, &flow->blocks)
-        if (!block->is_entered && !block->values)
+        if (block->is_needed && !block->is_entered && !block->values)
             start_from(flow, block, false);
     is_sound &= settle(flow);
     vec_each (block, &flow->blocks) {
-        if (!address_set_meets(accesses, block->address,
-                               block->address + (block->end - block->first) * A64_WIDTH))
+        if (!is_sampled(flow, block))
             continue;
         if (!is_sound || !block->values) { /* then only its own claims count */
             free(block->values);
-            *block = (struct block){block->first, block->end, block->address, block->part};
+            *block = (struct block){block->first, block->end, block->address, block->part,
+                                    .is_needed = true};
             start_from(flow, block, block->address == entry);
         }
         run(flow, block, NULL); /* to learn what comes later in it */
@@ -331,6 +384,7 @@ void flow_follow(const struct locals *locals, flow_visitor *visit) {
     find_pieces(&flow, locals);
     if (number_of(&flow, entry) != NOWHERE) {
         find_blocks(&flow, number_of(&flow, entry));
+        link_blocks(&flow);
         paint_claims(&flow, locals);
         visit_all(&flow, visit, entry);
     }
@@ -341,5 +395,5 @@ void flow_follow(const struct locals *locals, flow_visitor *visit) {
     vec_free(&flow.blocks);
     vec_free(&flow.pieces);
     vec_free(&flow.claims);
-    table_free(&flow.machine.frame_variables);
+    table_free_pointers(&flow.machine.frame_variables);
 }

@@ -44,10 +44,14 @@ static void add_location(struct locals *locals, struct type *type, struct bytes 
             table_at(&locals->statics, at.offset, 0)->pointer = type;
         else if (next_piece) /* the rest of the variable is elsewhere */
             continue;
-        if (claim.type && (is_in_frame || (at.base == FRAME_POINTER && !at.is_value)))
+        if (!claim.type || at.base == BASE_UNKNOWN)
+            continue;
+        if (is_in_frame || (at.base == FRAME_POINTER && !at.is_value)) {
+            claim.size = type_size(claim.type);
             vec_push(&locals->in_frame, claim);
-        else if (claim.type && at.base < STACK_POINTER)
+        } else if (at.base < STACK_POINTER) {
             vec_push(&locals->in_registers, claim);
+        }
     }
 }
 

@@ -16,6 +16,7 @@ struct claim {
     struct type *type;
     uint64_t offset;
     unsigned base; /* a register, or BASE_CFA */
+    uint64_t size; /* of the type; set only in the frame */
 };
 
 struct claims {

@@ -82,19 +82,35 @@ static uint64_t start_in_frame(const struct machine *machine, const struct claim
                                                            : 0);
 }
 
+static int compare_larger_first(const void *left, const void *right) {
+    const struct claim *a = *(const struct claim *const *)left,
+                       *b = *(const struct claim *const *)right;
+    int order = compare_u64(b->size, a->size);
+    return order ? order : compare_u64(table_key(a), table_key(b));
+}
+
+/* A list that ends in NULL. */
+static const struct claim **claims_over(struct machine *machine, uint64_t offset) {
+    struct table_entry *known =
+        table_at(&machine->frame_variables, offset,
+                 table_hash(machine->stack_pointer, machine->frame_pointer));
+    if (known->pointer)
+        return known->pointer;
+    VEC(const struct claim *) over = {0};
+    vec_each (claim, &machine->locals->in_frame)
+        if (offset - start_in_frame(machine, claim) < claim->size)
+            vec_push(&over, claim);
+    vec_sort(&over, compare_larger_first);
+    vec_push(&over, NULL);
+    return known->pointer = over.items;
+}
+
 /* The largest that holds the offset, since a pointer to one of its members is a claim too. */
 static const struct claim *frame_variable(struct machine *machine, uint64_t offset) {
-    struct table_entry *known = table_find(&machine->frame_variables, machine->address, offset);
-    if (known)
-        return known->pointer;
-    struct claim *best = NULL;
-    vec_each (claim, &machine->locals->in_frame)
-        if (offset - start_in_frame(machine, claim) < type_size(claim->type) &&
-            claim->base != BASE_UNKNOWN &&
-            (!best || type_size(claim->type) > type_size(best->type)) &&
-            locals_spans_hold(machine->locals, claim->where, machine->address))
-            best = claim;
-    return table_at(&machine->frame_variables, machine->address, offset)->pointer = best;
+    const struct claim **claim = claims_over(machine, offset);
+    while (*claim && !locals_spans_hold(machine->locals, (*claim)->where, machine->address))
+        claim++;
+    return *claim;
 }
 
 static bool can_be_indexed(struct type *type, uint64_t stride) {

@@ -16,7 +16,7 @@ struct machine {
     size_t slot_count, slot_limit;
     /* From the stack pointer at the entry, once the frame is set up. */
     uint64_t stack_pointer, frame_pointer;
-    struct table frame_variables; /* an instruction, an offset → the claim on it */
+    struct table frame_variables; /* an offset, the two above → the claims on it, owned */
     /* Pointers, each with the origin of the number that it is. Origins last for one block. */
     struct value learned[MOST_LEARNED];
     size_t learned_count;

@@ -77,11 +77,16 @@ static void describe_types(struct report *report, const struct type_sums *sums, 
         const struct advice *advice = type->advice.items;
         double share = figures_share(type->figures.l1d_miss, total->l1d_miss);
         describe_type(report, type, view_object(rows, NULL));
+        if (type->record)
+            vec_push(
+                &report->sought,
+                (struct sought){"type", type->name, type->page ? type->page : "index.html#types"});
         if (advice && share >= 0.1 && findings++ < MOST_FINDINGS)
             vec_push(&report->findings,
                      (struct finding){0.5 + share / 4, advice->kind, advice->title,
                                       advice->evidence, type->page});
     }
+    view_flag(report->view, "has_more_types", types.count < sums->types.count);
     vec_free(&types);
 }
 
@@ -97,7 +102,11 @@ static void describe_fields(struct report *report, const struct type_sums *sums,
         view_text(row, "link", field_sum_link(field));
         figures_describe(report, &field->figures, row);
         field_sum_describe_code(report, field, MOST_CODE, row);
+        vec_push(&report->sought,
+                 (struct sought){"field", field->name,
+                                 field->type->page ? field_sum_link(field) : "index.html#fields"});
     }
+    view_flag(report->view, "has_more_fields", fields.count >= MOST_FIELDS);
     vec_free(&fields);
 }
 
@@ -143,13 +152,13 @@ static bool describe(struct report *report) {
 
 static void describe_instruction(struct report *report, const struct function_subject *function,
                                  struct listed_instruction listed, cJSON *row) {
-    const struct state *state = report->state;
+    struct state *state = report->state;
     mentions_describe(&state->mentions, function->record->image, listed.address, row);
 }
 
 static void describe_line(struct report *report, const struct file_subject *file, uint64_t line,
                           cJSON *row) {
-    const struct state *state = report->state;
+    struct state *state = report->state;
     mentions_describe(&state->mentions, file->is.name, line, row);
 }
 

@@ -3,7 +3,7 @@
 #include "pipeline/base/intern.h"
 #include "stages/report/topics/data_types/parts.h"
 
-enum { MOST_CODE = 3 };
+enum { MOST_CODE = 3, DEEPEST_INDENT = 5 };
 
 struct placed_field {
     uint64_t member; /* an index */
@@ -71,7 +71,7 @@ static cJSON *add_row(struct layout *layout, uint64_t offset, uint64_t size, uin
     cJSON *row = view_object(layout->rows, NULL);
     view_number(row, "offset", offset);
     view_number(row, "size", size);
-    view_number(row, "depth", depth);
+    view_number(row, "depth", min_u64(depth, DEEPEST_INDENT));
     return row;
 }
 
@@ -102,7 +102,7 @@ static void add_other_fields(struct layout *layout, size_t member, uint64_t dept
     for (const struct field_sum *field; (field = next_field(layout, member));
          layout->next_field++) {
         cJSON *row = view_object(layout->rows, NULL);
-        view_number(row, "depth", depth);
+        view_number(row, "depth", min_u64(depth, DEEPEST_INDENT));
         view_text(row, "name", field->path);
         describe_samples(layout, field, row);
     }

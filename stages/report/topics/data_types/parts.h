@@ -12,15 +12,14 @@ void layout_describe(struct report *report, const struct type_sum *type, cJSON *
 
 /* The fields that an instruction or a source line touches. A zeroed one is empty. */
 struct mentions {
-    VEC(struct mention) all;
-    struct table first; /* an image and an address, or a file and a line → an index, from 1 */
+    VEC(struct mention) all; /* by an image and an address, or a file and a line */
+    size_t next;             /* where the last search ended, since rows come in order */
 };
 
 void mentions_gather(struct mentions *mentions, const struct catalog *catalog,
                      const struct type_sums *sums);
 /* Adds "fields" to the row, if there are any. `place` is interned. */
-void mentions_describe(const struct mentions *mentions, const char *place, uint64_t number,
-                       cJSON *row);
+void mentions_describe(struct mentions *mentions, const char *place, uint64_t number, cJSON *row);
 void mentions_free(struct mentions *mentions);
 
 #endif

@@ -108,3 +108,13 @@ void dwarf_file_free(struct dwarf_file *file) {
     vec_free(&file->units);
     *file = (struct dwarf_file){0};
 }
+
+bool unit_is_c(const struct unit *unit, bool otherwise) {
+    enum { LANGUAGE_C17 = 0x2c, LANGUAGE_C23 = 0x3e };
+    uint64_t language = unit->language;
+    if (!language)
+        return otherwise;
+    return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+           language == DW_LANG_C11 || language == LANGUAGE_C17 || language == LANGUAGE_C23 ||
+           language == DW_LANG_Mips_Assembler;
+}

@@ -82,6 +82,8 @@ void dwarf_file_list_units(struct dwarf_file *file, struct reading *reading);
 /* The unit whose DIEs hold that offset, or NULL. */
 struct unit *dwarf_file_unit_at(const struct dwarf_file *file, uint64_t offset);
 void dwarf_file_free(struct dwarf_file *file);
+/* `otherwise` is for a unit that does not say, as a skeleton does not. */
+bool unit_is_c(const struct unit *unit, bool otherwise);
 
 static inline struct cursor section_from(const struct dwarf_file *file, enum dwarf_section section,
                                          uint64_t offset) {

@@ -180,9 +180,11 @@ static const char *shortfall_of(const struct figures *figures, const struct figu
 static bool differs_from(const struct figures *figures, const struct figures *stored) {
     vec_each (target, &stored->targets)
         vec_each (old, &(*target)->readings) {
-            const struct reading *new = target_reading(figures_same(figures, *target), old->metric, old->source);
+            const struct reading *new =
+                target_reading(figures_same(figures, *target), old->metric, old->source);
             if (!figures_differ_in_rules(stored, figures, old->metric) &&
-                (!new || floor(new->amount.part) != old->amount.part || floor(new->amount.whole) != old->amount.whole))
+                (!new || floor(new->amount.part) != old->amount.part ||
+                 floor(new->amount.whole) != old->amount.whole))
                 return true;
         }
     return figures->setups.count != stored->setups.count || figures->has_gaps != stored->has_gaps;

@@ -109,6 +109,7 @@ def test_a_missing_recording_hides_nothing(nights, tmp_path):
 @pytest.mark.parametrize("gate, result", [
     (TOTAL, "inconclusive"), (dict(metric="lines", max_decrease=0), "inconclusive"), (EACH_RUN, "inconclusive"),
     (dict(EACH_RUN, run="big"), "inconclusive"), (dict(EACH_RUN, run="p*"), "pass"), (dict(EACH_RUN, run="bog"), "fail"),
+    (dict(TOTAL, function="main"), "inconclusive"), (dict(TOTAL, file="print.c"), "pass"),
     (dict(require="trace", run="big"), "fail"), (dict(require="trace", run="parse"), "pass"),
     (dict(metric="instructions", run="print", max=999), "fail"), (dict(metric="lines", run="print", min=34), "fail"),
     (dict(metric="lines", run="print", min=33), "pass")])
@@ -156,6 +157,8 @@ def test_an_older_baseline_is_compared_as_a_whole(tmp_path):
     summary = compare(tmp_path, older, suite("b", {**TESTS, "big": {"main": 200000}}),
                       *gates_option(tmp_path, TOTAL, EACH_RUN), expect=3)
     assert results(summary) == ["fail", "pass"] and "older version" in summary["stderr"]
+    summary = compare(tmp_path, older, night("c", {"main": 100}), *gates_option(tmp_path, TOTAL), expect=4)
+    assert "The run other is missing" in summary["gates"][0]["message"]
 
 
 def test_each_run_has_a_trend_and_a_night_with_other_runs_makes_no_step(tmp_path):

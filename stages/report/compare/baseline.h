@@ -21,7 +21,8 @@ struct baseline {
     struct figures figures;
     const struct figures *tonight;
     struct figures recounted; /* those of `tonight`, unless that is all of this run */
-    struct build_changes builds;
+    struct figures of_missing; /* what the missing runs ran */
+struct build_changes builds;
     struct changes changes;
     struct line_changes lines;
 };

@@ -2,6 +2,7 @@
 
 #include "pipeline/analysis/runs.h"
 #include "pipeline/base/intern.h"
+#include "pipeline/stream/run_name.h"
 
 enum { MOST_LISTED = 5 };
 
@@ -28,29 +29,50 @@ static void list_only_in(const struct runs *runs, const struct runs *others, str
         }
 }
 
-static void pair(struct run_pairs *pairs, const struct runs *old, const struct runs *new) {
-    if (old->count <= 1 && new->count <= 1 && !(has_names(old) && has_names(new)))
+/* An older profile has only the paths of its recordings. */
+static void list_missing_paths(struct run_pairs *pairs, const struct profile *before, const struct profile *after) {
+    if (profile_all(after, recording).count >= profile_all(before, recording).count)
         return;
+    struct table names = {0};
+    profile_each (recording, after, recording)
+        table_at(&names, table_key(run_name_of(recording->name)), 0)->number++;
+    profile_each (recording, before, recording) {
+        struct table_entry *left = table_at(&names, table_key(run_name_of(recording->name)), 0);
+        if (left->number)
+            left->number--;
+        else
+            vec_push(&pairs->missing, run_name_of(recording->name));
+    }
+    table_free(&names);
+}
+
+/* False if the runs have no figures of their own. */
+static bool pair(struct run_pairs *pairs, const struct runs *old, const struct runs *new) {
+    bool are_single = old->count <= 1 && new->count <= 1;
+    if (are_single && are_known(old) && are_known(new) && !(has_names(old) && has_names(new)))
+        return true;
     if (!are_known(old) || !are_known(new) || !*old->items->name || !*new->items->name) {
-        pairs->warning = "Runs are not compared one by one, because an older version of Tracemill "
-                         "kept no figures for them. A missing run would go unnoticed.";
-        return;
+        if (!are_single)
+            pairs->warning = "Runs are not compared one by one, because an older version of Tracemill kept no figures for them.";
+        return false;
     }
     vec_each (run, new)
         pairs->common += runs_find(old, run->name) != NULL;
     if (!pairs->common && old->count == new->count && !has_names(old) && !has_names(new)) {
         pairs->warning = "Runs are not compared one by one, because no recording has the path of "
                          "one in the baseline. Name them with --run NAME=DATA.";
-        return;
+        return true;
     }
     list_only_in(old, new, &pairs->missing, &pairs->left_out);
     list_only_in(new, old, &pairs->added, &pairs->left_out);
+    return true;
 }
 
 void run_pairs_find(struct run_pairs *pairs, const struct profile *before,
                     const struct profile *after) {
     struct runs old = runs_of(before), new = runs_of(after);
-    pair(pairs, &old, &new);
+    if (!pair(pairs, &old, &new))
+list_missing_paths(pairs, before, after);
     runs_free(&old);
     runs_free(&new);
 }

@@ -8,7 +8,7 @@
 
 struct run_pairs {
     struct words missing, added;
-    struct table left_out; /* the names of both */
+    struct table left_out; /* the names of both, if their figures are known */
     size_t common;
     const char *warning; /* why several runs are compared only as a whole; or NULL */
 };

@@ -175,13 +175,24 @@ static bool is_on_change(const struct gate *gate) {
     return false;
 }
 
+/* Code that no missing run ran has all its evidence. */
+static bool may_need_missing_runs(const struct check *check) {
+    const struct figures *ran = &check->run->baseline->of_missing;
+    if (!ran->targets.count || gate_level(check->gate) >= LEVEL_RUN)
+        return true;
+    vec_each (target, &ran->targets)
+        if (gate_selects(check->gate, *target))
+            return true;
+    return false;
+}
+
 /* Returns whether the gate needs a run that is missing. */
 static bool check_missing_runs(struct check *check) {
     struct words missing = {0};
     vec_each (name, &check->run->baseline->runs.missing)
         if (gate_takes_run(check->gate, *name))
             vec_push(&missing, *name);
-    bool lacks_any = missing.count;
+    bool lacks_any = missing.count && may_need_missing_runs(check);
     if (lacks_any)
         add_case(check, GATE_INCONCLUSIVE, NULL,
                  intern_format("The %s %s %s missing", missing.count > 1 ? "runs" : "run",

@@ -7,6 +7,8 @@
 
 /* lists_add(), with the first rows and the number of the rest in `view` too. */
 void baseline_add_list(struct report *report, const cJSON *rows, struct list list, cJSON *view);
+/* What goes before a name that could be taken for a function's: "the run ", or "". */
+const char *baseline_kind_of(const struct target *target);
 /* site_link_to_target(), for types and fields too. */
 const char *baseline_link_to_target(struct report *report, const struct target *target);
 

@@ -73,8 +73,14 @@ static void find_warnings(struct baseline *baseline, const struct profile *profi
                  "The baseline was made from the same recordings as this report.");
     const struct words *missing = &baseline->runs.missing;
     if (missing->count)
-        vec_push(&baseline->warnings, intern_format("%s of the baseline %s missing: %s.%s", wording_count(missing->count, "run"), missing->count == 1 ? "is" : "are", run_pairs_list(missing),
-            baseline->runs.left_out.count ? intern_format(" Totals are compared over the %s that both have.", wording_count(baseline->runs.common, "run")) : ""));
+        vec_push(&baseline->warnings,
+                 intern_format(
+                     "%s of the baseline %s missing: %s.%s", wording_count(missing->count, "run"),
+                     missing->count == 1 ? "is" : "are", run_pairs_list(missing),
+                     baseline->runs.left_out.count
+                         ? intern_format(" Totals are compared over the %s that both have.",
+                                         wording_count(baseline->runs.common, "run"))
+                         : ""));
     if (baseline->runs.warning)
         vec_push(&baseline->warnings, baseline->runs.warning);
     vec_each (setup, &figures->setups)
@@ -97,7 +103,8 @@ static void count_missing(struct baseline *baseline) {
     vec_each (run, &all)
         if (table_find(&baseline->runs.left_out, table_key(run->name), 0))
             vec_push(&missing, *run);
-    pooling_add(&(struct naming){&baseline->of_missing, &baseline->catalog}, &missing, NULL, COUNT_CODE);
+    pooling_add(&(struct naming){&baseline->of_missing, &baseline->catalog}, &missing, NULL,
+                COUNT_CODE);
     vec_free(&missing);
     runs_free(&all);
 }
@@ -111,11 +118,13 @@ static void count_alike(struct baseline *baseline, struct catalog *catalog,
     figures_harvest(&baseline->figures, &baseline->catalog,
                     runs->left_out.count || figures->is_pooled ? &runs->left_out : NULL);
     baseline->tonight = figures;
-    if (!runs->left_out.count && !runs->missing.count && (figures->is_pooled || !baseline->figures.is_pooled))
+    if (!runs->left_out.count && !runs->missing.count &&
+        (figures->is_pooled || !baseline->figures.is_pooled))
         return;
-    figures_harvest(&baseline->recounted, catalog, baseline->figures.is_pooled ? &runs->left_out : NULL);
-if (runs->left_out.count)
-count_missing(baseline);
+    figures_harvest(&baseline->recounted, catalog,
+                    baseline->figures.is_pooled ? &runs->left_out : NULL);
+    if (runs->left_out.count)
+        count_missing(baseline);
     baseline->recounted.lacks_runs = runs->missing.count;
     baseline->tonight = &baseline->recounted;
 }
@@ -148,7 +157,7 @@ void baseline_free(struct baseline *baseline) {
     changes_free(&baseline->changes);
     figures_free(&baseline->figures);
     figures_free(&baseline->recounted);
-figures_free(&baseline->of_missing);
+    figures_free(&baseline->of_missing);
     run_pairs_free(&baseline->runs);
     build_changes_free(&baseline->builds);
     catalog_free(&baseline->catalog);

@@ -20,9 +20,9 @@ struct baseline {
     /* Its figures and this run's, both over the runs that they have in common. */
     struct figures figures;
     const struct figures *tonight;
-    struct figures recounted; /* those of `tonight`, unless that is all of this run */
+    struct figures recounted;  /* those of `tonight`, unless that is all of this run */
     struct figures of_missing; /* what the missing runs ran */
-struct build_changes builds;
+    struct build_changes builds;
     struct changes changes;
     struct line_changes lines;
 };

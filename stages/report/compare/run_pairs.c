@@ -30,7 +30,8 @@ static void list_only_in(const struct runs *runs, const struct runs *others, str
 }
 
 /* An older profile has only the paths of its recordings. */
-static void list_missing_paths(struct run_pairs *pairs, const struct profile *before, const struct profile *after) {
+static void list_missing_paths(struct run_pairs *pairs, const struct profile *before,
+                               const struct profile *after) {
     if (profile_all(after, recording).count >= profile_all(before, recording).count)
         return;
     struct table names = {0};
@@ -53,7 +54,8 @@ static bool pair(struct run_pairs *pairs, const struct runs *old, const struct r
         return true;
     if (!are_known(old) || !are_known(new) || !*old->items->name || !*new->items->name) {
         if (!are_single)
-            pairs->warning = "Runs are not compared one by one, because an older version of Tracemill kept no figures for them.";
+            pairs->warning = "Runs are not compared one by one, because an older version of "
+                             "Tracemill kept no figures for them.";
         return false;
     }
     vec_each (run, new)
@@ -72,7 +74,7 @@ void run_pairs_find(struct run_pairs *pairs, const struct profile *before,
                     const struct profile *after) {
     struct runs old = runs_of(before), new = runs_of(after);
     if (!pair(pairs, &old, &new))
-list_missing_paths(pairs, before, after);
+        list_missing_paths(pairs, before, after);
     runs_free(&old);
     runs_free(&new);
 }

@@ -12,7 +12,9 @@ void baseline_add_list(struct report *report, const cJSON *rows, struct list lis
 }
 
 const char *baseline_kind_of(const struct target *target) {
- return target->level == LEVEL_IMAGE || target->level >= LEVEL_RUN ? intern_format("the %s ", target_level_name(target->level)) : "";
+    return target->level == LEVEL_IMAGE || target->level >= LEVEL_RUN
+               ? intern_format("the %s ", target_level_name(target->level))
+               : "";
 }
 
 const char *baseline_link_to_target(struct report *report, const struct target *target) {
@@ -36,7 +38,7 @@ static void add_texts(const struct change *change, cJSON *text) {
     const struct metric *metric = change->metric;
     double before = amount_value(change->before), judged = change_judged_value(change);
     view_text(text, "metric", metric_title(metric, change->source));
-view_text(text, "kind", baseline_kind_of(change->target));
+    view_text(text, "kind", baseline_kind_of(change->target));
     view_text(text, "before", metric_value_text(metric, before));
     view_text(text, "after", metric_value_text(metric, amount_value(change->after)));
     view_text(text, "before_basis", metric_basis_text(metric, change->before));

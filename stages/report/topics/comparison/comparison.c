@@ -66,8 +66,8 @@ static void add_finding(struct report *report, const struct change *change) {
     vec_push(&report->findings,
              (struct finding){
                  0.91, "regression",
-                 intern_format("%s rose in %s%s", metric_title(metric, change->source), baseline_kind_of(change->target),
-                               target_title(change->target)),
+                 intern_format("%s rose in %s%s", metric_title(metric, change->source),
+                               baseline_kind_of(change->target), target_title(change->target)),
                  intern_format("From %s in the baseline to %s (%s%s).",
                                metric_value_text(metric, before), metric_value_text(metric, after),
                                metric_change_text(metric, before, change_judged_value(change)),

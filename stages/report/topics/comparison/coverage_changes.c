@@ -42,8 +42,9 @@ static struct side start_side(const struct nightly *nightly, bool is_loss, cJSON
 
 static void add_function(struct report *report, const struct change *change, struct side *side) {
     const struct target *target = change->target;
-    const struct target *ran =
-        change->after.part > 0 ? figures_same(&report->nightly->figures, target) : report->nightly->baseline.changes.matches[target->index];
+    const struct target *ran = change->after.part > 0
+                                   ? figures_same(&report->nightly->figures, target)
+                                   : report->nightly->baseline.changes.matches[target->index];
     const struct reading *calls = target_reading(ran, &metrics[METRIC_CALLS], NULL);
     bool is_unsteady = change->judgement == JUDGED_NOISE;
     cJSON *item = view_object(side->functions, NULL);

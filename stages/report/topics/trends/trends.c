@@ -81,7 +81,7 @@ static cJSON *describe_step(struct report *report, const struct trend *trend,
     view_text(item, "link", baseline_link_to_target(report, trend->target));
     cJSON *text = view_object(item, "text");
     view_text(text, "kind", baseline_kind_of(trend->target));
-view_text(text, "label", night_short_label(night));
+    view_text(text, "label", night_short_label(night));
     view_text(text, "metric", metric_title(metric, trend->reading->source));
     view_text(text, "before", metric_value_text(metric, step->before));
     view_text(text, "after", metric_value_text(metric, step->after));
@@ -96,7 +96,7 @@ static void add_plot(struct report *report, const struct trend *trend, cJSON *pl
     plots_show_in(&report->plots, item);
     view_text(item, "metric", metric_title(reading->metric, reading->source));
     view_text(item, "kind", baseline_kind_of(trend->target));
-view_text(item, "value", metric_value_text(reading->metric, amount_value(reading->amount)));
+    view_text(item, "value", metric_value_text(reading->metric, amount_value(reading->amount)));
     view_text(item, "link", baseline_link_to_target(report, trend->target));
     site_describe_target(trend->target, item);
 }

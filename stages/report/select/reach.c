@@ -127,7 +127,8 @@ static void follow_mention(struct search *search, const struct mention *mention,
     uint32_t index = outline_node_at(outline, token_position(mention->token));
     const struct outline_node *node = index == NO_NODE ? NULL : &outline->nodes.items[index];
     uint8_t next = mention->token[1].kind;
-    bool is_call = next == '(' || (next == '<' && mention->text->spelling.tokens.is_cxx) || lead.word != lead.callee;
+    bool is_call = next == '(' || (next == '<' && mention->text->spelling.tokens.is_cxx) ||
+                   lead.word != lead.callee;
     if (!(is_call || lead.is_changed) ||
         (node && node->kind == NODE_ENTRY &&
          mention->token->line == outline->functions.items[node->function].line &&

@@ -169,7 +169,8 @@ static bool read_names(struct parser *parser, struct bytes old_field) {
     const char *new = read_path(bytes_slice(parser->line, strlen("+++ "), SIZE_MAX));
     const char *path = without_prefix(parser, old, new);
     /* A header that needs no hunk may be followed by a plain diff of another file. */
-    if (!parser->is_in_git_header || (!parser->awaits && vec_last(&parser->diff->files)->path != path))
+    if (!parser->is_in_git_header ||
+        (!parser->awaits && vec_last(&parser->diff->files)->path != path))
         vec_push(&parser->diff->files, (struct changed_file){0});
     struct changed_file *file = vec_last(&parser->diff->files);
     file->path = path;

@@ -5,12 +5,27 @@ import shutil
 import subprocess
 
 import pytest
+from nightly_inputs import ETM
 from programs import RECORDED_AS, build
+from report_inputs import NOP, SYMBOLIZED, function, image, ran, stream, traced, words
 from support import report, tracemill
 from synth import Etm, Gap, Recording, emulate
 from synth.random_source import PRELUDE, Function
 
 needs_tcc = pytest.mark.skipif(not shutil.which("tcc"), reason="tcc is not installed")
+
+
+def run_of(number, lines):
+    """A program of 40 lines, one word each, of which the run executes `lines`."""
+    identity = f"{number * 7919 % 1009:x}"
+    return stream(SYMBOLIZED, [
+        ("recording", dict(id=identity, name=f"suite/test{number}/perf.data")),
+        ("event", dict(recording=identity, name="cs_etm//u", source=ETM)),
+        *image(), *traced(),
+        *function("work", 0x1000, words(*[NOP] * 40), file="/project/app.c", line=1),
+        *[("row", dict(image="a", address=0x1000 + 4 * i, size=4, file="/project/app.c", line=i + 1,
+                       is_statement=1)) for i in range(40)],
+        *[record for line in lines for record in ran(0x1000 + 4 * (line - 1), 1, 1)]])
 
 
 def record(folder, program, tests, with_overflow=()):

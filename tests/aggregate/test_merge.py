@@ -3,10 +3,9 @@ import itertools
 import random
 from collections import Counter
 
-from nightly_inputs import ETM
-from report_inputs import (NOP, SYMBOLIZED, function, image, only_page, ran, report_stage, stream,
-                           traced, words)
+from report_inputs import only_page, report_stage
 from programs import Demo, Profile, build, stage
+from suite_inputs import run_of
 from support import (LEDGER, export, folder_bytes, needs_shared, read_csv, report, tracemill)
 
 CASES = ["etm-thread", "etm-thread-second-run"]
@@ -46,19 +45,6 @@ def test_ledger_runs_add_up_from_recordings_and_profiles_alike(tmp_path):
     fee = next(number for number, text in enumerate((LEDGER / "src/rates.c").read_text().splitlines(), 1)
                if "fee(" in text)
     assert "only etm-thread" in rates.rows[f"L{fee}"]
-
-
-def run_of(number, lines):
-    """A program of 40 lines, one word each, of which the run executes `lines`."""
-    identity = f"{number * 7919 % 1009:x}"
-    return stream(SYMBOLIZED, [
-        ("recording", dict(id=identity, name=f"suite/test{number}/perf.data")),
-        ("event", dict(recording=identity, name="cs_etm//u", source=ETM)),
-        *image(), *traced(),
-        *function("work", 0x1000, words(*[NOP] * 40), file="/project/app.c", line=1),
-        *[("row", dict(image="a", address=0x1000 + 4 * i, size=4, file="/project/app.c", line=i + 1,
-                       is_statement=1)) for i in range(40)],
-        *[record for line in lines for record in ran(0x1000 + 4 * (line - 1), 1, 1)]])
 
 
 def test_many_runs_in_any_grouping(tmp_path):

@@ -1,11 +1,18 @@
 /* Which of several merged runs covers what. */
 #include "pipeline/analysis/run_index.h"
 #include "pipeline/base/file.h"
+#include "stages/report/html/lists.h"
 #include "stages/report/html/site.h"
 
 #include <xxhash.h>
 
-enum { MOST_PLACES = 20, MOST_FILE_RUNS = 20, MOST_MARGIN_RANGES = 3, MOST_IN_TITLE = 3 };
+enum {
+    RUNS_SHOWN = 200,
+    MOST_PLACES = 20,
+    MOST_FILE_RUNS = 20,
+    MOST_MARGIN_RANGES = 3,
+    MOST_IN_TITLE = 3
+};
 /* A larger set is listed by its numbers alone. */
 enum { MOST_NAMED = 100 };
 
@@ -154,7 +161,7 @@ static bool add_run(const struct profile *profile, const struct coverage_record 
     view_number(view_ratio(row, "instructions", own.instructions_hit, total->instructions_total),
                 "alone", own.instructions_alone);
     run->places = view_array(row, "alone_at");
-    return own.lines_alone || own.branches_alone || own.instructions_alone;
+    return own.branches_alone || (total->lines_total ? own.lines_alone : own.instructions_alone);
 }
 
 static void note_function(struct shown_runs *shown, const struct function_subject *function,
@@ -212,6 +219,8 @@ static bool describe(struct report *report) {
         redundant += !add_run(profile, total, *run, view_object(rows, NULL));
     find_places(report);
     describe_functions(report);
+    lists_add(report, rows,
+              (struct list){"run_table", "Runs", "runs.html", "runs/list.html", RUNS_SHOWN});
     view_number(report->view, "run_count", shown->runs.count);
     view_number(report->view, "redundant_runs", redundant);
     return true;

@@ -2,6 +2,7 @@
 
 #include "pipeline/base/table.h"
 #include "pipeline/base/text.h"
+#include "stages/report/render/short_name.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,6 +13,8 @@ enum { DEFAULT_MOST_NODES = 2500, MOST_LEVELS = 400, SHADES = 4 };
 /* A frame that is only searched takes a tenth of the bytes of one that is drawn. */
 enum { SEARCHED_PER_DRAWN = 5 };
 
+/* A graph must fit on one page, so with long names it has fewer frames. */
+enum { BYTES_PER_NODE = 240, FEWEST_NODES = 100 };
 /* Where a server forbids inline styles, the widest frames are drawn as SVG. */
 enum { PLAIN_LEVELS = 40, PLAIN_ROW_PIXELS = 19, PLAIN_NARROWEST = 50 /* one part in so many */ };
 
@@ -29,19 +32,27 @@ struct sieve {
     size_t ties, levels;
 };
 
-static struct sieve find_sieve(const struct flame *flame, size_t most, size_t levels) {
-    VEC(uint64_t) values = {0};
+/* Those of the nodes above some level, the widest first. */
+struct widths {
+    uint64_t *items;
+    size_t count, capacity, levels;
+};
+
+static struct widths find_widths(const struct flame *flame, size_t levels) {
+    struct widths widths = {.levels = levels};
     vec_each (node, &flame->nodes)
         if (node->depth < levels && node->value)
-            vec_push(&values, node->value);
-    struct sieve sieve = {1, SIZE_MAX, levels};
-    if (values.count > most) {
-        vec_sort(&values, compare_descending);
-        sieve = (struct sieve){values.items[most - 1], 0, levels};
-        while (sieve.ties < most && values.items[most - 1 - sieve.ties] == sieve.least)
-            sieve.ties++;
-    }
-    vec_free(&values);
+            vec_push(&widths, node->value);
+    vec_sort(&widths, compare_descending);
+    return widths;
+}
+
+static struct sieve find_sieve(const struct widths *widths, size_t most) {
+    if (widths->count <= most)
+        return (struct sieve){1, SIZE_MAX, widths->levels};
+    struct sieve sieve = {widths->items[most - 1], 0, widths->levels};
+    while (sieve.ties < most && widths->items[most - 1 - sieve.ties] == sieve.least)
+        sieve.ties++;
     return sieve;
 }
 
@@ -51,6 +62,12 @@ static bool passes(struct sieve *sieve, const struct flame_node *node) {
         return false;
     sieve->ties -= node->value == sieve->least;
     return true;
+}
+
+static void add_name(const struct flame_node *node, cJSON *item) {
+    struct text room = {0};
+    view_text(item, "name", short_name(node->name, &room));
+    text_free(&room);
 }
 
 /* Lists a function once, however many frames it has. */
@@ -63,7 +80,7 @@ static uint64_t function_number(struct table *numbers, const struct flame_node *
         entry->number = numbers->count;
         cJSON *item = view_object(functions, NULL);
         view_number(item, "number", entry->number);
-        view_text(item, "name", node->name);
+        add_name(node, item);
         view_text(item, "callers_link", node->callers_link);
         view_text(item, "code_link", node->code_link);
     }
@@ -91,7 +108,7 @@ static void add_style(const struct flame_node *node, cJSON *box) {
 }
 
 static void add_box(const struct flame_node *node, uint64_t start, uint64_t total, cJSON *box) {
-    view_text(box, "name", node->name);
+    add_name(node, box);
     view_text(box, "where", node->where);
     view_number(box, "level", node->depth + 1);
     view_number(box, "value", node->value);
@@ -109,22 +126,15 @@ static void add_plain_box(const struct flame_node *node, const cJSON *box, cJSON
     view_flag(item, "is_kernel", node->style == FLAME_KERNEL);
 }
 
-cJSON *flame_describe(const struct flame *flame, cJSON *parent, const char *key) {
-    size_t most = flame->most_nodes ? flame->most_nodes : DEFAULT_MOST_NODES;
-    uint64_t total = 0;
-    vec_each (node, &flame->nodes)
-        total += node->depth ? 0 : node->value;
-    if (!total)
-        return NULL;
+static cJSON *describe(const struct flame *flame, uint64_t total, struct sieve drawn,
+                       struct sieve searched) {
     double greatest = LEAST_CHANGE;
     if (flame->baseline_total)
         vec_each (node, &flame->nodes)
             greatest = fmax(greatest, fabs(change_of(flame, node, total)));
 
-    cJSON *graph = view_object(parent, key), *boxes = view_array(graph, "boxes"),
+    cJSON *graph = view_object(NULL, NULL), *boxes = view_array(graph, "boxes"),
           *functions = view_array(graph, "functions"), *plain = view_array(graph, "plain");
-    struct sieve drawn = find_sieve(flame, most, MOST_LEVELS),
-                 searched = find_sieve(flame, most * SEARCHED_PER_DRAWN, SIZE_MAX);
     struct table numbers = {0};
     struct text undrawn = {0}; /* for each: the boxes before it, its level, function and value */
     uint64_t starts[MOST_LEVELS + 1] = {0}, levels = 0, count = 0, left_out = 0, unsearched = 0,
@@ -170,4 +180,26 @@ cJSON *flame_describe(const struct flame *flame, cJSON *parent, const char *key)
     view_text(graph, "unit", flame->unit);
     view_flag(graph, "is_differential", flame->baseline_total);
     return graph;
+}
+
+cJSON *flame_describe(const struct flame *flame, cJSON *parent, const char *key) {
+    uint64_t total = 0;
+    vec_each (node, &flame->nodes)
+        total += node->depth ? 0 : node->value;
+    if (!total)
+        return NULL;
+    struct widths shallow = find_widths(flame, MOST_LEVELS), all = find_widths(flame, SIZE_MAX);
+    size_t most = flame->most_nodes ? flame->most_nodes : DEFAULT_MOST_NODES;
+    uint64_t room = most * BYTES_PER_NODE;
+    cJSON *graph;
+    for (;; most = most * 2 / 3) {
+        graph = describe(flame, total, find_sieve(&shallow, most),
+                         find_sieve(&all, most * SEARCHED_PER_DRAWN));
+        if (most <= FEWEST_NODES || view_printed_size(graph) <= room)
+            break;
+        view_release(graph);
+    }
+    vec_free(&shallow);
+    vec_free(&all);
+    return view_alias(parent, key, graph);
 }

@@ -36,7 +36,7 @@ struct flame {
     /* The baseline run's whole. If it is not 0, colour and a sign show how each node's share of
      * the whole has changed. A node that only the baseline has is not drawn. */
     uint64_t baseline_total;
-    size_t most_nodes; /* the narrowest beyond this many are not drawn; 0 for a default */
+    size_t most_nodes; /* at most so many of the widest are drawn; 0 for a default */
 };
 
 /* Adds nothing, and returns NULL, if all values are 0. */

@@ -1,7 +1,7 @@
 #include "stages/report/topics/call_graph/tables.h"
 
-#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
+#include "stages/report/html/site.h"
 #include "stages/report/model/measures.h"
 
 /* Functions beyond the listed ones have no tables of callers and callees. */
@@ -228,7 +228,7 @@ void tables_add_flame(const struct graph *graph, size_t most_nodes, cJSON *paren
             const struct call_function_record *function = graph_function(graph, node->function);
             const char *image = graph_image_path(graph, function);
             *kind = (struct flame_node){function->name, .style = style_of(graph, function),
-                                        image ? path_basename(image) : NULL,
+                                        image ? site_label(graph->report, image) : NULL,
                                         .callers_link = graph_callers_link(graph, function),
                                         graph_code_link(graph->report, function)};
         }

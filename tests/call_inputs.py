@@ -1,10 +1,12 @@
 """A small server and a small kernel, whose flows tests cut and splice."""
 from programs import RECORDED_AS, build
-from support import run
+from support import ROOT, run
 from synth import (Block, Branch, Context, Elf, Etm, Gap, Mapping, Recording, Trap, TrapKind,
                    emulate)
 
 TID, REQUESTS, SLOW_REQUEST = 1000, 200, 137
+VISITS = ROOT / "samples/visits"
+VISITS_ARGUMENTS = VISITS / "etm.data", "--symfs", VISITS / "symfs", "--source-root", VISITS / "src"
 SOURCE = r"""#include <unistd.h>
 #define OWN __attribute__((noipa))
 volatile int sink, *volatile where = &sink;

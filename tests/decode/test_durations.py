@@ -76,6 +76,23 @@ def test_each_functions_durations(server, tmp_path, unit, etm, coresight, error)
     assert ("time" in slow, "ticks" in slow) == (unit == "nanosecond", unit == "tick")
 
 
+def test_threads_that_take_turns_in_one_sink(server, tmp_path):
+    """Only the first runs the slow request, in the middle one of three fragments."""
+    places = [server.step_at("serve", number) for number in (60, 150)]
+    other = [Context(TID + 1), *server.flow[1:server.step_at("serve", 120)]]
+    recording = server.recording(Etm(timestamp_every=100))
+    recording.fork(TID, TID + 1, is_thread=True)
+    for own, beside in zip(cut(server.flow, places), cut(other, [500, 1000])):
+        recording.trace(own, beside={1: beside})
+    summary = timed(tmp_path, server.arguments(recording))
+    slow, truth = by_name(summary["durations"]["slowest_calls"])["serve"], true_durations(server)
+    assert (slow["name"], slow["tid"], slow["instructions"]) == ("serve", TID, truth["serve"][SLOW_REQUEST])
+    assert abs(slow["usual_instructions"] - slow["median"]) <= 3
+    [graph] = summary["call_graphs"]
+    assert {row["tid"]: row["samples"] for row in graph["by_thread"]} == {
+        TID: instruction_total(server.flow), TID + 1: instruction_total(other)}
+
+
 def test_stored_profiles_add_up(server, tmp_path):
     arguments = server.traced(server.flow, etm=Etm(timestamp_every=300))
     one = timed(tmp_path / "one", arguments, "--jobs", 1)

@@ -2,7 +2,7 @@
 import json
 
 import pytest
-from call_inputs import TID, Server, line_of
+from call_inputs import TID, VISITS_ARGUMENTS, Server, line_of
 from support import BIN, ENGINES, RECORDINGS, needs_shared, report, run, tracemill
 from synth import AuxFlag, Branch, Context, CoreSight, Etm, Gap, Trap, TrapKind, cut
 
@@ -112,6 +112,35 @@ def test_a_thread_that_waits_for_a_page_while_another_crashes_did_not_crash(serv
     recording.exit(TID)
     recording.exit(TID + 1)
     assert [each["tid"] for each in decoded_endings(server.arguments(recording))] == [TID]
+
+
+def test_the_exit_of_a_process_stands_for_those_of_its_threads(server):
+    flow = [Context(TID + 1), *server.bad_access()[0][1:]]
+    for exits_first in True, False:
+        recording = server.recording()
+        recording.fork(TID, TID + 1, is_thread=True)
+        steps = [lambda: recording.trace(flow), lambda: recording.exit(TID)]
+        for step in steps[::-1] if exits_first else steps:
+            step()
+        assert [each["tid"] for each in decoded_endings(server.arguments(recording))] == [TID + 1] * (not exits_first)
+
+
+def test_a_return_through_an_overwritten_stack(server, tmp_path):
+    at = server.step_at("bill", 40)
+    flow = [*server.whole[:at + 1], Trap(0x41414140, 0x41414140, TrapKind.INSTRUCTION_FAULT)]
+    summary = report(tmp_path, *server.traced(flow), "--no-source")
+    assert summary["endings"][0]["stack"][-5:] == ["main", "serve", "finish", "notify", "bill"]
+    assert "a return to 0x41414140" in summary["findings"][0]["evidence"]
+
+
+def test_the_bundled_sample(tmp_path):
+    """Its last name, "rhododendron", ends in the pointer."""
+    summary = report(tmp_path, *VISITS_ARGUMENTS, "--calls")
+    [ending] = summary["endings"]
+    assert ending["stack"] == ["start", "handle", "answer"]
+    assert int(ending["fault_address"], 16) == int.from_bytes(b"dron", "little")
+    slow = summary["durations"]["slowest_calls"][0]
+    assert (slow["name"], slow["ran"][0]["function"]) == ("handle", "compact_log")
 
 
 def test_abort(server, tmp_path):

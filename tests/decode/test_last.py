@@ -75,6 +75,6 @@ def test_the_last_calls_before_a_crash(server):
 def test_a_tail_does_not_guess_its_callers(server):
     rounds = server.flow[server.step_at("serve", 1):server.step_at("serve", 19)]
     flow = [*server.flow[:server.step_at("serve", 1)], *rounds * 400]
-    texts = [text for _, text in listing(*server.traced([Context(TID), *flow], etm=Etm(sync_every=512), coresight=CoreSight(raw_cpus={0})), "--last", 8)]
+    texts = [text for _, text in listing(*server.traced([Context(TID), *flow], etm=Etm(sync_every=512)), "--last", 8)]
     assert texts[:2] == ["[callers not read] {", "  main {  (entered earlier)"]
     assert [text.strip() for text in texts].count("bill") == 2

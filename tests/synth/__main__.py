@@ -21,6 +21,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--stdin", type=Path, metavar="FILE", help="the program's input")
     add("--per-thread", action="store_true", help="record per thread, not per CPU")
     add("--pipe", action="store_true", help="write perf's pipe format")
+    add("--timestamps", type=int, default=10_000, metavar="N", help="instructions for each timestamp in trace")
     add("--period", type=int, default=1024, help="instructions for each SPE sample")
     add("--misses", action="append", default=[], metavar="FUNCTION:VARIABLE[:RATE]",
         help="this function's loads read this variable, and this share misses L1D (default 0.6)")
@@ -42,7 +43,7 @@ def record(execution: Execution, arguments: argparse.Namespace, output: Path) ->
     path = next(iter(execution.images))
     timed = not arguments.per_thread
     recording = Recording(
-        etm=Etm(timestamp_every=10_000 * timed) if output == arguments.etm else None,
+        etm=Etm(timestamp_every=arguments.timestamps * timed) if output == arguments.etm else None,
         spe=Spe(period=arguments.period, timestamps=timed) if output == arguments.spe else None,
         mode=Mode.PER_THREAD if arguments.per_thread else Mode.PER_CPU,
         command=["--", path, *arguments.arguments])

@@ -1,6 +1,7 @@
 """Runs an AArch64 program under qemu-user and turns the log of its blocks into a flow.
 
-The program must have one thread, take no signals, and keep the libraries that it loads.
+The program must have one thread, take no signals, and keep the libraries that it loads. It may die
+of a call to a bad address.
 """
 import os
 import re
@@ -20,6 +21,7 @@ SYSROOT = Path("/usr/aarch64-linux-gnu")
 _LOADER_FACT = re.compile(rb"(start_code|entry) +0x(\w+)")
 _OPENED = re.compile(rb'\d+ openat\(\w+,"(.*)",.*\) = (\d+)')
 _MAPPING_CODE = re.compile(rb"\d+ mmap\(\w+,\d+,[\w|]*PROT_EXEC[\w|]*,[\w|]+,(\d+),(\w+)\)")
+_SEGMENTATION_FAULT = re.compile(rb"--- SIGSEGV .*si_addr=(0x\w+)")
 _RESULT = re.compile(rb" = (0x\w+|-1)")
 
 
@@ -66,12 +68,15 @@ class _Log:
         self.flow: list[Step] = [Context(tid)]
         self.loader_facts: dict[bytes, int] = {}
         self.libraries: list[tuple[str, int, int]] = []  # path, file offset, address
+        self.bad_address: int | None = None
         self._paths: dict[bytes, str] = {}
         self._mapping: tuple[str, int] | None = None
 
     def _read_remark(self, line: bytes) -> None:
         if match := _LOADER_FACT.match(line):
             self.loader_facts[match[1]] = int(match[2], 16)
+        elif match := _SEGMENTATION_FAULT.match(line):
+            self.bad_address = int(match[1], 16)
         elif match := _OPENED.match(line):
             self._paths[match[2]] = os.fsdecode(match[1])
         elif match := _MAPPING_CODE.match(line):
@@ -114,9 +119,13 @@ class _Log:
             elif current.start != last.end:
                 raise ValueError(f"the program took a signal near {last.end:#x}")
             last = current
-        if last is None or not last.is_svc:
+        if last and last.branch is Branch.INDIRECT_CALL and self.bad_address is not None:
+            flow += (Block(start, last.end, last.branch),
+                     Trap(self.bad_address, self.bad_address, TrapKind.INSTRUCTION_FAULT))
+        elif last and last.is_svc:
+            flow.append(Trap(start, last.end, TrapKind.SVC))
+        else:
             raise ValueError("the program did not end in a system call")
-        flow.append(Trap(start, last.end, TrapKind.SVC))
 
 
 def _translate(listing: list[bytes]) -> _Translation:
@@ -151,7 +160,7 @@ def emulate(program: Path, arguments: Sequence[str] = (), *, tid: int = 1000, st
             raise
         finally:
             qemu.wait()
-    if qemu.returncode:
+    if qemu.returncode and log.bad_address is None:
         raise subprocess.CalledProcessError(qemu.returncode, command)
 
     def library(path: str) -> Elf:

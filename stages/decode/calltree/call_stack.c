@@ -1,5 +1,6 @@
 #include "stages/decode/calltree/call_stack.h"
 
+#include "pipeline/analysis/cycles.h"
 #include "stages/decode/etm/protocol/unit.h"
 
 /* Keeps runaway recursion from making a path for each level. */
@@ -141,7 +142,7 @@ uint64_t call_stack_duration(const struct call_stack *stack, const struct readin
         if (start->unknown_counts != end->unknown_counts || start->millicycles == end->millicycles)
             return 0;
         *unit = UNIT_CYCLES;
-        return (end->millicycles - start->millicycles + CYCLE_PARTS / 2) / CYCLE_PARTS;
+        return whole_cycles(end->millicycles - start->millicycles);
     }
     if (start->ticks) {
         *unit = call_stack_tick_unit(stack);

@@ -53,6 +53,7 @@ struct open_frame {
     unsigned exception;          /* the same; an enum exception_type */
     bool has_traced_handler;     /* the same */
     struct reading entered;
+    uint32_t thread_sum;      /* the observer's */
     const struct block *last; /* that it ran itself; NULL before the first */
     void *note;               /* the observer's */
 };

@@ -128,6 +128,12 @@ static void leave(struct call_stack *stack, const struct reading *end) {
 
 static void add_block(struct call_stack *stack, const struct dated_event *dated) {
     struct durations *durations = stack->tracker->owner;
+    thread_sums_add(&durations->threads, stack, &dated->event);
+    struct turns *turns = &durations->turns;
+    if (!turns->count || vec_last(turns)->fragment != stack->source.fragment ||
+        vec_last(turns)->cpu != stack->source.cpu)
+        vec_push(turns,
+                 (struct turn){stack->tracker->blocks, stack->source.fragment, stack->source.cpu});
     if (dated->event.millicycles) {
         while (durations->millicycles.count <= stack->sums)
             vec_push(&durations->millicycles, 0);
@@ -184,6 +190,8 @@ void durations_free(struct durations *durations) {
         vec_free(&(*timed)->buckets);
     vec_free(&durations->all);
     vec_free(&durations->millicycles);
+    vec_free(&durations->turns);
+    thread_sums_free(&durations->threads);
     table_free_pointers(&durations->by_key);
     landmarks_free(&durations->landmarks);
 }

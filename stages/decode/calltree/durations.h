@@ -4,6 +4,7 @@
 
 #include "stages/decode/calltree/call_stack.h"
 #include "stages/decode/calltree/landmarks.h"
+#include "stages/decode/calltree/thread_sums.h"
 
 enum { SLOWEST_KEPT = 3 };
 
@@ -11,6 +12,18 @@ enum { SLOWEST_KEPT = 3 };
 struct window {
     uint64_t from, to;
     uint32_t tid, own_cpu;
+};
+
+/* Blocks in a row from one CPU's part of one fragment. It lasts until the next turn. */
+struct turn {
+    uint64_t first; /* as `blocks` counts it */
+    const struct fragment_record *fragment;
+    uint32_t cpu;
+};
+
+struct turns {
+    struct turn *items;
+    size_t count, capacity;
 };
 
 struct single_call {
@@ -41,6 +54,8 @@ struct durations {
     VEC(struct timed *) all; /* in the order in which they first ended */
     struct table by_key;
     struct landmarks landmarks;
+    struct turns turns;
+    struct thread_sums threads;
     VEC(uint64_t) millicycles; /* beside the first of the paths' sums */
     struct tick_intervals_record intervals[UNIT_COUNT];
     uint64_t unknown; /* calls that were seen whole, and that no count or timestamp measures */

@@ -19,8 +19,9 @@ struct excerpts {
     size_t count, capacity;
 };
 
-/* Fills in all but their windows. */
-void excerpts_read(struct excerpts *excerpts, const struct replay *replay);
+/* Fills in all but their windows. Only the fragments that those touch are decoded. */
+void excerpts_read(struct excerpts *excerpts, const struct turns *turns,
+                   const struct replay *replay);
 void excerpts_free(struct excerpts *excerpts);
 
 static inline struct location excerpt_location(const struct table_entry *block) {

@@ -190,7 +190,7 @@ void slow_calls_publish(const struct durations *durations, struct call_tracker *
         vec_push(&excerpts, (struct excerpt){timed_median(outlier->timed)->example});
         table_at(&chosen, table_key(outlier->call), 0);
     }
-    excerpts_read(&excerpts, replay);
+    excerpts_read(&excerpts, &durations->turns, replay);
     struct publishing publishing = {tracker, &replay->context->modules,
                                     replay->context->recording.id, out};
     for (size_t i = 0; i < outliers.count; i++)

@@ -4,7 +4,7 @@
 
 #include "stages/decode/calltree/durations.h"
 
-/* Replays the trace as far as the last of them, to see what they ran. */
+/* Replays the fragments that hold them, to see what they ran. */
 void slow_calls_publish(const struct durations *durations, struct call_tracker *tracker,
                         const struct replay *replay, struct profile *out);
 

@@ -34,10 +34,11 @@ struct queue {
 
 struct search {
     struct decode_context *context;
-    const struct exits *exits;
     struct etm_worker *worker;
-    struct table by_thread; /* owns them */
-    VEC(struct thread_tail *) threads;
+    struct table by_thread;             /* owns them */
+    VEC(struct thread_tail *) wanting;  /* in order of exit; takes in all that are not yet full */
+    VEC(struct thread_tail *) nameless; /* those that are told apart by their CPU */
+    struct point earliest;              /* no full thread's last steps start before it */
     struct table queues;
     bool has_ticks;
 
@@ -61,14 +62,11 @@ static int compare_latest_first(const void *left, const void *right) {
 static struct thread_tail *thread_of(struct search *search, uint32_t tid, uint32_t own_cpu) {
     struct table_entry *entry = table_at(&search->by_thread, tid, own_cpu);
     if (!entry->pointer) {
-        const struct task_record *exit = exits_of(search->exits, tid);
-        struct thread first = tasks_thread_at(&search->context->tasks, tid, 0);
-        /* A thread that was running may be named after its first trace. */
-        uint64_t born = first.pid != first.tid ? first.place : 0;
-        entry->pointer =
-            memory_copy(&(struct thread_tail){tid, born, exit ? exit->place : UINT64_MAX},
-                        sizeof(struct thread_tail));
-        vec_push(&search->threads, entry->pointer);
+        entry->pointer = memory_copy(&(struct thread_tail){tid, .exited = UINT64_MAX},
+                                     sizeof(struct thread_tail));
+        vec_push(&search->wanting, entry->pointer);
+        if (replay_own_cpu(tid, 0) != NO_ID)
+            vec_push(&search->nameless, entry->pointer);
     }
     return entry->pointer;
 }
@@ -104,7 +102,7 @@ static bool count_event(void *owner, const struct dated_event *dated,
 }
 
 /* Returns whether the thread's last steps are partly in the piece at hand. */
-static bool trim(const struct search *search, struct thread_tail *thread) {
+static bool trim(struct search *search, struct thread_tail *thread) {
     vec_sort(&thread->counts, compare_latest_first);
     /* The last call may have no callee in the trace. */
     uint64_t wanted = span_end(search->context->options->last, search->context->options->calls);
@@ -118,6 +116,8 @@ static bool trim(const struct search *search, struct thread_tail *thread) {
     thread->counts.count = kept;
     thread->is_full = sum >= wanted;
     thread->is_touched = false;
+    if (thread->is_full && compare_points(vec_last(&thread->counts)->point, search->earliest) < 0)
+        search->earliest = vec_last(&thread->counts)->point;
     return uses_piece;
 }
 
@@ -133,19 +133,45 @@ static bool count_tail(struct search *search, struct piece *tail) {
     return is_needed;
 }
 
-/* How many threads, up to two, may have last steps in the fragment before that point. `present`
- * has the threads that ran in it, or is NULL if they are not known. */
-static unsigned count_wanting(const struct search *search, const struct fragment_record *fragment,
-                              struct point point, const struct table *present) {
+/* How many threads may have last steps in the fragment before that point; 2 stands for more. */
+static unsigned count_wanting(struct search *search, const struct fragment_record *fragment,
+                              struct point point) {
+    struct thread_tail *found[2];
     unsigned count = 0;
-    for (size_t i = 0; i < search->threads.count && count < 2; i++) {
-        const struct thread_tail *thread = search->threads.items[i];
-        count +=
-            (!thread->is_full || compare_points(vec_last(&thread->counts)->point, point) < 0) &&
-            (present ? table_find(present, thread->tid, 0) != NULL
-                     : thread->born <= fragment->place && fragment->since <= thread->exited);
+    while (count < 2 && search->wanting.count &&
+           (*vec_last(&search->wanting))->exited >= fragment->since) {
+        struct thread_tail *thread = search->wanting.items[--search->wanting.count];
+        if (!thread->is_full && thread->born <= fragment->place)
+            found[count++] = thread;
     }
-    return count;
+    for (unsigned i = count; i--;)
+        vec_push(&search->wanting, found[i]);
+    return count + (compare_points(search->earliest, point) < 0);
+}
+
+static bool wants(const struct thread_tail *thread, struct point point) {
+    return !thread->is_full || compare_points(vec_last(&thread->counts)->point, point) < 0;
+}
+
+/* The same, once it is known which threads ran in the fragment. */
+static bool is_wanted_by(struct search *search, const struct table *present, struct point point) {
+    for (const struct table_entry *entry = NULL; (entry = table_next(present, entry));) {
+        uint32_t tid = (uint32_t)entry->first;
+        if (replay_own_cpu(tid, 0) == NO_ID) {
+            if (wants(thread_of(search, tid, NO_ID), point))
+                return true;
+            continue;
+        }
+        bool is_known = false;
+        vec_each (thread, &search->nameless) {
+            is_known |= (*thread)->tid == tid;
+            if ((*thread)->tid == tid && wants(*thread, point))
+                return true;
+        }
+        if (!is_known)
+            return true;
+    }
+    return false;
 }
 
 static struct piece tail_of(const struct piece *whole, size_t size) {
@@ -188,21 +214,16 @@ static struct piece search_piece(struct search *search, const struct piece *whol
             *bound = (struct point){search->first_ticks, search->piece};
         if (tail.end == whole->end)
             break;
-        unsigned wanting =
-            count_wanting(search, &whole->fragment, *bound, knows_threads ? &present : NULL);
-        bool is_one_threads = wanting == 1 && search->touched.count == 1 && is_needed &&
-                              !search->touched.items[0]->is_full;
-        if (!knows_threads && (wanting || !is_placed) && !is_one_threads) {
+        if (!knows_threads) {
+            unsigned wanting = count_wanting(search, &whole->fragment, *bound);
+            if (!wanting && is_placed)
+                break;
+            if (wanting == 1 && search->touched.count == 1 && !search->touched.items[0]->is_full)
+                continue;
             present = threads_in(search, *whole);
             knows_threads = true;
-            for (const struct table_entry *entry = NULL; (entry = table_next(&present, entry));)
-                if (replay_own_cpu((uint32_t)entry->first, 0) == NO_ID || !search->touched.count)
-                    thread_of(
-                        search, (uint32_t)entry->first,
-                        replay_own_cpu((uint32_t)entry->first, (uint32_t)whole->fragment.cpu));
-            wanting = count_wanting(search, &whole->fragment, *bound, &present);
         }
-        if (!wanting)
+        if (!is_wanted_by(search, &present, *bound))
             break;
     }
     table_free(&present);
@@ -211,19 +232,32 @@ static struct piece search_piece(struct search *search, const struct piece *whol
     return tail;
 }
 
-static void add_known_threads(struct search *search) {
+static int compare_exits(const void *left, const void *right) {
+    return compare_u64((*(struct thread_tail *const *)left)->exited,
+                       (*(struct thread_tail *const *)right)->exited);
+}
+
+static void add_known_threads(struct search *search, const struct exits *exits) {
     const struct tasks *tasks = &search->context->tasks;
     for (const struct table_entry *entry = NULL; (entry = table_next(&tasks->threads, entry));) {
-        struct thread thread = tasks_thread_at(tasks, (uint32_t)entry->first, UINT64_MAX);
-        if (thread.tid && decode_context_chooses(search->context, &thread))
-            thread_of(search, thread.tid, NO_ID);
+        uint32_t tid = (uint32_t)entry->first;
+        struct thread first = tasks_thread_at(tasks, tid, 0),
+                      last = tasks_thread_at(tasks, tid, UINT64_MAX);
+        if (replay_own_cpu(tid, 0) != NO_ID || !decode_context_chooses(search->context, &last))
+            continue;
+        struct thread_tail *thread = thread_of(search, tid, NO_ID);
+        const struct task_record *exit = exits_of(exits, tid);
+        /* A process that was running may be named after its first trace. */
+        thread->born = first.pid != first.tid ? first.place : 0;
+        thread->exited = exit ? exit->place : UINT64_MAX;
     }
+    vec_sort(&search->wanting, compare_exits);
 }
 
 void tails_cut(struct piece *pieces, size_t count, struct decode_context *context,
                const struct exits *exits) {
-    struct search search = {context, exits, etm_worker_new()};
-    add_known_threads(&search);
+    struct search search = {context, etm_worker_new(), .earliest = {UINT64_MAX, SIZE_MAX}};
+    add_known_threads(&search, exits);
     for (search.piece = count; search.piece--;) {
         struct piece *piece = &pieces[search.piece];
         const struct fragment_record *fragment = &piece->fragment;
@@ -233,7 +267,7 @@ void tails_cut(struct piece *pieces, size_t count, struct decode_context *contex
             entry->pointer = memory_copy(&(struct queue){{UINT64_MAX}}, sizeof(struct queue));
         struct queue *queue = entry->pointer;
         /* The end of each CPU's trace may show threads that the history does not name. */
-        if (!queue->next || count_wanting(&search, fragment, queue->bound, NULL))
+        if (!queue->next || count_wanting(&search, fragment, queue->bound))
             *piece = search_piece(&search, piece, &queue->bound);
         else
             piece->end = 0;
@@ -241,9 +275,10 @@ void tails_cut(struct piece *pieces, size_t count, struct decode_context *contex
             queue->next->fragment.flags |= FRAGMENT_SKIPPED_BEFORE;
         queue->next = piece;
     }
-    vec_each (thread, &search.threads)
-        vec_free(&(*thread)->counts);
-    vec_free(&search.threads);
+    for (struct table_entry *entry = NULL; (entry = table_next(&search.by_thread, entry));)
+        vec_free(&((struct thread_tail *)entry->pointer)->counts);
+    vec_free(&search.wanting);
+    vec_free(&search.nameless);
     vec_free(&search.touched);
     table_free_pointers(&search.by_thread);
     table_free_pointers(&search.queues);

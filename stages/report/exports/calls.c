@@ -1,10 +1,10 @@
 /* Calls and returns in order, indented, with their durations. */
+#include "pipeline/analysis/lookup.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/table.h"
 #include "stages/report/exports/call_words.h"
 #include "stages/report/exports/exports.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 
 enum { THREAD_WIDTH = 20, TIME_WIDTH = 17, DURATION_WIDTH = 21, DEEPEST_INDENT = 60 };
@@ -43,7 +43,7 @@ static const struct label *label_of(struct exporting *exporting, const struct ca
         struct label label = {intern(text_string(&clean))};
         text_free(&clean);
         vec_each (pattern, &listing->options->functions)
-            label.is_chosen |= string_equals(*pattern, name) || fnmatch(*pattern, name, 0) == 0;
+            label.is_chosen |= lookup_name_matches(*pattern, name);
         entry->pointer = memory_copy(&label, sizeof label);
     }
     return entry->pointer;

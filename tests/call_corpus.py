@@ -18,8 +18,10 @@ def crashes_and_durations(corpus):
     render(*server.traced(server.flow, etm=Etm(cycle_counts=True)))
     render(*server.traced(server.whole))
     records = small_program() + [("ending", dict(number=n, tid=TID + n, exception="dabort")) for n in range(12)]
-    for n in range(101):
+    records += [("trail", dict(trail=1, index=n, kind=3, name="[trace lost]")) for n in range(17)]
+    for n in range(31):
         records += function(f"f{n}", 0x2000 + 4 * n, words(RET))
-        records += [("duration", dict(image="a", address=0x2000 + 4 * n, unit=CYCLES, count=1))]
+        records += [("duration", dict(image="a", address=0x2000 + 4 * n, unit=CYCLES, count=1)),
+                    ("duration", dict(exception="svc", system_call=str(n), unit=NANOSECONDS, count=1))]
     corpus.report(records + [("duration", dict(exception="irq", unit=NANOSECONDS, count=9)),
                              ("slow_call", dict(exception="irq", unit=NANOSECONDS, duration=9, is_outlier=1))])

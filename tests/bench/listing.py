@@ -45,3 +45,13 @@ def juno_listing(bench: Bench) -> None:
     show("The listing of juno-cc1",
          f"Tracemill {ours:.3f} s in {small:.0f} MB ({large:.0f} MB for 16 times as much), "
          f"perf script -F ip {peer:.2f} s", peer / ours, 2)
+
+
+def last_steps(bench: Bench) -> None:
+    def seconds(times: int) -> float:
+        data = enlarge.repeat_trace(JUNO / "perf.data", times, bench.data)
+        return median([bench.program("tracemill"), "disasm", data, "--symfs", JUNO / "symfs", "--last", "1000"])
+
+    small, large = seconds(4), seconds(400)
+    show("disasm --last 1000, on 100 times as much trace",
+         f"{small:.3f} s for 4 MB, {large:.3f} s for 400 MB", large / small, 2, at_most=True)

@@ -1,10 +1,11 @@
 """Durations of calls and exceptions. In synthesized trace an instruction takes one cycle and one tick."""
 import json
+import lzma
 from collections import defaultdict
 
 import pytest
 from call_inputs import REQUESTS, SLOW_REQUEST, TID, Server, line_of
-from support import folder_bytes, problem_kinds, report, tracemill
+from support import RECORDINGS, folder_bytes, needs_shared, problem_kinds, report, tracemill
 from synth import Block, Branch, Context, CoreSight, Etm, Gap, Trap, TrapKind, cut, instruction_total
 from synth.etm import CYCLE_THRESHOLD
 
@@ -172,3 +173,45 @@ def test_interrupts_and_system_calls_with_the_kernel_traced(tmp_path):
     assert {name: (row["calls"], row["least"], row["worst"]) for name, row in rows.items()} == {
         "irq in timer": (REQUESTS, *2 * [instruction_total(interrupt)]),
         "svc getppid": (REQUESTS // 20, *2 * [instruction_total(call)])}
+
+
+def test_a_system_call_in_which_the_thread_is_switched_out(tmp_path):
+    """Its trace stops in one call of the scheduler's, and starts again in the middle of another."""
+    server = Server(tmp_path).add_kernel()
+    inside = server.execution.symbol("getppid")
+    at = next(at for at, step in enumerate(server.flow) if isinstance(step, Trap) and step.start in inside)
+    recording = server.recording(Etm(timestamp_every=300), coresight=ON_PERF_CLOCK)
+    recording.trace([*server.flow[:at + 1], *server.kernel_entry(
+        server.in_kernel("__schedule", Branch.CALL, 0, 0), server.in_kernel("stop_trace", Branch.BARRIER, 0, 0),
+        returns=False)])
+    recording.time += 5_000_000
+    recording.trace([Context(TID, 1), server.in_kernel("start_trace", Branch.RETURN, 2),
+                     server.in_kernel("__schedule", Branch.RETURN, 2), *server.kernel_entry()[2:],
+                     *server.flow[at + 2:]], cpu=1)
+    durations = timed(tmp_path / "report", server.arguments(recording))["durations"]
+    rows = by_name(durations["functions"] + durations["exceptions"])
+    for name in "svc getppid", "getppid", "__schedule":
+        assert 5_000_000 <= rows[name]["worst"] <= 5_003_000
+    assert "stop_trace" not in rows and rows["serve"]["calls"] == REQUESTS
+
+
+@needs_shared
+def test_the_system_calls_of_a_real_kernel(tmp_path, vmlinux_without_lines):
+    """In the emulator's log, each lasts until the next instruction of user code."""
+    kernel, truth, since = RECORDINGS / "kernel", [], None
+    for line in lzma.decompress((kernel / "flow.txt.xz").read_bytes()).decode().splitlines():
+        if line == "svc":
+            since = 0
+        elif since is not None and line.startswith("0x"):
+            if int(line, 16) >> 63:
+                since += 1
+            else:
+                truth.append(since)
+                since = None
+    truth.remove(max(truth))  # in it, a kernel thread runs under the same ID, so its end cannot be told
+    summary = timed(tmp_path, [kernel / "etm-kcore/perf.data", "--symfs", RECORDINGS / "stacks/symfs",
+                               "--vmlinux", vmlinux_without_lines], "--max-files", 1)
+    rows = [row for row in summary["durations"]["exceptions"] if row["exception"] == "svc"]
+    assert all(row["system_call"] for row in rows) and "endings" not in summary
+    assert (sum(row["calls"] for row in rows), sum(row["total"] for row in rows), max(row["worst"] for row in rows)) == (
+        len(truth), sum(truth), max(truth))

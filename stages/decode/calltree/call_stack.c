@@ -30,6 +30,10 @@ void call_stack_keep(struct call_stack *stack, size_t count) {
     leave_frames(stack, count, stack->returned ? stack->returned : &stack->now);
 }
 
+void call_stack_cut(struct call_stack *stack, size_t count) {
+    leave_frames(stack, count, NULL);
+}
+
 static struct path_node *node_at(const struct paths *paths, uint32_t node) {
     return &paths->nodes.items[node - 1];
 }
@@ -101,7 +105,7 @@ void call_stack_rename(struct call_stack *stack, const char *comm) {
 }
 
 void call_stack_restart(struct call_stack *stack, const struct cut *cut) {
-    leave_frames(stack, 0, NULL);
+    call_stack_cut(stack, 0);
     stack->next = (struct transfer){GO_UNKNOWN};
     if (cut)
         call_stack_push(stack, (struct open_frame){ENTERED_UNSEEN,

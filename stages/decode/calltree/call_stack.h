@@ -2,6 +2,7 @@
 #ifndef TRACEMILL_DECODE_CALLTREE_CALL_STACK_H
 #define TRACEMILL_DECODE_CALLTREE_CALL_STACK_H
 
+#include "stages/decode/calltree/landmarks.h"
 #include "stages/decode/etm/replay.h"
 #include "stages/decode/samples/paths.h"
 #include "stages/decode/unwind/layouts.h"
@@ -53,9 +54,12 @@ struct open_frame {
     unsigned exception;          /* the same; an enum exception_type */
     bool has_traced_handler;     /* the same */
     struct reading entered;
-    uint32_t thread_sum;      /* the observer's */
     const struct block *last; /* that it ran itself; NULL before the first */
-    void *note;               /* the observer's */
+
+    /* The observer's. */
+    void *note;
+    uint32_t thread_sum;
+    bool dispatches;
 };
 
 struct call_stack;
@@ -78,6 +82,7 @@ struct call_observer {
 struct call_tracker {
     struct layouts layouts;
     struct paths paths;
+    struct landmarks landmarks;
     const struct decode_context *context;
     const struct call_observer *observer;
     void *owner; /* the observer's */
@@ -109,6 +114,8 @@ struct call_stack {
 void call_stack_push(struct call_stack *stack, struct open_frame frame);
 /* Leaves every frame but the outermost `count`. */
 void call_stack_keep(struct call_stack *stack, size_t count);
+/* The same, where their ends were not seen. */
+void call_stack_cut(struct call_stack *stack, size_t count);
 /* Counts the new frames. A frame that is left before this is never counted. */
 void call_stack_settle(struct call_stack *stack);
 void call_stack_rename(struct call_stack *stack, const char *comm);

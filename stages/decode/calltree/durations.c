@@ -28,8 +28,8 @@ static void *note_cause(struct call_stack *stack, const struct flow_event *excep
 }
 
 static void refine_cause(struct call_stack *stack, size_t index) {
-    struct landmarks *landmarks = &((struct durations *)stack->tracker->owner)->landmarks;
-    const struct open_frame *frames = stack->frames.items, *frame = &frames[index];
+    struct landmarks *landmarks = &stack->tracker->landmarks;
+    struct open_frame *frames = stack->frames.items, *frame = &frames[index];
     if (!index || !frame->module || !frame->module->is_kernel)
         return;
     struct landmark own = landmarks_at(landmarks, frame->module, frame->span.start);
@@ -43,6 +43,8 @@ static void refine_cause(struct call_stack *stack, size_t index) {
         struct cause *cause = frames[i].note;
         if (!cause)
             continue;
+        for (size_t between = i + 1; between < index; between++)
+            frames[between].dispatches = true;
         if (is_handler && !cause->step)
             cause->step = frame->step;
         else if (!is_handler && !cause->system_call)
@@ -101,6 +103,7 @@ static void add_call(struct call_stack *stack, const struct reading *end) {
     }
     struct timed *timed = timed_of(stack, unit);
     struct window window = {frame->entered.blocks, end->blocks, stack->tid, stack->cpu};
+    timed->dispatches |= frame->dispatches;
     add_to_bucket(timed, duration, window);
     size_t at = min_u64(timed->count++, SLOWEST_KEPT);
     for (; at && timed->slowest[at - 1].duration < duration; at--)
@@ -193,5 +196,4 @@ void durations_free(struct durations *durations) {
     vec_free(&durations->turns);
     thread_sums_free(&durations->threads);
     table_free_pointers(&durations->by_key);
-    landmarks_free(&durations->landmarks);
 }

@@ -3,7 +3,6 @@
 #define TRACEMILL_DECODE_CALLTREE_DURATIONS_H
 
 #include "stages/decode/calltree/call_stack.h"
-#include "stages/decode/calltree/landmarks.h"
 #include "stages/decode/calltree/thread_sums.h"
 
 enum { SLOWEST_KEPT = 3 };
@@ -45,6 +44,7 @@ struct timed {
     struct location function;            /* and so may its module */
     enum duration_unit unit;
     uint64_t count;
+    bool dispatches; /* it leads to system calls or interrupts of all kinds, so no call is usual */
     VEC(struct bucket) buckets;               /* in order */
     struct single_call slowest[SLOWEST_KEPT]; /* in order; as many as there were calls */
 };
@@ -53,7 +53,6 @@ struct timed {
 struct durations {
     VEC(struct timed *) all; /* in the order in which they first ended */
     struct table by_key;
-    struct landmarks landmarks;
     struct turns turns;
     struct thread_sums threads;
     VEC(uint64_t) millicycles; /* beside the first of the paths' sums */

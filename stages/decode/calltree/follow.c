@@ -66,10 +66,34 @@ static bool is_program_start(struct destination at) {
            !at.location.module->is_kernel;
 }
 
+/* A thread's own trace stops as the scheduler takes it off the CPU, and starts again in other calls
+ * of the scheduler's. The frames outside that are still there. */
+static bool wait_in_scheduler(struct call_stack *stack) {
+    size_t scheduler = NO_FRAME;
+    for (size_t i = stack->frames.count; i-- > search_floor(stack);) {
+        const struct open_frame *frame = &stack->frames.items[i];
+        if (frame->module && !frame->module->is_kernel)
+            break;
+        if (frame->module && frame->role != ENTERED_UNSEEN &&
+            landmarks_at(&stack->tracker->landmarks, frame->module, frame->span.start).kind ==
+                LANDMARK_SCHEDULER)
+            scheduler = i;
+    }
+    if (scheduler == NO_FRAME)
+        return false;
+    call_stack_cut(stack, scheduler + 1);
+    call_stack_push(
+        stack,
+        (struct open_frame){BARRIER_UNTRACED, paths_cut_step(&stack->tracker->paths, &not_traced)});
+    return true;
+}
+
 static void start_over(struct call_stack *stack, struct destination at) {
+    bool waits = at.location.module->is_kernel && wait_in_scheduler(stack);
     if (is_program_start(at))
         call_stack_restart(stack, NULL);
-    else if (stack->frames.count != 1 || top_of(stack)->module || is_barrier(top_of(stack)))
+    else if (!waits &&
+             (stack->frames.count != 1 || top_of(stack)->module || is_barrier(top_of(stack))))
         call_stack_restart(stack, follow_unseen_callers(stack->tracker));
     enter(stack, at, is_program_start(at) ? ENTERED_BY_CALL : ENTERED_UNSEEN, 0);
 }

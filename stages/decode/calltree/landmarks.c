@@ -13,6 +13,8 @@ static struct landmark landmark_named(const char *name, bool is_kernel) {
         return (struct landmark){LANDMARK_NONE};
     if (string_starts_with(name, SYSTEM_CALL_PREFIX))
         return (struct landmark){LANDMARK_SYSTEM_CALL, intern(name + strlen(SYSTEM_CALL_PREFIX))};
+    if (string_equals(name, "__schedule"))
+        return (struct landmark){LANDMARK_SCHEDULER};
     bool dispatches = string_equals(name, "handle_percpu_devid_irq") ||
                       string_equals(name, "__handle_irq_event_percpu");
     return (struct landmark){dispatches ? LANDMARK_DISPATCHER : LANDMARK_NONE};

@@ -8,6 +8,7 @@ struct landmark {
     enum {
         LANDMARK_NONE,
         LANDMARK_FATAL,
+        LANDMARK_SCHEDULER,
         LANDMARK_SYSTEM_CALL,
         LANDMARK_DISPATCHER, /* its indirect call is to the handler of an interrupt */
     } kind;

@@ -53,7 +53,8 @@ static void choose(const struct durations *durations, bool of_exceptions, struct
     struct outliers all = {0};
     vec_each (item, &durations->all) {
         const struct timed *timed = *item;
-        if (timed->count < FEWEST_CALLS || of_exceptions != (timed->exception != NULL))
+        if (timed->count < FEWEST_CALLS || timed->dispatches ||
+            of_exceptions != (timed->exception != NULL))
             continue;
         uint64_t usual = timed_median(timed)->most;
         for (const struct single_call *call = timed->slowest; call < timed->slowest + SLOWEST_KEPT;

@@ -176,5 +176,6 @@ void tracker_run(struct call_tracker *tracker, const struct replay *replay,
 
 void tracker_free(struct call_tracker *tracker) {
     layouts_free(&tracker->layouts);
+    landmarks_free(&tracker->landmarks);
     paths_free(&tracker->paths);
 }

@@ -115,9 +115,11 @@ static void follow_to_the_end(const struct whole_trace *trace, size_t first,
 void endings_find(const struct whole_trace *trace, struct etm_worker *const *workers, size_t count,
                   struct profile *out) {
     struct last_steps steps = {0};
+    struct landmarks landmarks = {0};
     bool gave_up = false;
     for (size_t i = 0; i < count && !gave_up; i++)
-        gave_up = suspects_any_block(workers[i], starts_fatal_function, &steps.landmarks);
+        gave_up = suspects_any_block(workers[i], starts_fatal_function, &landmarks);
+    landmarks_free(&landmarks);
     struct table suspects = suspects_find(workers, count, trace->exits, &trace->context->tasks);
     if (gave_up || suspects.count) {
         /* No stack reaches back past a loss, which is also the usual cause of a false suspicion. */

@@ -85,8 +85,8 @@ static void enter(struct call_stack *stack, size_t index) {
         return;
     history->calls[history->call_count++ % LAST_CALLS] =
         (struct trail_step){frame->step, (uint32_t)index};
-    struct last_steps *steps = stack->tracker->owner;
-    struct landmark landmark = landmarks_at(&steps->landmarks, frame->module, frame->span.start);
+    struct landmark landmark =
+        landmarks_at(&stack->tracker->landmarks, frame->module, frame->span.start);
     if (landmark.kind != LANDMARK_FATAL)
         return;
     struct death *death = frame->module->is_kernel ? kernel_fault(stack, index) : NULL;
@@ -208,6 +208,5 @@ void last_steps_free(struct last_steps *steps) {
     vec_each (death, &steps->deaths)
         death_free(*death);
     vec_free(&steps->deaths);
-    landmarks_free(&steps->landmarks);
     table_free(&steps->ended_processes);
 }

@@ -4,7 +4,6 @@
 #define TRACEMILL_DECODE_ENDINGS_LAST_STEPS_H
 
 #include "stages/decode/calltree/call_stack.h"
-#include "stages/decode/calltree/landmarks.h"
 
 struct trail_step {
     uint32_t step; /* in the tracker's paths */
@@ -30,7 +29,6 @@ struct death {
 
 /* A zeroed one is ready. */
 struct last_steps {
-    struct landmarks landmarks;
     VEC(struct death *) deaths;
     struct table ended_processes; /* by pid: a thread's last step was exit_group() */
 };

@@ -3,10 +3,11 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
 #include "stages/report/exports/call_words.h"
+#include "stages/report/html/lists.h"
 #include "stages/report/html/site.h"
 #include "stages/report/topics/calls/histogram.h"
 
-enum { TIMED_KEYS = 5, ROWS_SHOWN = 100, SLOW_CALLS_SHOWN = 20, CALLERS_SHOWN = 6 };
+enum { TIMED_KEYS = 5, ROWS_SHOWN = 30, SLOW_CALLS_SHOWN = 20, CALLERS_SHOWN = 6 };
 /* A slow call is a finding if it is one of this many, and this many times as long as the median. */
 enum { NOTABLE_CALLS = 100, NOTABLE_RATIO = 10 };
 
@@ -125,15 +126,19 @@ static void describe_table(struct report *report, bool of_exceptions, cJSON *sum
     }
     vec_sort(&all, compare_ranked);
     const char *key = of_exceptions ? "exceptions" : "functions";
-    cJSON *list = view_array(summary, key), *table = all.count ? view_object(view, key) : NULL,
-          *rows = view_array(table, "rows");
-    for (size_t i = 0; i < all.count; i++) {
+    cJSON *list = view_array(summary, key), *rows = view_array(view, key);
+    vec_each (ranked, &all) {
         cJSON *item = view_object(list, NULL);
-        describe_row(report, &all.items[i], item);
-        if (i < ROWS_SHOWN)
-            show_row(&all.items[i], item, rows);
+        describe_row(report, ranked, item);
+        show_row(ranked, item, rows);
     }
-    view_number(table, "left_out", all.count - min_u64(all.count, ROWS_SHOWN));
+    static const struct list lists[] = {
+        {"call_durations", "Durations of calls", "durations.html", "durations/list.html",
+         ROWS_SHOWN},
+        {"exception_durations", "Durations of interrupts and system calls",
+         "exception-durations.html", "durations/exception_list.html", ROWS_SHOWN}};
+    if (all.count)
+        lists_add(report, rows, lists[of_exceptions]);
     vec_free(&all);
 }
 
@@ -253,7 +258,7 @@ static bool describe(struct report *report) {
     if (!profile_all(report->profile, duration).count)
         return true;
     cJSON *summary = view_object(report->summary, "durations"),
-          *view = view_object(report->view, "timing");
+          *view = view_object(report->view, "timed_calls");
     describe_units(report->profile, summary, view);
     describe_outliers(report, false, view_array(summary, "slowest_calls"));
     describe_outliers(report, true, view_array(summary, "slowest_exceptions"));

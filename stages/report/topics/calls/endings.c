@@ -1,12 +1,11 @@
 /* The threads that died, and what led there. */
-#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "stages/report/exports/call_words.h"
 #include "stages/report/html/site.h"
 
 #include <inttypes.h>
 
-enum { MOST_SHOWN = 10, DEEPEST_INLINING = 64 };
+enum { MOST_SHOWN = 10, FRAMES_IN_TEXT = 16, DEEPEST_INLINING = 64 };
 
 struct frame {
     const char *name;
@@ -55,9 +54,9 @@ static void add_frames(const struct report *report, const struct trail_record *t
     vec_last(frames)->line = row ? row->line : 0;
 }
 
-static const char *place_of(const struct frame *frame) {
-    return frame->file ? intern_format("%s at %s:%" PRIu64, frame->name, path_basename(frame->file),
-                                       frame->line)
+static const char *place_of(const struct report *report, const struct frame *frame) {
+    return frame->file ? intern_format("%s at %s:%" PRIu64, frame->name,
+                                       site_label(report, frame->file), frame->line)
                        : frame->name;
 }
 
@@ -81,7 +80,8 @@ static const char *fault_words(const struct ending_record *ending) {
     return "a fault";
 }
 
-static const char *title_of(const struct ending_record *ending, const struct frames *frames) {
+static const char *title_of(const struct report *report, const struct ending_record *ending,
+                            const struct frames *frames) {
     struct text title = {0};
     if (ending->tid == NO_ID)
         text_add(&title, "A thread");
@@ -93,9 +93,9 @@ static const char *title_of(const struct ending_record *ending, const struct fra
         const struct frame *last = vec_last(frames), *own = last;
         while (own > frames->items && !own->is_in_scope)
             own--;
-        text_format(&title, " in %s", place_of(last));
+        text_format(&title, " in %s", place_of(report, last));
         if (own != last && own->is_in_scope)
-            text_format(&title, ", under %s", place_of(own));
+            text_format(&title, ", under %s", place_of(report, own));
     }
     const char *words = intern(text_string(&title));
     text_free(&title);
@@ -142,6 +142,7 @@ static void describe_stack(struct report *report, const struct frames *frames, c
     }
     for (size_t i = frames->count; i--;)
         view_alias(inside_out, NULL, cJSON_GetArrayItem(details, (int)i));
+    view_number(view, "frames_left_out", frames->count - min_u64(frames->count, FRAMES_IN_TEXT));
     view_flag(item, "stack_is_whole", frames->count && frames->items->trail->kind != FRAME_MARK);
 }
 
@@ -185,7 +186,7 @@ static void describe_ending(struct report *report, const struct ending_record *e
                               ? call_words_frame(report->profile, FRAME_CODE, ending->handler_image,
                                                  ending->handler)
                               : NULL,
-               *title = title_of(ending, &frames), *cause = cause_of(ending, handler);
+               *title = title_of(report, ending, &frames), *cause = cause_of(ending, handler);
     view_text(item, "handler", handler);
     cJSON *view = view_object(shown, NULL);
     describe_stack(report, &frames, item, view);

@@ -29,13 +29,13 @@ struct histogram histogram_of(struct duration_slice buckets) {
     return histogram;
 }
 
-/* The bars are of equal width on a logarithmic scale. Some are empty. */
+/* The bars are of equal width on a logarithmic scale, which spans a doubling or more. */
 static void fill_bars(const struct histogram *histogram, struct duration_record bars[BARS]) {
     struct duration_slice buckets = histogram->buckets;
     double first = log1p((double)buckets.items->floor),
-           span = log1p((double)buckets.items[buckets.count - 1].floor) - first;
+           span = fmax(log1p((double)buckets.items[buckets.count - 1].floor) - first, M_LN2);
     slice_each (bucket, buckets) {
-        double place = span > 0 ? (log1p((double)bucket->floor) - first) / span : 0;
+        double place = (log1p((double)bucket->floor) - first) / span;
         struct duration_record *bar = &bars[min_u64((uint64_t)(place * BARS), BARS - 1)];
         bar->least = bar->count ? bar->least : bucket->least;
         bar->most = bucket->most;

@@ -100,9 +100,9 @@ static void add_at_depth(struct pass *pass, struct explanation *explanation,
         continue;
     const struct row_record *row = catalog_row_at(cost->image, cost->address);
     const char *file = inner ? inner->call_file : row ? row->file : NULL;
-    uint64_t number = file != explanation->targets[pass->side]->file ? 0
-                      : inner                                        ? inner->call_line
-                                                                     : row->line;
+    uint64_t number = !file || file != explanation->targets[pass->side]->file ? 0
+                      : inner                                                 ? inner->call_line
+                                                                              : row->line;
     if (cost->callee) {
         add_call(pass, explanation, cost, number);
         return;

@@ -3,8 +3,10 @@
 #include "stages/report/compare/history.h"
 #include "stages/report/render/view.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <xxhash.h>
 
 enum { NIGHT_FORMAT = 1, LONGEST_LABEL = 200 };
@@ -16,8 +18,11 @@ static const size_t most_targets[] = {
 
 /* Of the values and not of their spelling, so that a formatter or a checkout may respell them. */
 static uint64_t checksum_of(const cJSON *node, uint64_t sum) {
-    const char *value = cJSON_IsNumber(node) || cJSON_IsRaw(node)
-                            ? intern_format("%.0f", node->valuedouble)
+    char digits[DBL_MAX_10_EXP + 3];
+    bool is_number = cJSON_IsNumber(node) || cJSON_IsRaw(node);
+    if (is_number)
+        snprintf(digits, sizeof digits, "%.0f", node->valuedouble);
+    const char *value = is_number              ? digits
                         : cJSON_IsString(node) ? node->valuestring
                         : cJSON_IsTrue(node)   ? "true"
                                                : "";

@@ -192,7 +192,8 @@ enum call_step {
     F(T, target_image, STRING, KEY) \
     F(T, target, HEX, KEY) \
     F(T, count, NUMBER, SUM) \
-    F(T, mispredicted, NUMBER, SUM)
+    F(T, mispredicted, NUMBER, SUM) \
+    F(T, estimate, NUMBER, SUM) /* of its executions; 0 unless every branch was recorded */
 
 /* Code that ran with no taken branch between two entries of a branch stack. `last` is the branch
  * that ended it. */
@@ -201,7 +202,8 @@ enum call_step {
     F(T, image, STRING, KEY) \
     F(T, address, HEX, KEY) \
     F(T, last, HEX, KEY) \
-    F(T, count, NUMBER, SUM)
+    F(T, count, NUMBER, SUM) \
+    F(T, estimate, NUMBER, SUM) /* of its executions */
 
 /* `samples` and `period` take in the callees, as perf's "children" does. */
 #define CALL_FIGURES(F, T) \

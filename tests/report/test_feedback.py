@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from programs import CLANG, RECORDED_AS, Demo, build, symbols, tool
+from programs import CLANG, LLD, RECORDED_AS, Demo, Profile, build, symbolized, symbols, tool
 from support import run, tracemill
 from synth import Block, Branch, Event, Operation, Recording, Sampled, Spe, sample_flow
 from synth.flow import WIDTH, with_threads
@@ -129,6 +129,12 @@ def test_clang_promotes_the_indirect_call(demo, convert, source, tmp_path):
     assert "Promote indirect call to often" in remarks
 
 
+@pytest.mark.parametrize("flags", [LLD, ["-no-pie"]], ids=["lld", "fixed address"])
+def test_profgen_counts_from_where_the_code_is_loaded(flags, tmp_path):
+    demo = Demo(build(tmp_path, SOURCES, [*FLAGS, *flags], CLANG), "80")
+    assert re.search(r"^often:\d+:70$", by_profgen(demo, demo.data, tmp_path).read_text(), re.M)
+
+
 @each_source
 def test_bolt_uses_all_of_the_profile(demo, source, tmp_path):
     mismatches, calls = by_bolt(demo, demo.inputs[source], tmp_path)
@@ -166,3 +172,18 @@ def test_a_format_that_samples_cannot_fill_says_what_it_needs(format_name, needs
     recording.add_sample(recording.add_event(Event("cpu-clock", 1, sample_type=Sampled.PERIOD)), PID, 0x1000)
     done = tracemill("export", format_name, recording.write(tmp_path / "perf.data"), expect=1)
     assert re.search(f"record.*{needs}", done.stderr.splitlines()[-1]) and not done.stdout
+
+
+@pytest.mark.parametrize("event, cycles, counts", [
+    ("instructions", 0, (3100, 310)), ("cycles", 0, (3100, 310)), ("cycles", 5, (1240, 1240)),
+    ("br_retired", 5, (6200, 6200))])
+def test_branch_records_are_weighed_by_how_much_of_the_period_they_span(demo, event, cycles, counts, tmp_path):
+    """One period is spent in a loop of 2 instructions, and one in a loop of 20."""
+    start = demo.execution.symbol("main").start
+    recording = started(demo)
+    sampled = recording.add_event(SampledEvent(event, 0, period=6200, sample_type=BRANCH_STACK | Sampled.PERIOD,
+                                               branch_type=ANY_BRANCH))
+    for length in 2, 20:
+        recording.add_sample(sampled, PID, start, rest=words(32) + words(start + (length - 1) * WIDTH, start, cycles << 4) * 32)
+    ranges = Profile(symbolized(recording.write(tmp_path / "perf.data"), ["--symfs", demo.symfs])).all("sampled_range")
+    assert tuple(each["estimate"] for each in sorted(ranges, key=lambda each: each["last"])) == counts

@@ -7,10 +7,11 @@
 /* Counts, by the steps at both ends. */
 struct branches {
     struct table taken, mispredicted, ranges;
+    struct table taken_estimates, range_estimates;
 };
 
 void branches_count(struct branches *branches, struct chains *chains,
-                    const struct sampler_record *sampler, struct bytes entries);
+                    const struct sampler_record *sampler, const struct sample_record *sample);
 void branches_publish(const struct branches *branches, struct chains *chains, const char *event,
                       struct profile *out);
 void branches_free(struct branches *branches);

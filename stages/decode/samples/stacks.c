@@ -164,7 +164,7 @@ static struct remembered count_sample(struct stack_decoder *decoder, struct sour
     source->lacking_callers += path.lacks_caller;
     fields_count(&source->fields, sample->raw);
     if (!(source->sampler.flags & SAMPLER_BRANCHES_ARE_CALLS))
-        branches_count(&source->branches, &decoder->chains, &source->sampler, sample->branches);
+        branches_count(&source->branches, &decoder->chains, &source->sampler, sample);
     return path;
 }
 

@@ -52,11 +52,10 @@ static void read_branch_records(struct image_flow *flow, const char *event) {
     const char *image = flow->image->image;
     profile_each (range, profile, sampled_range)
         if (range->image == image && (!event || range->event == event) && is_straight(flow, range))
-            vec_push(&flow->runs, (struct pair){range->address, range->last, range->count});
+            vec_push(&flow->runs, (struct pair){range->address, range->last, range->estimate});
     profile_each (branch, profile, sampled_branch) {
         struct a64_instruction source;
-        if ((branch->image != image && branch->target_image != image) ||
-            !profile_find(profile, sampled_range, 1, branch->event) ||
+        if ((branch->image != image && branch->target_image != image) || !branch->estimate ||
             (event && branch->event != event))
             continue;
         if (!image_flow_classify(profile, branch->image, branch->address, &source) ||
@@ -64,7 +63,9 @@ static void read_branch_records(struct image_flow *flow, const char *event) {
             vec_push(&flow->jumps,
                      (struct jump){place_in(flow, branch->image, branch->address),
                                    place_in(flow, branch->target_image, branch->target),
-                                   branch->count, branch->mispredicted,
+                                   branch->estimate,
+                                   (uint64_t)((unsigned __int128)branch->estimate *
+                                              branch->mispredicted / max_u64(branch->count, 1)),
                                    instruction_edge_kind(source)});
     }
 }
@@ -76,12 +77,13 @@ static bool explain_nothing(const struct profile *profile, struct error *error) 
         return fail(error,
                     "%s: its branch records show no straight runs of code, which this format "
                     "needs; record every "
-                    "branch (perf record -j any,u), and supply the images with --symfs",
+                    "branch with `perf record -j any,u`, and supply the images with --symfs",
                     name);
     return fail(
         error,
         "%s: holds no trace, SPE or branch records, and this format needs one of them; record with "
-        "`perf record -e cs_etm//u`, with -e arm_spe/branch_filter=1/u, or with -j any,u",
+        "`perf record -e cs_etm//u`, with `perf record -e arm_spe//u`, or with "
+        "`perf record -j any,u`",
         name);
 }
 

@@ -40,8 +40,8 @@ static bool read_setup(struct estimate *estimate, struct error *error) {
         if (spe_event_is_filtered(event) ||
             (event->config & KEEPS_ONLY_SOME && !(event->config & KEEPS_BRANCHES)))
             return fail(error,
-                        "%.200s: its filters drop samples that this format needs; record with -e "
-                        "arm_spe/branch_filter=1/u, or with no filter",
+                        "%.200s: its filters drop samples that this format needs; record with no "
+                        "filter, or with branch_filter=1",
                         event->name);
         estimate->has_only_branches |= (event->config & KEEPS_ONLY_SOME) != 0;
     }

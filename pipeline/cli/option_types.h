@@ -33,6 +33,7 @@ struct given_option {
     const char *text; /* --NAME=VALUE */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, so it goes by subject */
 struct options {
     enum stage program;
     struct words inputs;

@@ -58,12 +58,21 @@ static void add_inputs(struct chain *chain, const struct options *options, const
         vec_push(extract, *input);
 }
 
+/* A later stage's standard input is the stream, so `--diff /dev/stdin` needs another name. */
+static const char *for_a_stage(const struct given_option *given) {
+    const char *value = strchr(given->text, '=');
+    bool is_input = value &&
+                    (string_equals(value, "=/dev/stdin") || string_equals(value, "=/dev/fd/0"));
+    return is_input ? intern_format("--%s=/dev/fd/%d", given->row->name, dup(STDIN_FILENO))
+                    : given->text;
+}
+
 static void add_options(struct chain *chain, const struct options *options,
                         const struct format *format) {
     vec_each (given, &options->given)
         for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
             if (stages_of(options, format, given->row) >> stage & 1)
-                vec_push(&chain->arguments[stage], given->text);
+                vec_push(&chain->arguments[stage], for_a_stage(given));
     struct words *decode = &chain->arguments[STAGE_DECODE],
                  *report = &chain->arguments[STAGE_REPORT];
     if (format && format->decode_option)

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import agreement, listing, real, samples, scale, trace
+from . import agreement, data_types, listing, real, samples, scale, slowdowns, trace
 from .bench import RECORDINGS, Bench
 
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
@@ -12,7 +12,8 @@ BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
     trace.trace_64, trace.trace_256, trace.trace_1024, trace.trace_varied, trace.one_fragment,
     samples.spe_256, samples.spe_1024, samples.stacks, samples.vmlinux,
     listing.kernel_listing, listing.juno_listing,
-    scale.large_trace, scale.large_spe, scale.crowd, agreement.agreement)}
+    scale.large_trace, scale.large_spe, scale.crowd, agreement.agreement,
+    data_types.data_types, slowdowns.slowdowns)}
 
 
 def main(build: str, *names: str) -> None:

@@ -37,9 +37,7 @@ struct exporter {
 
 extern const struct exporter instructions_exporter, branches_exporter, flow_exporter, lcov_exporter,
     info_exporter, spe_exporter, folded_exporter, perfetto_exporter, disasm_exporter,
-    cobertura_exporter, autofdo_exporter, bolt_exporter, lines_exporter;
-/* Optional at link time. */
-__attribute__((weak)) extern const struct exporter pprof_exporter, profgen_exporter, calls_exporter,
+    cobertura_exporter, autofdo_exporter, bolt_exporter, lines_exporter, pprof_exporter, profgen_exporter, calls_exporter,
     query_exporter, annotate_exporter, select_exporter, pack_exporter;
 
 const struct exporter *exporter_of(const struct format *format);

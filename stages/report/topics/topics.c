@@ -5,19 +5,12 @@
 #define TOPICS(T) \
     T(endings) T(trust) T(recording) T(source_text) T(runs) T(execution) T(cycles) T(coverage) \
     T(untested) T(misses) T(data_types) T(data_side) T(call_graph) T(durations) T(counters) \
-    T(threads) T(metrics) T(exceptions) T(patches) T(code_map) T(comparison) T(suite) T(trends) \
+    T(metrics) T(exceptions) T(patches) T(code_map) T(comparison) T(suite) T(trends) \
     T(gates) T(search)
 /* clang-format on */
 
-#define DECLARE_TOPIC(name) __attribute__((weak)) extern const struct topic name##_topic;
+#define DECLARE_TOPIC(name) extern const struct topic name##_topic;
 TOPICS(DECLARE_TOPIC)
 
 #define LIST_TOPIC(name) &name##_topic,
-static const struct topic *const listed[] = {TOPICS(LIST_TOPIC)};
-const struct topic *topics[COUNT_OF(listed) + 1];
-
-__attribute__((constructor)) static void keep_linked(void) {
-    for (size_t i = 0, kept = 0; i < COUNT_OF(listed); i++)
-        if (listed[i])
-            topics[kept++] = listed[i];
-}
+const struct topic *const topics[] = {TOPICS(LIST_TOPIC) NULL};

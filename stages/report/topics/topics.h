@@ -5,6 +5,6 @@
 #include "stages/report/html/report.h"
 
 /* Ends in NULL. */
-extern const struct topic *topics[];
+extern const struct topic *const topics[];
 
 #endif

@@ -1,7 +1,12 @@
 #include "pipeline/base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { LEAST_ON_HUGE_PAGES = 4 << 20 };
 
 static void *checked(void *memory) {
     if (!memory) {
@@ -11,12 +16,23 @@ static void *checked(void *memory) {
     return memory;
 }
 
+/* Taking a large table page by page costs as much as filling it. The advice covers all of the
+ * block's mapping, which realloc() can then still move whole. */
+static void *on_huge_pages(void *memory, size_t size) {
+    if (size >= LEAST_ON_HUGE_PAGES) {
+        size_t before = (uintptr_t)memory % (size_t)getpagesize();
+        madvise((char *)memory - before, before + malloc_usable_size(memory), MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
 void *memory_zeroed(size_t count, size_t size) {
-    return checked(calloc(count ? count : 1, size ? size : 1));
+    return on_huge_pages(checked(calloc(count ? count : 1, size ? size : 1)), count * size);
 }
 
 void *memory_resize(void *memory, size_t count, size_t size) {
-    return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
+    return on_huge_pages(checked(reallocarray(memory, count ? count : 1, size ? size : 1)),
+                         count * size);
 }
 
 void *memory_aligned(size_t alignment, size_t size) {

@@ -41,7 +41,12 @@ static const char *ready_profile(const struct options *options, const struct for
     }
     const char *path = options->inputs.items[0];
     path = file_is_directory(path) ? path_below(path, PROFILE_NAME) : path;
-    return reader_is_current_profile(path) ? path : NULL;
+    struct bytes content;
+    if (!file_map(path, &content))
+        return NULL;
+    bool is_ready = reader_recognizes_current_profile(content);
+    file_unmap(content);
+    return is_ready ? path : NULL;
 }
 
 static void add_inputs(struct chain *chain, const struct options *options, const char *profile) {
@@ -61,8 +66,8 @@ static void add_inputs(struct chain *chain, const struct options *options, const
 /* A later stage's standard input is the stream, so `--diff /dev/stdin` needs another name. */
 static const char *for_a_stage(const struct given_option *given) {
     const char *value = strchr(given->text, '=');
-    bool is_input = value &&
-                    (string_equals(value, "=/dev/stdin") || string_equals(value, "=/dev/fd/0"));
+    bool is_input =
+        value && (string_equals(value, "=/dev/stdin") || string_equals(value, "=/dev/fd/0"));
     return is_input ? intern_format("--%s=/dev/fd/%d", given->row->name, dup(STDIN_FILENO))
                     : given->text;
 }

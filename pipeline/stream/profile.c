@@ -217,14 +217,31 @@ void profile_clear_type(struct profile *profile, enum record_type type) {
 
 /* A reader may skip a build's facts once it has the images' texts. Derived records come last, so
  * that they can use the strings of the facts. */
-static unsigned turn_of(size_t type) {
-    return type == RECORD_IMAGE_TEXT ? 0 : record_layout(type)->class != CLASS_DERIVED ? 1 : 2;
+enum turn { TURN_TEXTS, TURN_BUILDS, TURN_FACTS, TURN_DERIVED, TURNS };
+
+static enum turn turn_of(size_t type) {
+    return type == RECORD_IMAGE_TEXT                     ? TURN_TEXTS
+           : record_is_of_build(type)                    ? TURN_BUILDS
+           : record_layout(type)->class != CLASS_DERIVED ? TURN_FACTS
+                                                         : TURN_DERIVED;
+}
+
+void profile_lend_builds(const struct profile *profile, struct profile *borrower) {
+    for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++)
+        if (profile->arrays[type].count && turn_of(type) <= TURN_BUILDS)
+            borrower->arrays[type] = profile->arrays[type];
+}
+
+void profile_clear_builds(struct profile *profile) {
+    for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++)
+        if (profile->arrays[type].count && turn_of(type) <= TURN_BUILDS)
+            profile_clear_type(profile, (enum record_type)type);
 }
 
 /* `spent` is the profile itself if it is to be emptied on the way, or else NULL. */
 static void write_in_turn(const struct profile *profile, struct writer *writer,
                           struct profile *spent) {
-    for (unsigned turn = 0; turn < 3; turn++) {
+    for (enum turn turn = 0; turn < TURNS; turn++) {
         for (size_t type = 0; type < RECORD_TYPE_LIMIT; type++) {
             const struct record_array *array = &profile->arrays[type];
             if (!array->count || turn_of(type) != turn)

@@ -40,6 +40,10 @@ void profile_clear_type(struct profile *profile, enum record_type type);
 void profile_write(const struct profile *profile, struct writer *writer);
 /* The same, but clears each type once it is written, while the next stage is filling up. */
 void profile_drain(struct profile *profile, struct writer *writer);
+/* The facts of builds are written first. Another thread may write them from `borrower`, which is
+ * not freed, for as long as they stay as they are. */
+void profile_lend_builds(const struct profile *profile, struct profile *borrower);
+void profile_clear_builds(struct profile *profile);
 void profile_free(struct profile *profile);
 
 /* `struct map_slice` and so on: a run of a profile's records. */

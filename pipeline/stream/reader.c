@@ -25,6 +25,7 @@ struct reader {
     uint64_t offset;     /* of the buffer's start in the input */
     VEC(const char *) strings;
     XXH3_state_t *checksum;
+    struct text *copy;
 };
 
 bool reader_recognizes(struct bytes start) {
@@ -57,6 +58,8 @@ static struct bytes refill(struct reader *reader, uint64_t wanted) {
             reader->failure = errno;
         if (size <= 0)
             break;
+        if (reader->copy)
+            text_add_bytes(reader->copy, buffer->data + buffer->size, (size_t)size);
         buffer->size += (size_t)size;
     }
     return bytes_slice(text_bytes(buffer), reader->used, SIZE_MAX);
@@ -202,7 +205,8 @@ static bool read_stream(struct reader *reader, struct stream_reading *reading,
                 return broken(reader, "is damaged", error);
             migrate_record(&record);
             reading->knows_texts &= type != RECORD_PART;
-if (type == RECORD_PART) reading->stages_seen |= 1U << min_u64(record.as.part.stage, STAGE_REPORT);
+            if (type == RECORD_PART)
+                reading->stages_seen |= 1U << min_u64(record.as.part.stage, STAGE_REPORT);
             if (!reading->handle(reading->context, &record, error))
                 return false;
         } else if (type == FRAME_SECTION && !read_section(reader, reading, body, error)) {
@@ -214,7 +218,10 @@ if (type == RECORD_PART) reading->stages_seen |= 1U << min_u64(record.as.part.st
 
 bool stream_reading_take(struct stream_reading *reading, int descriptor, const char *name,
                          struct error *error) {
-    struct reader reader = {.descriptor = descriptor, .name = name, .checksum = XXH3_createState()};
+    struct reader reader = {.descriptor = descriptor,
+                            .name = name,
+                            .checksum = XXH3_createState(),
+                            .copy = reading->copy};
     XXH3_64bits_reset(reader.checksum);
     bool ok;
     do
@@ -260,14 +267,9 @@ bool reader_read_path(const char *path, record_handler *handle, void *context,
     return ok;
 }
 
-bool reader_is_current_profile(const char *path) {
-    struct bytes content;
-    if (!file_map(path, &content))
-        return false;
-    struct cursor cursor = cursor_over(bytes_slice(content, STREAM_MAGIC_SIZE, SIZE_MAX));
-    bool is_current = reader_recognizes(content) && cursor_u8(&cursor) == STREAM_VERSION &&
-                      take_varint(&cursor) == RECORD_PART && take_varint(&cursor) &&
-                      take_varint(&cursor) == STAGE_AGGREGATE;
-    file_unmap(content);
-    return is_current;
+bool reader_recognizes_current_profile(struct bytes start) {
+    struct cursor cursor = cursor_over(bytes_slice(start, STREAM_MAGIC_SIZE, SIZE_MAX));
+    return reader_recognizes(start) && cursor_u8(&cursor) == STREAM_VERSION &&
+           take_varint(&cursor) == RECORD_PART && take_varint(&cursor) &&
+           take_varint(&cursor) == STAGE_AGGREGATE;
 }

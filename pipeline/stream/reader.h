@@ -29,10 +29,11 @@ struct stream_reading {
     /* Skips sections of derived records, and of a build's facts that came before. A handler may
      * change it when a part starts. */
     bool is_for_merge;
+    struct text *copy; /* gets every byte that is read; may be NULL */
 
-    bool knows_texts; /* of the images in this part */
+    bool knows_texts;     /* of the images in this part */
     unsigned stages_seen; /* a bit for the stage of each part */
-struct table seen;
+    struct table seen;
     struct table_reader *tables;
 };
 
@@ -43,7 +44,7 @@ bool stream_reading_take_path(struct stream_reading *reading, const char *path,
 void stream_reading_free(struct stream_reading *reading);
 
 bool reader_recognizes(struct bytes start);
-/* Whether the file starts as a merged profile of today's version does. */
-bool reader_is_current_profile(const char *path);
+/* Whether it starts as a merged profile of today's version does. */
+bool reader_recognizes_current_profile(struct bytes start);
 
 #endif

@@ -185,6 +185,12 @@ void writer_fail(struct writer *writer, int cause) {
     writer->failure = cause;
 }
 
+void writer_compress(struct writer *writer) {
+    table_writer_free(writer->tables);
+    writer->is_stored = true;
+    writer->tables = table_writer_new(true, put_section, writer);
+}
+
 bool writer_compresses(const struct writer *writer) {
     return writer->is_stored;
 }

@@ -29,6 +29,8 @@ void writer_start_afresh(struct writer *writer);
 void writer_copy_to(struct writer *writer, struct writer *copy);
 /* Has writer_finish() report that errno, for a stream that cannot be made whole. */
 void writer_fail(struct writer *writer, int cause);
+/* Compresses even into a pipe. Call it before anything is written. */
+void writer_compress(struct writer *writer);
 bool writer_compresses(const struct writer *writer);
 
 /* Each ends the stream and frees the writer. After an abort, the reader fails without a word. */

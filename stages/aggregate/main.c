@@ -1,4 +1,5 @@
 /* tracemill-aggregate: any number of streams in; one profile, with its coverage, out. */
+#include "pipeline/base/parallel.h"
 #include "pipeline/cli/stage.h"
 #include "stages/aggregate/call_graph/call_graph.h"
 #include "stages/aggregate/coverage/coverage.h"
@@ -37,6 +38,43 @@ static bool take_record(void *context, const struct record *record, struct error
     return true;
 }
 
+struct work {
+    struct profile *profile, builds;
+    const struct options *options;
+    struct writer *out;
+};
+
+static void do_half(void *context, size_t index, size_t worker) {
+    (void)worker;
+    struct work *work = context;
+    struct profile *profile = work->profile;
+    if (!index) {
+        profile_write(&work->builds, work->out);
+        return;
+    }
+    derive_coverage(profile, work->options);
+    derive_misses(profile);
+    derive_call_graph(profile);
+}
+
+/* The next stage reads the builds' facts while the rest is worked out. */
+static void derive_and_write(struct profile *profile, const struct options *options,
+                             struct writer *out) {
+    struct work work = {profile, .options = options, .out = out};
+    profile_merge(profile);
+    profile_lend_builds(profile, &work.builds);
+    if (options->no_source)
+        work.builds.arrays[RECORD_SOURCE].count = 0;
+    writer_compress(out);
+    writer_emit(out, part, STAGE_AGGREGATE, "");
+    parallel_for(options->jobs, 2, do_half, &work);
+    profile_clear_builds(profile);
+    if (options->no_source)
+        profile_clear_type(profile, RECORD_OTHER_TEXT);
+    profile_merge(profile);
+    profile_drain(profile, out);
+}
+
 static bool aggregate(const struct options *options, struct writer *out, struct error *error) {
     struct profile profile = {0};
     struct intake intake = {&profile, .recordings.are_repeats = options->repeats};
@@ -50,16 +88,7 @@ static bool aggregate(const struct options *options, struct writer *out, struct 
         recordings_settle(&profile);
         footprints_join(&profile);
         texts_settle(&profile);
-        derive_coverage(&profile, options);
-        derive_misses(&profile);
-        derive_call_graph(&profile);
-        if (options->no_source) {
-            profile_clear_type(&profile, RECORD_SOURCE);
-            profile_clear_type(&profile, RECORD_OTHER_TEXT);
-        }
-        profile_merge(&profile);
-        writer_emit(out, part, STAGE_AGGREGATE, "");
-        profile_drain(&profile, out);
+        derive_and_write(&profile, options, out);
     }
     profile_free(&profile);
     return ok;

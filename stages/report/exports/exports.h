@@ -37,8 +37,9 @@ struct exporter {
 
 extern const struct exporter instructions_exporter, branches_exporter, flow_exporter, lcov_exporter,
     info_exporter, spe_exporter, folded_exporter, perfetto_exporter, disasm_exporter,
-    cobertura_exporter, autofdo_exporter, bolt_exporter, lines_exporter, pprof_exporter, profgen_exporter, calls_exporter,
-    query_exporter, annotate_exporter, select_exporter, pack_exporter;
+    cobertura_exporter, autofdo_exporter, bolt_exporter, lines_exporter, pprof_exporter,
+    profgen_exporter, calls_exporter, query_exporter, annotate_exporter, select_exporter,
+    pack_exporter;
 
 const struct exporter *exporter_of(const struct format *format);
 

@@ -183,7 +183,7 @@ static bool fill_export(struct intake *intake, const struct options *options, st
 static enum exit_code write_export(struct intake *intake, const struct options *options,
                                    struct error *error) {
     intake->format = format_find(options->export_format);
-    if (!intake->format || !exporter_of(intake->format)) {
+    if (!intake->format) {
         error_format(error, "unknown format '%s'; choose one of: %s", options->export_format,
                      format_names());
         return EXIT_USAGE;

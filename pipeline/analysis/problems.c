@@ -1,6 +1,7 @@
 #include "pipeline/analysis/problems.h"
 
 #include "pipeline/base/intern.h"
+#include "pipeline/base/text.h"
 
 static struct problem_record problem_make(enum problem_cause cause,
                                           struct problem_details details) {
@@ -36,10 +37,23 @@ const struct problem_record *problems_find(const struct profile *profile,
     return NULL;
 }
 
+/* None, if the recording's events are not known. */
+static uint64_t absent_sources(const struct profile *profile) {
+    uint64_t present = 0, all = 1 << SOURCE_SAMPLED | 1 << SOURCE_ETM | 1 << SOURCE_SPE;
+    profile_each (event, profile, event)
+        present |= event->source < SOURCE_SIDE_BAND ? 1U << event->source : 0;
+    profile_each (counter, profile, counter)
+        present |= string_starts_with(counter->name, "trace.") ? 1U << SOURCE_ETM : 0;
+    return profile_all(profile, event).count ? all & ~present : 0;
+}
+
 void problems_set_recording(struct profile *profile, const char *recording) {
-    profile_each (problem, profile, problem)
+    uint64_t absent = absent_sources(profile);
+    profile_each (problem, profile, problem) {
+        problem->absent_sources = absent;
         if (cause_row_of(problem)->merge == MERGE_APART && !*problem->subject)
             problem->subject = intern(recording);
+    }
     profile_touch(profile, RECORD_PROBLEM);
 }
 

@@ -20,8 +20,14 @@ void problem_write(struct writer *writer, enum problem_cause cause, struct probl
 #define problem_emit(writer, cause, ...)                                                           \
     problem_write(writer, cause, (struct problem_details){__VA_ARGS__})
 
+/* Whether its recording has nothing from that source, so that it says nothing of the others'. */
+static inline bool problem_spares(const struct problem_record *problem, enum event_source source) {
+    return problem->absent_sources >> source & 1;
+}
+
 static inline bool problem_affects(const struct problem_record *problem, enum affects what) {
-    return cause_row_of(problem)->affects & what;
+    unsigned spared = problem_spares(problem, SOURCE_ETM) ? AFFECTS_TRACE : 0;
+    return cause_row_of(problem)->affects & what & ~spared;
 }
 
 /* The first problem of that cause, or NULL. */

@@ -72,7 +72,8 @@
     F(T, unit, STRING, KEY) /* what `count` counts, in the singular; empty if it has no meaning */ \
     F(T, count, NUMBER, SUM) \
     F(T, cause, NUMBER, KEY) /* enum problem_cause */ \
-    F(T, subject, STRING, KEY) /* keeps apart the problems of one cause and image */
+    F(T, subject, STRING, KEY) /* keeps apart the problems of one cause and image */ \
+    F(T, absent_sources, NUMBER, KEY) /* a bit for each enum event_source that its recording lacks */
 
 #define FIELDS_counter(F, T) \
     F(T, name, STRING, KEY) \

@@ -2,6 +2,7 @@
 # are in the opposite order.
 VARIANT := $(BUILD)/variant
 VARIANT_OBJECTS := $(VARIANT)/metrics.o $(VARIANT)/topics.o
+UNVARIED_OBJECTS := $(filter-out %/topics/topics.o,$(call objects_of,$(call sources_in,stages/report)))
 
 $(VARIANT)/metrics.c: pipeline/analysis/metrics.c tests/variant_metrics.txt
 	@mkdir -p $(@D)
@@ -11,10 +12,10 @@ $(VARIANT)/topics.c: stages/report/topics/topics.c
 	@mkdir -p $(@D)
 	sed "s/{TOPICS(LIST_TOPIC)/{$$(grep -o 'T([a-z_]*)' $< | tac | sed 's/^T/LIST_TOPIC/' | xargs)/" $< >$@
 
-$(VARIANT_OBJECTS): %.o: %.c $(PIPELINE) $(BUILD)/obj/libstages.a
+$(VARIANT_OBJECTS): %.o: %.c $(UNVARIED_OBJECTS) $(PIPELINE)
 	$(CC) $(PROJECT_FLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(VARIANT)/bin/tracemill-report: $(VARIANT_OBJECTS) $(BUILD)/obj/stages/report/main.o $(BUILD)/obj/libstages.a $(PIPELINE)
+$(VARIANT)/bin/tracemill-report: $(VARIANT_OBJECTS) $(UNVARIED_OBJECTS) $(PIPELINE)
 	@mkdir -p $(@D)
 	ln -sfnr $(BUILD)/share $(VARIANT)/share
 	$(LINK) $(LIBS_report) $(STREAM_LIBS)

@@ -8,7 +8,7 @@
 /* Numbers from here on count by their power of two, unless they name a thread. */
 enum { FIRST_INEXACT = 1 << 13, LONGEST_TEXT = 200 };
 
-const struct trace_field_record *fields_find(const struct fields *fields, const char *name) {
+const struct trace_field_record *fields_named(const struct fields *fields, const char *name) {
     vec_each (field, &fields->all)
         if (string_equals(field->name, name))
             return field;

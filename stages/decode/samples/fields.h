@@ -12,7 +12,7 @@ struct fields {
 };
 
 /* NULL if there is none of that name. */
-const struct trace_field_record *fields_find(const struct fields *fields, const char *name);
+const struct trace_field_record *fields_named(const struct fields *fields, const char *name);
 /* False if the raw data does not hold it. */
 bool field_read_number(const struct trace_field_record *field, struct bytes raw, uint64_t *value);
 void fields_count(struct fields *fields, struct bytes raw);

@@ -171,8 +171,8 @@ static struct remembered count_sample(struct stack_decoder *decoder, struct sour
 /* A tracepoint's thread IDs are not those of a container, so they are never mixed with others. */
 static void note_switch(struct stack_decoder *decoder, const struct source *source,
                         const struct sample_record *sample, struct turn turn) {
-    const struct trace_field_record *out = fields_find(&source->fields, "prev_pid"),
-                                    *in = fields_find(&source->fields, "next_pid");
+    const struct trace_field_record *out = fields_named(&source->fields, "prev_pid"),
+                                    *in = fields_named(&source->fields, "next_pid");
     uint64_t leaving = sample->tid, entering;
     if (!decoder->context->switches.by_cpu.count && out && in &&
         field_read_number(out, sample->raw, &leaving) &&

@@ -223,8 +223,8 @@ static void add_code(const struct search *search, const struct outline_node *anc
     table_free(&effects);
 }
 
-bool anchors_find(const struct profile *profile, const struct presence *presence, struct site site,
-                  struct address_set *code) {
+bool anchors_locate(const struct profile *profile, const struct presence *presence,
+                    struct site site, struct address_set *code) {
     const struct host *host = presence->host;
     if (site.node == NO_NODE || presence->copies != 1 || host->record->is_folded)
         return false;

@@ -9,8 +9,8 @@
 #include "stages/report/select/sites.h"
 
 /* False, with nothing added, if there is no such code. */
-bool anchors_find(const struct profile *profile, const struct presence *presence, struct site site,
-                  struct address_set *code);
+bool anchors_locate(const struct profile *profile, const struct presence *presence,
+                    struct site site, struct address_set *code);
 
 /* The address that a call or a tail call at `address` leads to; or 0 for any other instruction. */
 uint64_t host_callee(const struct host *host, uint64_t address);

@@ -51,8 +51,8 @@ static bool may_hold_change(const struct search *search, const struct image_subj
 
 static void add_presence(struct search *search, const struct presence *presence, struct site site) {
     struct host *host = presence->host;
-    if (anchors_find(search->reach->texts->catalog->profile, presence, site,
-                     code_of(search, host->image)))
+    if (anchors_locate(search->reach->texts->catalog->profile, presence, site,
+                       code_of(search, host->image)))
         return;
     if (host->own == site.routine || !host->own || !presence->copies || host->record->is_folded)
         add_host(search, host);

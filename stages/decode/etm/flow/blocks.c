@@ -48,7 +48,8 @@ static void end_with(struct block *block, struct a64_instruction last) {
     block->exit = last.flow == A64_INDIRECT ? EXIT_INDIRECT : EXIT_ONWARD;
     if (last.flow == A64_DIRECT) {
         block->target = block_last(block) + (uint64_t)last.displacement;
-        block->exit = module_code_at(block->module, block->target).size ? EXIT_NEAR : EXIT_FAR;
+        block->exit =
+            module_is_near(block->module, block->address, block->target) ? EXIT_NEAR : EXIT_FAR;
     }
 }
 

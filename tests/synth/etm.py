@@ -2,11 +2,14 @@
 import re
 import struct
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 from typing import Literal
 
 from .flow import WIDTH, Block, Branch, Context, Flow, Gap, Trap
+
+CYCLE_THRESHOLD = 256
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,9 @@ class Etm:
     timestamp_every: int = 0  # instructions; 0 for no timestamps
     sync_every: int = 4096  # bytes
     variety: int | None = None  # a seed: choose among all legal encodings, not only the shortest
+    cycle_threshold: int = CYCLE_THRESHOLD
+    stall: Callable[[Block], int] = lambda block: 0  # the ticks that it takes beyond its instructions
+    restarts: bool = False  # after each gap, as a Cortex-A53 does: a bare address before Trace On
 
 
 ASYNC = bytes(11) + b"\x80"
@@ -29,7 +35,6 @@ TRACE_ON = 0x04
 EXCEPTION = 0x06
 EXCEPTION_RETURN = 0x07
 IGNORE = 0x70
-CYCLE_THRESHOLD = 256
 RETURN_STACK_DEPTH = 15
 
 _TAKEN, _NOT_TAKEN = b"EN"
@@ -124,7 +129,7 @@ class _Encoder:
     def put_sync(self) -> None:
         self.put(payload=ASYNC)
         if self.options.cycle_counts:
-            self.put(TRACE_INFO, 0x09, 0x01, payload=_variable(CYCLE_THRESHOLD))
+            self.put(TRACE_INFO, 0x09, 0x01, payload=_variable(self.options.cycle_threshold))
         else:
             self.put(TRACE_INFO, 0x01, 0x00)
         self.history = [0, 0, 0]
@@ -146,7 +151,9 @@ class _Encoder:
         self.timestamp_due = self.ticks + self.options.timestamp_every
 
     def put_cycle_count(self) -> None:
-        excess = self.ticks - self.counted_at - CYCLE_THRESHOLD
+        excess = self.ticks - self.counted_at - self.options.cycle_threshold
+        if not self.options.cycle_counts or excess < 0:
+            return
         self.counted_at = self.ticks
         if self.sometimes(0.1):
             self.put(0x0F)  # count unknown
@@ -169,8 +176,10 @@ class _Encoder:
         """Writes whatever a decoder needs in order to know that execution is at `address`."""
         needs_sync = len(self.out) >= self.sync_due
         if not self.is_on:
-            if needs_sync:
+            if needs_sync or self.options.restarts:
                 self.put_sync()
+            if self.options.restarts:
+                self.put_address(address)
             self.put(TRACE_ON)
             self.returns.clear()
             self.put_address_and_context(address)
@@ -178,11 +187,12 @@ class _Encoder:
             if self.options.timestamp_every:
                 self.put_timestamp()
             return
+        if self.options.cycle_counts and self.sometimes(0.5):
+            self.put_cycle_count()  # between an atom and its target
         if self.owes_address or self.context != self.stated_context:
             self.may_predict &= not needs_sync
             self.put_target(address)
-        if self.options.cycle_counts and self.ticks - self.counted_at >= CYCLE_THRESHOLD:
-            self.put_cycle_count()
+        self.put_cycle_count()
         if self.options.timestamp_every and self.ticks >= self.timestamp_due:
             self.put_timestamp()
         if needs_sync:
@@ -192,7 +202,7 @@ class _Encoder:
     def add_block(self, block: Block) -> None:
         start, end, branch, taken = block
         self.arrive(start)
-        self.ticks += (end - start) // WIDTH
+        self.ticks += (end - start) // WIDTH + self.options.stall(block)
         self.atoms.append(_TAKEN if taken else _NOT_TAKEN)
         self.after_branch = True
         self.may_predict = branch is Branch.RETURN or branch is Branch.INDIRECT_JUMP
@@ -232,7 +242,8 @@ class _Encoder:
 
 
 def encode(flow: Flow, options: Etm = Etm(), ticks: int = 1) -> bytes:
-    """Trace that starts with a sync. The clock starts at `ticks`; each instruction takes one."""
+    """Trace that starts with a sync. The clock starts at `ticks`; each instruction takes one,
+    and a stall adds to that."""
     encoder = _Encoder(options, ticks)
     for step in flow:
         if isinstance(step, Block):

@@ -11,7 +11,7 @@ BUILD_PACKAGES := gcc g++ pkg-config gnuplot-nox $(LIBRARY_PACKAGES)
 DEB_PACKAGES := dpkg-dev
 CHECK_PACKAGES := libcmocka-dev python3 python3-pytest python3-pytest-xdist python3-pyflakes \
 	qemu-user gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross \
-	binutils-arm-linux-gnueabihf lld dwz lcov tcc bzip2 zstd git clang llvm 'libclang-rt-dev|clang' \
+	binutils-arm-linux-gnueabihf libopencsd-bin lld dwz lcov tcc bzip2 zstd git clang llvm 'libclang-rt-dev|clang' \
 	clang-format clang-tidy mypy shellcheck man-db bash-completion $(DEB_PACKAGES)
 # Ubuntu lacks some of these; the tests that need them skip. Plain `bolt` is a Thunderbolt daemon.
 OPTIONAL_PACKAGES := linux-perf chromium firefox-esr autofdo diff-cover lintian golang-go cmake strace \

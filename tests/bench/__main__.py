@@ -4,11 +4,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import agreement, data_types, feedback, listing, real, samples, scale, slowdowns, trace
+from . import agreement, cycles, data_types, feedback, listing, real, samples, scale, slowdowns, trace
 from .bench import RECORDINGS, Bench
 
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
-    real.python_trace, real.python_spe, real.ceph, real.merge,
+    real.python_trace, real.python_spe, real.ceph, real.merge, cycles.cycles,
     trace.trace_64, trace.trace_256, trace.trace_1024, trace.trace_varied, trace.one_fragment,
     samples.spe_256, samples.spe_1024, samples.stacks, samples.vmlinux,
     listing.kernel_listing, listing.juno_listing, listing.last_steps,

@@ -1,5 +1,5 @@
-/* The peer of the trace benchmarks: OpenCSD alone, with its own deframer, counting instructions.
- * It reads what tracemill-extract --by-reference writes for the trace of one CPU. */
+/* The peer of the trace benchmarks: OpenCSD alone, with its own deframer, counting instructions
+ * and cycles. It reads what tracemill-extract --by-reference writes for the trace of one CPU. */
 #include "pipeline/cli/stage.h"
 #include "stages/decode/context/decode_context.h"
 #include "stages/decode/etm/demux/frames.h"
@@ -13,7 +13,7 @@ struct peer {
     struct store store;
     dcd_tree_handle_t tree;
     const struct space *space;
-    uint64_t place, instructions;
+    uint64_t place, instructions, cycles;
 };
 
 static uint32_t read_memory(const void *owner, ocsd_vaddr_t address, ocsd_mem_space_acc_t space,
@@ -26,12 +26,15 @@ static uint32_t read_memory(const void *owner, ocsd_vaddr_t address, ocsd_mem_sp
                               size);
 }
 
-static ocsd_datapath_resp_t count_range(const void *owner, ocsd_trc_index_t index, uint8_t trace_id,
-                                        const ocsd_generic_trace_elem *element) {
+static ocsd_datapath_resp_t count_element(const void *owner, ocsd_trc_index_t index,
+                                          uint8_t trace_id,
+                                          const ocsd_generic_trace_elem *element) {
     (void)index;
     (void)trace_id;
     if (element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE)
         ((struct peer *)owner)->instructions += element->num_instr_range;
+    else if (element->elem_type == OCSD_GEN_TRC_ELEM_CYCLE_COUNT)
+        ((struct peer *)owner)->cycles += element->cycle_count;
     return OCSD_RESP_CONT;
 }
 
@@ -44,7 +47,7 @@ static bool start(struct peer *peer, const struct fragment_record *fragment, str
             frames_last_id(bytes_slice(fragment->data, at, FRAME_SIZE), TRACE_ID_UNKNOWN));
     if (unit)
         peer->tree = opencsd_tree_new(
-            unit, true, &(struct opencsd_callbacks){count_range, read_memory, NULL, peer});
+            unit, true, &(struct opencsd_callbacks){count_element, read_memory, NULL, peer});
     return peer->tree || fail(error, "OpenCSD cannot be set up for this recording");
 }
 
@@ -74,7 +77,7 @@ static enum exit_code run(const struct options *options, struct error *error) {
     struct peer peer = {0};
     decode_context_init(&peer.context, options, "");
     bool ok = stage_read_inputs(options, take_record, &peer, error);
-    printf("%" PRIu64 "\n", peer.instructions);
+    printf("%" PRIu64 " %" PRIu64 "\n", peer.instructions, peer.cycles);
     opencsd_tree_free(peer.tree);
     store_free(&peer.store);
     decode_context_free(&peer.context);

@@ -12,10 +12,11 @@ PROFILES = 200
 class Workload:
     """Its recordings are synthesized once, and kept between runs."""
 
-    def __init__(self, bench: Bench, name: str) -> None:
-        self.bench, self.name, self.folder = bench, name, bench.build / "bench" / name
+    def __init__(self, bench: Bench, name: str, *options: str) -> None:
+        self.bench, self.name = bench, name
+        self.folder = bench.build / "bench" / "".join([name, *options])
         if not (self.folder / "samples.csv").exists():
-            once([EMULATE / "workload.sh", name, self.folder])
+            once([EMULATE / "workload.sh", name, self.folder, *options])
         self.root = self.folder / "root"
 
     def report(self, data: str, *, is_cached: bool = False) -> Command:

@@ -18,7 +18,7 @@ def _against_opencsd(bench: Bench, what: str, data: Path, symfs: Path, target: f
     peer = once([bench.build / "bench" / "plain_opencsd", stream, "--symfs", symfs], cores=1,
                 keeps_output=True)
     trace = bench.summary()["trace"]
-    check(what, trace["instructions"], int(peer.output))
+    check(what, trace["instructions"], int(peer.output.split()[0]))
     size = trace["bytes"] / MEGABYTE
     show(f"{what}, {size:.0f} MB, one core", f"Tracemill {ours:.3f} s ({size / ours:.0f} MB/s), "
          f"plain OpenCSD {peer.seconds:.1f} s ({size / peer.seconds:.2f} MB/s)",

@@ -72,6 +72,21 @@ static const char *for_a_stage(const struct given_option *given) {
                     : given->text;
 }
 
+/* `words` are keys, or conditions that start with one. */
+static bool names_a_thread(const struct words *words) {
+    vec_each (word, words) {
+        const char *key = intern_format("%.*s", (int)strcspn(*word, "!="), *word);
+        if (string_equals(key, "thread") || string_equals(key, "pid") || string_equals(key, "comm"))
+            return true;
+    }
+    return false;
+}
+
+/* Trace is summed by thread only along with its calls. */
+static bool needs_calls(const struct options *options, const struct format *format) {
+    return format->needs_calls || names_a_thread(&options->by) || names_a_thread(&options->filters);
+}
+
 static void add_options(struct chain *chain, const struct options *options,
                         const struct format *format) {
     vec_each (given, &options->given)
@@ -82,7 +97,7 @@ static void add_options(struct chain *chain, const struct options *options,
                  *report = &chain->arguments[STAGE_REPORT];
     if (format && format->decode_option)
         vec_push(decode, format->decode_option);
-    if (format && format->needs_calls && (format->is_streamed || !options->shard.count))
+    if (format && needs_calls(options, format) && (format->is_streamed || !options->shard.count))
         vec_push(decode, "--any-calls");
     if (format)
         vec_push(report, intern_format("--export=%s", format->name));

@@ -9,6 +9,7 @@ from collections import Counter
 import pytest
 
 from support import LEDGER, RECORDINGS, SAMPLE, needs_shared, read_csv, report, run, tracemill
+from synth import Etm, Recording, instruction_order, instruction_total, random_flow, random_program
 
 STACKS = RECORDINGS / "stacks"
 STACK_FILES = ["--symfs", STACKS / "symfs", "--kallsyms", STACKS / "kallsyms"]
@@ -134,11 +135,36 @@ def stored_report(tmp_path_factory):
 
 
 @pytest.mark.parametrize("keys", ["image", "file", "function", "line", "file,line", "instruction", "run",
-                                  "thread", "caller,callee", "variable", "run,function", "type,field"])
+                                  "caller,callee", "variable", "run,function", "type,field"])
 def test_a_stored_profile_answers_as_its_recordings_do(stored, keys):
     rows = query(stored, "--by", keys)
     assert rows and list(rows[0])[:keys.count(",") + 1] == keys.split(",")
     assert rows == query(ETM, SPE, *SAMPLE_FILES, "--by", keys)
+
+
+def test_trace_is_told_apart_by_thread(tmp_path):
+    program = random_program(1)
+    program.install(tmp_path)
+    recording, flows = Recording(etm=Etm(cycle_counts=True, cycle_threshold=4)), {}
+    for tid in 7, 8:
+        recording.start_process(tid, "twin", [program.mapping])
+        recording.trace(flows.setdefault(tid, random_flow(tid, {tid: program}, 100 * tid)))
+    data = recording.write(tmp_path / "perf.data"), "--symfs", tmp_path
+    totals = {f"{tid}:twin": instruction_total(flow) for tid, flow in flows.items()}
+    rows = query(*data, "--by=thread")
+    assert column(rows, "instructions", "thread") == totals
+    assert column(query(*data, "--by=comm"), "instructions", "comm") == {"twin": sum(totals.values())}
+    assert column(query(*data, "--where=pid!=7"), "instructions", "function") == Counter(
+        f"function_{number}" for _, address in instruction_order(flows[8])
+        for number, span in enumerate(program.functions) if address in span)
+    summary = report(tmp_path / "out", *data, "--calls")
+    assert sum(column(rows, "cycles", "thread").values()) == summary["trace"]["cycle_counts"]["placed"]
+    assert query(tmp_path / "out", "--by=thread") == rows
+    assert "--tid" in tracemill("query", *data, "--by=thread,line", expect=1).stderr
+
+
+def test_a_profile_without_calls_has_only_the_threads_of_its_samples(stored):
+    assert query(stored, "--by=thread") == query(SPE, *SAMPLE_FILES, "--by=thread") != []
 
 
 def test_coverage_is_that_of_the_lcov_file(stored):

@@ -138,7 +138,7 @@ void sources_add_calls(struct answer *answer, const struct profile *facts) {
     if (sources_suffice(answer, KEY(IMAGE) | KEY(FUNCTION) | CALL_KEYS | KEY(COMM)) &&
         !answer->question->filters_paths) {
         /* Otherwise other records give what a function ran itself. */
-        bool has_self = needed & (CALL_KEYS | KEY(COMM)) && needed & (CALL_KEYS | PLACE_KEYS);
+        bool has_self = needed & (CALL_KEYS | KEY(COMM));
         add_paths(&walk, profile_match(facts, path, 1, intern(TRACE_EVENT)), NULL,
                   (struct targets){.period = has_self ? SUM_INSTRUCTIONS : SUM_NONE,
                                    .children_period = SUM_CHILDREN_INSTRUCTIONS});

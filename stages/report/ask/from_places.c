@@ -14,6 +14,7 @@ struct source {
                   struct labels *labels);
     void (*add)(const struct source *source, struct answer *answer, size_t row, const void *sum);
     size_t thread, figures; /* where its `pid` and its SPE figures lie */
+    enum sum sum;           /* what add_traced() adds to */
 };
 
 /* As it lies in each record that has one. */
@@ -70,6 +71,12 @@ static void add_samples(const struct source *source, struct answer *answer, size
     const struct thread_sample_record *samples = sum;
     sources_add(answer, row, SUM_SAMPLES, (double)samples->samples);
     sources_add(answer, row, SUM_PERIOD, (double)samples->period);
+}
+
+static void add_traced(const struct source *source, struct answer *answer, size_t row,
+                       const void *sum) {
+    sources_add(answer, row, source->sum,
+                (double)((const struct thread_sample_record *)sum)->period);
 }
 
 static void add_spe(const struct source *source, struct answer *answer, size_t row,
@@ -166,6 +173,16 @@ static void add_spe_threads(struct answer *answer, const struct profile *facts) 
     }
 }
 
+/* Only --calls sums trace by thread, and then a row stands for its whole function. */
+static void add_traced_threads(struct answer *answer, const struct profile *facts,
+                               const char *event, enum sum sum) {
+    const struct source source = {RECORD_THREAD_SAMPLE,     THREAD_KEYS, label_thread, add_traced,
+                                  THREAD_IN(thread_sample), .sum = sum};
+    if (sources_suffice(answer, KEY(IMAGE) | KEY(FUNCTION) | THREAD_KEYS) &&
+        !answer->question->filters_paths)
+        add_apart(answer, &source, group_facts(facts, source.type, intern(event)));
+}
+
 static bool is_asked(const struct answer *answer, const struct source *source) {
     return sources_suffice(answer, source->keys | PLACE_KEYS) &&
            (!source->keys || answer->question->needed & source->keys);
@@ -186,5 +203,9 @@ void sources_add_places(struct answer *answer, const struct profile *facts) {
             (source->label ? add_apart : add_groups)(answer, source, rows);
         else if (source->type == RECORD_SPE_THREAD_INSTRUCTION && !group_keys(answer->question))
             add_spe_threads(answer, facts);
+    }
+    if (needs_ids) {
+        add_traced_threads(answer, facts, TRACE_EVENT, SUM_INSTRUCTIONS);
+        add_traced_threads(answer, facts, TRACE_CYCLES_EVENT, SUM_CYCLES);
     }
 }

@@ -87,7 +87,8 @@ static bool explain_no_figures(const struct query *query, struct error *error) {
         {CALL_KEYS, "`caller` and `callee` need trace or sampled stacks, and do not go with "
                     "`thread` or `pid`"},
         {THREAD_KEYS,
-         "trace counts code for all threads together; choose one with --tid on the recording"},
+         "trace tells threads apart only by image and function, and in a stored profile only if it "
+         "was made with --calls; for other keys, choose a thread of the recording with --tid"},
         {KEY(RUN), "this profile has no figures for each run; make it again from the recordings"},
     };
     for (size_t i = 0; i < COUNT_OF(needs); i++)

@@ -1,6 +1,8 @@
 """Reports that between them take every turn in the templates. All but the sample are synthesized."""
 import os
 
+from call_corpus import crashes_and_durations
+from cycle_inputs import cycles_and_losses
 from nightly_corpus import judged_nights
 from nightly_inputs import ETM, LOSS, gates_option, night
 from report_inputs import (CBZ_SKIP_ONE, NOP, RET, SAMPLE_ARGUMENTS, SYMBOLIZED, VERIFIED,
@@ -269,6 +271,7 @@ def write_corpus(folder, templates):
     """Returns all that was written from `templates`."""
     corpus = Corpus(folder, templates)
     for write in (the_sample, troubles, long_code, over_budget, merged_runs, stacks, sampled_runs, spe, comparisons,
-                  history, gates, patches, verdicts, without_text, data_types, judged_nights, plain_metrics):
+                  history, gates, patches, verdicts, without_text, data_types, judged_nights, plain_metrics,
+                  crashes_and_durations, cycles_and_losses):
         write(corpus)
     return "".join(corpus.output) + (folder / "gnuplot.scripts").read_text()

@@ -4,13 +4,11 @@
 #include "pipeline/cli/option_use.h"
 #include "pipeline/cli/stage.h"
 #include "stages/report/exports/exports.h"
-#include "stages/report/model/facts.h"
+#include "stages/report/model/warnings.h"
 #include "stages/report/write.h"
 
 #include <errno.h>
 #include <signal.h>
-
-enum { MOST_WARNINGS = 20 };
 
 struct intake {
     struct profile profile;
@@ -140,23 +138,6 @@ static bool read_profile(struct intake *intake, const struct options *options,
         facts_have_problem(profile, SEVERITY_ON_PURPOSE) ? " in the part that was chosen" : "");
 }
 
-static void print_warnings(const struct profile *profile) {
-    struct text lines = {0};
-    struct problem_list problems = facts_problems(profile);
-    for (size_t i = 0; i < min_u64(problems.count, MOST_WARNINGS); i++) {
-        text_format(&lines, "tracemill: %s: ",
-                    problems.items[i].severity == SEVERITY_LOSS ? "warning" : "note");
-        facts_describe_problem(&problems.items[i], &lines);
-        text_add_char(&lines, '\n');
-    }
-    if (problems.count > MOST_WARNINGS)
-        text_format(&lines, "tracemill: and %zu more; a report's summary.json lists them all\n",
-                    problems.count - MOST_WARNINGS);
-    fputs(text_string(&lines), stderr);
-    text_free(&lines);
-    vec_free(&problems);
-}
-
 static enum exit_code judge(const struct profile *profile, const struct options *options) {
     return options->strict && facts_have_problem(profile, SEVERITY_LOSS) ? EXIT_INCONCLUSIVE
                                                                          : EXIT_OK;
@@ -217,7 +198,7 @@ static enum exit_code write_export(struct intake *intake, const struct options *
     if (intake->exporting.has_enough)
         return EXIT_OK;
     if (!options->quiet && !intake->exporter->describes_input)
-        print_warnings(&intake->profile);
+        warnings_print(&intake->profile, false);
     return judge(&intake->profile, options);
 }
 
@@ -230,7 +211,7 @@ static enum exit_code write_folder(struct intake *intake, const struct options *
     enum exit_code code =
         report_write(&intake->profile, options, judge(&intake->profile, options), error);
     if (code != EXIT_FAILED && code != EXIT_USAGE && !options->quiet)
-        print_warnings(&intake->profile);
+        warnings_print(&intake->profile, true);
     return code;
 }
 

@@ -97,8 +97,12 @@ static int compare_as_shown(const void *left_item, const void *right_item) {
 
 struct problem_list facts_problems(const struct profile *profile) {
     struct problem_list all = {0}, shown = {0};
-    profile_each (problem, profile, problem)
-        vec_push(&all, *problem);
+    bool has_coverage = facts_have_trace(profile);
+    profile_each (problem, profile, problem) {
+        enum problem_cause cause = cause_row_of(problem)->cause;
+        if (has_coverage || (cause != CAUSE_NOT_A64 && cause != CAUSE_UNREAD_OBJECT))
+            vec_push(&all, *problem);
+    }
     vec_sort(&all, compare_as_shown);
     vec_each (problem, &all) {
         if (!shown.count || compare_as_shown(vec_last(&shown), problem) != 0)

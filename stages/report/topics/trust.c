@@ -1,10 +1,9 @@
 /* Can I trust this? The problems, and what they mean for the figures. */
-#include "pipeline/analysis/problems.h"
+
 #include "pipeline/base/intern.h"
 #include "stages/report/html/report.h"
-#include "stages/report/model/facts.h"
-
-enum { PROBLEMS_UNFOLDED = 4 };
+#include "stages/report/model/impact.h"
+#include "stages/report/model/warnings.h"
 
 static void describe_problem(const struct problem_record *problem, cJSON *item) {
     static const char *const severities[] = {
@@ -29,15 +28,6 @@ static int compare_problems(const void *left_item, const void *right_item) {
     return order ? order : strcmp(left->message, right->message);
 }
 
-/* The page folds all but a few away, so there the largest losses come first. */
-static int compare_sizes(const void *left_item, const void *right_item) {
-    const struct problem_record *left = left_item, *right = right_item;
-    return left->severity == SEVERITY_LOSS && right->severity == SEVERITY_LOSS &&
-                   left->count != right->count
-               ? compare_u64(right->count, left->count)
-               : compare_problems(left, right);
-}
-
 static void describe_problems(struct report *report, cJSON *trust) {
     cJSON *all = view_array(report->summary, "problems");
     cJSON *first = view_array(trust, "first"), *rest = view_array(trust, "rest");
@@ -46,14 +36,15 @@ static void describe_problems(struct report *report, cJSON *trust) {
     vec_sort(&problems, compare_problems);
     vec_each (problem, &problems)
         describe_problem(problem, view_object(all, NULL));
-    vec_sort(&problems, compare_sizes);
+    vec_free(&problems);
+    problems = warnings_in_order(report->profile);
     vec_each (problem, &problems) {
-        cJSON *shown = view_object(count++ < PROBLEMS_UNFOLDED ? first : rest, NULL);
+        cJSON *shown = view_object(count++ < WARNINGS_IN_SUMMARY ? first : rest, NULL);
         describe_problem(problem, shown);
         view_flag(shown, "names_image", strstr(problem->message, problem->image_path));
     }
     vec_free(&problems);
-    view_number(trust, "rest_count", count - min_u64(count, PROBLEMS_UNFOLDED));
+    view_number(trust, "rest_count", count - min_u64(count, WARNINGS_IN_SUMMARY));
 }
 
 static void describe_images(const struct catalog *catalog, cJSON *trust) {
@@ -66,35 +57,43 @@ static void describe_images(const struct catalog *catalog, cJSON *trust) {
     view_number(trust, "unverified", unverified);
 }
 
-/* A loss of trace comes before any other, and then the larger count. */
-static bool is_graver(const struct problem_record *problem, const struct problem_record *other) {
-    bool hides_trace = problem_affects(problem, AFFECTS_TRACE);
-    return hides_trace != problem_affects(other, AFFECTS_TRACE) ? hides_trace
-                                                                : problem->count > other->count;
+static void advise(struct report *report, enum aspect aspect, const struct problem_record *loss) {
+    static const char *const titles[ASPECT_COUNT] = {
+        [ASPECT_TRACE] = "Fill the gaps before you rely on what was not seen",
+        [ASPECT_NAMES] = "Supply the missing code to name its samples",
+        [ASPECT_SPE] = "Some SPE samples are missing",
+        [ASPECT_SAMPLES] = "Some samples are missing",
+        [ASPECT_STACKS] = "Some call stacks are incomplete",
+        [ASPECT_LINES] = "Supply whole debug information to see every line",
+    };
+    vec_push(&report->findings,
+             (struct finding){aspect <= ASPECT_NAMES ? 1 : 0.01, "partial", titles[aspect],
+                              intern_format("Start with the problem %s%s%s.", loss->kind,
+                                            *loss->image_path ? " of " : "", loss->image_path),
+                              "#trust"});
 }
 
-static struct finding finding_of(const struct problem_record *loss, bool has_trace) {
-    const char *evidence = intern_format("%s %s", loss->message, loss->remedy);
-    bool hides_trace = has_trace && problem_affects(loss, AFFECTS_TRACE),
-         hides_names = problem_affects(loss, AFFECTS_NAMES);
-    const char *title = hides_trace   ? "Fill the gaps before you rely on what was not seen"
-                        : hides_names ? "Supply the missing code to name its samples"
-                        : problem_affects(loss, AFFECTS_LINES)
-                            ? "Supply whole debug information to see every line"
-                            : "Some samples are missing or incomplete";
-    return (struct finding){hides_trace || hides_names ? 1 : 0.01, "partial", title, evidence,
-                            "#trust"};
-}
+static void describe_impacts(struct report *report, cJSON *trust) {
+    struct impacts impacts = impacts_of(report->profile);
+    cJSON *list = view_array(report->summary, "affected");
+    bool is_slight = true;
+    for (enum aspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+        const struct impact *impact = &impacts.of[aspect];
+        if (!impact->largest)
+            continue;
 
-static void advise(struct report *report) {
-    struct problem_list problems = facts_problems(report->profile);
-    const struct problem_record *loss = NULL;
-    vec_each (problem, &problems)
-        if (problem->severity == SEVERITY_LOSS && (!loss || is_graver(problem, loss)))
-            loss = problem;
-    if (loss)
-        vec_push(&report->findings, finding_of(loss, facts_have_trace(report->profile)));
-    vec_free(&problems);
+        cJSON *item = view_object(list, NULL);
+        view_text(item, "figures", impact->name);
+        if (impact->share > 0)
+            view_real(item, "share", impact->share);
+        view_text(item, "message", impact->message);
+        if (is_slight && !impact->is_slight)
+            advise(report, aspect, impact->largest);
+        is_slight &= impact->is_slight;
+    }
+    view_flag(trust, "is_slight", is_slight && list->child && impacts.is_understood);
+    view_flag(trust, "lost_trace", impacts.of[ASPECT_TRACE].largest);
+    view_text(trust, "spared", impacts.spared);
 }
 
 static bool describe(struct report *report) {
@@ -103,16 +102,13 @@ static bool describe(struct report *report) {
     bool is_excerpt = facts_have_problem(report->profile, SEVERITY_ON_PURPOSE);
     view_flag(trust, "has_loss", has_loss);
     view_flag(trust, "is_excerpt", is_excerpt);
-    bool lost_trace = false;
-    profile_each (problem, report->profile, problem)
-        lost_trace |= problem->severity == SEVERITY_LOSS && problem_affects(problem, AFFECTS_TRACE);
-    view_flag(trust, "lost_trace", lost_trace);
     view_flag(trust, "may_have_gaps",
               facts_have_trace(report->profile) && facts_may_have_gaps(report->profile));
     view_text(trust, "unseen", facts_unseen(report->profile));
     describe_problems(report, trust);
     describe_images(&report->catalog, trust);
-    advise(report);
+    if (has_loss)
+        describe_impacts(report, trust);
     return true;
 }
 

@@ -68,7 +68,8 @@ static void add_variable(struct die_index *index, const struct die *die, struct 
 static void add_scope(struct die_index *index, const struct die *die, size_t parent,
                       struct type_reader *reader) {
     /* In C, a structure that is defined inside another belongs to the file all the same. */
-    struct name_scope scope = {die->offset, UINT64_MAX, parent, unit_is_c(die->unit, false) ? 0 : parent};
+    struct name_scope scope = {die->offset, UINT64_MAX, parent,
+                               unit_is_c(die->unit, false) ? 0 : parent};
     struct die declaration;
     const struct die *named = die;
     if (reader_read_die(reader, die_reference(die, AT_SPECIFICATION, &reader->reading),

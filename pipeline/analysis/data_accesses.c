@@ -7,7 +7,7 @@ const struct data_access_record *data_access_at(const struct profile *profile, c
                                                 uint64_t address) {
     /* Of two profiles, one may have lacked the debug file. Its record sorts first. */
     struct data_access_slice all = profile_match(profile, data_access, 2, image, address);
-    return all.count ? vec_last(&all) : NULL;
+    return all.count && !data_access_is_call(vec_last(&all)) ? vec_last(&all) : NULL;
 }
 
 const char *data_field_name(const char *type, const char *field) {
@@ -31,6 +31,7 @@ const struct unnamed_words *data_unnamed_words(uint64_t reason) {
         [UNNAMED_STACK] = {"stack", "Saved registers, and local numbers and pointers"},
         [UNNAMED_CONSTANT] = {"constant", "Constants, the GOT, and other data with no variable"},
         [UNNAMED_INSTRUCTION] = {"instruction", "A gather, or another form that is not followed"},
+        [UNNAMED_ATOMIC] = {"atomic", "A helper for atomics, whose sampled callers do not agree"},
     };
     return &words[reason < UNNAMED_REASONS ? reason : UNNAMED_NOT];
 }

@@ -4,6 +4,11 @@
 
 #include "pipeline/stream/profile.h"
 
+/* Such a record tells what the helper touches when it is called from there. */
+static inline bool data_access_is_call(const struct data_access_record *access) {
+    return access->helper && access->reason != UNNAMED_ATOMIC;
+}
+
 /* NULL if symbolize has said nothing of it. */
 const struct data_access_record *data_access_at(const struct profile *profile, const char *image,
                                                 uint64_t address);

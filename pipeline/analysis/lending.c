@@ -64,13 +64,47 @@ static bool holds(const struct profile *profile, const struct known_object *oute
     return false;
 }
 
+static uint64_t helper_key(const struct data_access_record *access) {
+    return table_hash(table_key(access->image), access->helper);
+}
+
+static void add_caller(struct lending *lending, struct data_access_record *call, uint64_t tid) {
+    bool is_first = !table_find(&lending->callers, helper_key(call), tid);
+    struct table_entry *entry = table_at(&lending->callers, helper_key(call), tid);
+    const struct data_access_record *other = is_first ? call : entry->pointer;
+    bool agrees = other && *call->type && other->type == call->type &&
+                  other->field == call->field && other->offset == call->offset &&
+                  other->is_in_frame == call->is_in_frame;
+    entry->pointer = agrees ? call : NULL;
+}
+
+static void add_access(struct lending *lending, struct data_access_record *access) {
+    if (!data_access_is_call(access)) {
+        table_at(&lending->accesses, table_key(access->image), access->address)->pointer = access;
+        return;
+    }
+    struct spe_thread_instruction_slice calls =
+        profile_match(lending->profile, spe_thread_instruction, 2, access->image, access->address);
+    slice_each (call, calls) {
+        add_caller(lending, access, call->tid);
+        add_caller(lending, access, NO_ID);
+    }
+}
+
+const struct data_access_record *lending_access(const struct lending *lending, const char *image,
+                                                uint64_t address, uint64_t tid) {
+    if (!lending->accesses.count)
+        return data_access_at(lending->profile, image, address);
+    const struct table_entry *entry = table_find(&lending->accesses, table_key(image), address);
+    const struct data_access_record *access = entry ? entry->pointer : NULL;
+    entry =
+        access && access->helper ? table_find(&lending->callers, helper_key(access), tid) : NULL;
+    return entry && entry->pointer ? entry->pointer : access;
+}
+
 static const struct data_access_record *access_of(const struct lending *lending,
                                                   const struct spe_touch_record *touch) {
-    if (!lending->accesses.count)
-        return data_access_at(lending->profile, touch->image, touch->address);
-    const struct table_entry *entry =
-        table_find(&lending->accesses, table_key(touch->image), touch->address);
-    return entry ? entry->pointer : NULL;
+    return lending_access(lending, touch->image, touch->address, touch->tid);
 }
 
 /* A frame is the memory of one function after another, so it disputes any type. */
@@ -97,7 +131,7 @@ static struct known_objects objects_of(const struct lending *lending) {
 struct lending lending_open(const struct profile *profile) {
     struct lending lending = {profile};
     profile_each (access, profile, data_access)
-        table_at(&lending.accesses, table_key(access->image), access->address)->pointer = access;
+        add_access(&lending, access);
     struct known_objects all = objects_of(&lending);
     vec_each (object, &all) {
         struct known_object *last = lending.by_address.count ? vec_last(&lending.by_address) : NULL;
@@ -121,6 +155,7 @@ void lending_close(struct lending *lending) {
     vec_free(&lending->by_address);
     vec_free(&lending->by_type);
     table_free(&lending->accesses);
+    table_free(&lending->callers);
 }
 
 struct data_place lending_own_place(const struct data_access_record *access) {
@@ -129,9 +164,13 @@ struct data_place lending_own_place(const struct data_access_record *access) {
         return (struct data_place){none, none,
                                    .reason = access ? access->reason : UNNAMED_NO_DWARF};
     uint64_t others = access->choices ? (access->choices - 1) * access->stride : 0;
-    return (struct data_place){access->type,          access->field,
-                               access->layout,        access->offset,
-                               others + access->size, .is_exact = access->choices == 1};
+    return (struct data_place){access->type,
+                               access->field,
+                               access->layout,
+                               access->offset,
+                               others + access->size,
+                               .is_lent = access->helper,
+                               .is_exact = access->choices == 1};
 }
 
 /* `wanted` is the type that the member must have, or NULL. Returns NULL for padding. */
@@ -226,10 +265,9 @@ struct data_place lending_place(const struct lending *lending,
         const char *field = strchr(place.field, '|')
                                 ? field_at(lending->profile, place.layout, offset, NULL)
                                 : NULL;
-        return (struct data_place){place.type,      field ? field : place.field,
-                                   place.layout,    offset,
-                                   access->size,    .is_lent = field,
-                                   .is_exact = true};
+        return (struct data_place){
+            place.type,   field ? field : place.field,       place.layout,    offset,
+            access->size, .is_lent = field || place.is_lent, .is_exact = true};
     }
     const char *field = around ? field_at(lending->profile, around->type->layout, offset,
                                           *place.type && !is_member ? place.type : NULL)

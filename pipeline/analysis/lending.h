@@ -22,6 +22,7 @@ struct lending {
     struct known_objects by_address; /* apart */
     struct known_objects by_type;
     struct table accesses; /* by image and address: quicker than the profile */
+    struct table callers;  /* a helper for atomics, a thread → what all its calls name, or NULL */
 };
 
 /* The members are those of the DATA_USE record. */
@@ -37,6 +38,10 @@ struct data_place {
 struct lending lending_open(const struct profile *profile);
 void lending_close(struct lending *lending);
 
+/* That of an instruction, or NULL. In a helper for atomics it is that of the thread's sampled calls
+ * to the helper, if they agree. A `tid` of NO_ID stands for all threads. */
+const struct data_access_record *lending_access(const struct lending *lending, const char *image,
+                                                uint64_t address, uint64_t tid);
 /* What the instruction alone tells. `access` may be NULL. */
 struct data_place lending_own_place(const struct data_access_record *access);
 /* The same for one of its samples. */

@@ -15,6 +15,7 @@ enum unnamed_reason {
     UNNAMED_STACK,
     UNNAMED_CONSTANT,
     UNNAMED_INSTRUCTION,
+    UNNAMED_ATOMIC,
     UNNAMED_REASONS
 };
 
@@ -37,7 +38,8 @@ enum unnamed_reason {
     F(T, element_field, STRING, KEY) \
     F(T, element_offset, NUMBER, KEY) \
     F(T, reason, NUMBER, KEY) /* enum unnamed_reason */ \
-    F(T, is_in_frame, NUMBER, KEY) /* of the function itself */
+    F(T, is_in_frame, NUMBER, KEY) /* of the function itself */ \
+    F(T, helper, HEX, KEY) /* the helper for atomics that it lies in, or that it is a call to */
 
 /* A structure, class or union. `layout` is a hash of its name and members. */
 #define FIELDS_data_type(F, T) \

@@ -131,9 +131,14 @@ static void read_dwarf(struct description *work, struct debug_request request,
     struct subject_files files = work->files;
     if (!files.debug || !image_has_dwarf(files.debug))
         return;
-    struct typing typing = {
-        work->subject->identity,        work->accesses, files.code, &work->code, &work->objects,
-        work->subject->record.is_kernel};
+    struct typing typing = {work->subject->identity,
+                            work->accesses,
+                            files.code,
+                            &work->code,
+                            &work->objects,
+                            work->subject->record.is_kernel,
+                            &work->symbols,
+                            &work->subject->touched};
     request.code = &work->code;
     request.location = files.code->location;
     request.recorded_path = work->subject->record.path;

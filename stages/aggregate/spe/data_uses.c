@@ -57,7 +57,8 @@ void derive_data_uses(struct profile *profile) {
     }
     for (const struct spe_instruction_record *rest = rests; rest < rests + all.count; rest++)
         if (rest->loads || rest->stores)
-            add_use(profile, lending_own_place(data_access_at(profile, rest->image, rest->address)),
+            add_use(profile,
+                    lending_own_place(lending_access(&lending, rest->image, rest->address, NO_ID)),
                     rest, spe_figures_of(rest));
     lending_close(&lending);
     free(rests);

@@ -40,7 +40,7 @@ static void add_data_type(struct exporting *exporting, const struct spe_sample_r
         return;
     }
     const struct data_access_record *access =
-        data_access_at(exporting->profile, sample->image, sample->address);
+        lending_access(exporting->state, sample->image, sample->address, sample->tid);
     struct data_place place = sample->present & HAS_DATA_ADDRESS
                                   ? lending_place(exporting->state, access, sample->recording,
                                                   sample->pid, sample->data_address)

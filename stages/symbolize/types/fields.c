@@ -113,6 +113,7 @@ static struct field_place descend_struct(struct search *search, struct type *typ
             best.reason = place.reason;
         }
     }
+    best.is_in_union |= type->tag == DW_TAG_union_type;
     best.leaf = has_rival_pointers ? NULL : best.leaf;
     return best;
 }

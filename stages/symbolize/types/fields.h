@@ -18,7 +18,7 @@ struct field_place {
     const char *path, *element_path; /* interned; NULL unless they were asked for */
     uint64_t offset, stride, choices, element_offset;
     struct type *leaf; /* the scalar or pointer that the access is of, if it is of one exactly */
-    bool is_bit_field;
+    bool is_bit_field, is_in_union;
 };
 
 struct field_place fields_find(struct type *type, struct reach reach, uint64_t size,

@@ -143,7 +143,7 @@ static uint64_t last_address(const struct block *block) {
 }
 
 static bool is_sampled(const struct flow *flow, const struct block *block) {
-    return address_set_meets(flow->machine.locals->reader->typing->accesses, block->address,
+    return address_set_meets(&flow->machine.locals->reader->typing->wanted, block->address,
                              last_address(block) + A64_WIDTH);
 }
 
@@ -289,7 +289,7 @@ static void reach(struct flow *flow, struct block *block, const struct value *va
 /* `visit` may be NULL. Returns the last word. */
 static uint32_t run(struct flow *flow, const struct block *block, flow_visitor *visit) {
     struct machine *machine = &flow->machine;
-    const struct address_set *accesses = machine->locals->reader->typing->accesses;
+    const struct address_set *accesses = &machine->locals->reader->typing->wanted;
     uint32_t word = 0;
     memcpy(machine->values, block->values, flow->width * sizeof *machine->values);
     for (size_t number = block->first; number < block->end; number++) {
@@ -309,10 +309,23 @@ static bool tests_null(const struct machine *machine, uint32_t word, struct a64_
     return a64_is(word, test) && value_is_null(machine->values[a64_get(word, A64_RT)]);
 }
 
+/* A loop's pointer starts as a copy of one that no variable may tell of. */
+static void learn_from(struct flow *flow, const struct block *next) {
+    const uint16_t *claimed = flow->claimed[next->first];
+    for (unsigned i = 0; i < STACK_POINTER; i++)
+        if (claimed[i] >= FIRST_CLAIM)
+            machine_learn(&flow->machine, flow->machine.values[i], flow->claims.items[claimed[i]]);
+}
+
 static void run_on(struct flow *flow, struct block *block) {
     struct machine *machine = &flow->machine;
     block->is_pending = false;
     uint32_t word = run(flow, block, NULL);
+    const struct block *only = block->next && block->target ? NULL
+                               : block->next                ? block->next
+                                                            : block->target;
+    if (only && only != &flow->switches)
+        learn_from(flow, only);
     machine->learned_count = 0;
     for (size_t i = 0; i < flow->width; i++)
         machine->values[i].origin = 0;

@@ -180,7 +180,7 @@ static void store_in_frame(struct machine *machine, uint64_t offset, uint64_t si
             offset - machine->slot_offsets[i] < POINTER_SIZE)
             machine->values[REGISTERS + i] = value_unknown(UNNAMED_NO_VARIABLE);
     /* A constant would be stale as soon as a callee had the slot's address. */
-    if (size != POINTER_SIZE || (value.kind == VALUE_NUMBER && value.stride <= 1))
+    if (size != POINTER_SIZE || value_is_constant(value))
         return;
     if (!find_slot(machine, offset) && machine->slot_count < machine->slot_limit)
         machine->slot_offsets[machine->slot_count++] = offset;
@@ -229,10 +229,27 @@ static struct value load(struct machine *machine, struct value address) {
     return load_field(machine, address);
 }
 
+/* What is stored in a pointer has its type, as what malloc() has returned. */
+static void learn_from_store(struct machine *machine, struct value address, unsigned number) {
+    struct value stored = machine_get(machine, number);
+    if (!is_whole_unknown(stored) || address.kind == VALUE_NUMBER)
+        return;
+    address = machine_typed(machine, address);
+    struct field_place place =
+        address.kind == VALUE_POINTER
+            ? fields_find(address.type, value_reach(address), POINTER_SIZE, false)
+            : (struct field_place){0};
+    struct value declared = value_of_type(place.is_in_union ? NULL : place.leaf);
+    if (declared.kind == VALUE_POINTER)
+        machine_learn(machine, stored, declared);
+}
+
 void machine_transfer(struct machine *machine, const struct transfer *transfer) {
     struct value address = machine_address(machine, transfer);
     struct value step = value_moved(machine_get(machine, transfer->step_register), transfer->step);
     for (unsigned i = 0; i < transfer->count; i++) {
+        if (transfer->size == POINTER_SIZE && transfer->stored[i] != NO_REGISTER)
+            learn_from_store(machine, address, transfer->stored[i]);
         if (transfer->writes_memory && address.kind == VALUE_FRAME && !address.stride)
             store_in_frame(machine, address.offset, transfer->size,
                            machine_get(machine, transfer->stored[i]));

@@ -2,6 +2,7 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/image/names.h"
+#include "stages/symbolize/types/atomics.h"
 #include "stages/symbolize/types/layouts.h"
 #include "stages/symbolize/types/library.h"
 
@@ -40,7 +41,8 @@ void naming_add_access(struct machine *machine, uint32_t word) {
     struct data_access_record access = {reader->typing->identity, machine->address,
                                         .reason = UNNAMED_INSTRUCTION};
     struct transfer transfer;
-    if (transfer_decode(word, &transfer)) {
+    access.helper = atomics_callee(reader->typing, machine->address, word, &transfer);
+    if (access.helper || transfer_decode(word, &transfer)) {
         struct value address = machine_address(machine, &transfer);
         struct field_place place = find_place(machine, address, transfer.size);
         access.size = transfer.size * transfer.count;

@@ -13,14 +13,18 @@
 /* For one image. While units are read, only what `lock` guards changes. */
 struct typing {
     const char *identity;
-    const struct address_set *accesses; /* the instructions to name */
+    const struct address_set *accesses; /* the sampled loads and stores */
     const struct image *image;
     const struct code *code;
     const struct data_objects *objects;
     bool is_kernel;
-    struct dwarf_file *file; /* set once it is open */
+    const struct symbols *symbols;
+    const struct address_set *touched; /* all code that was seen to run */
+    struct dwarf_file *file;           /* set once it is open */
     struct type_units type_units;
-    struct table got; /* an entry's address → the address that it holds */
+    struct table got;          /* an entry's address → the address that it holds */
+    struct table helpers;      /* for atomics: the address of one → the word of an access in it */
+    struct address_set wanted; /* `accesses`, and the calls to those helpers */
 
     pthread_mutex_t lock;
     struct die_index *whole; /* of all units; made on first need */

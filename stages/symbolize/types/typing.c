@@ -1,5 +1,6 @@
 #include "stages/symbolize/types/typing.h"
 
+#include "stages/symbolize/types/atomics.h"
 #include "stages/symbolize/types/die_index.h"
 #include "stages/symbolize/types/flow.h"
 #include "stages/symbolize/types/naming.h"
@@ -36,6 +37,10 @@ static void read_got(struct typing *typing) {
 void typing_start(struct typing *typing) {
     pthread_mutex_init(&typing->lock, NULL);
     read_got(typing);
+    vec_each (span, typing->accesses)
+        vec_push(&typing->wanted, *span);
+    atomics_find(typing);
+    address_set_join(&typing->wanted);
 }
 
 void typing_open(struct typing *typing, struct dwarf_file *file, const struct image *debug) {
@@ -45,7 +50,7 @@ void typing_open(struct typing *typing, struct dwarf_file *file, const struct im
 
 bool typing_wants(const struct typing *typing, const struct address_set *spans) {
     vec_each (span, spans)
-        if (address_set_meets(typing->accesses, span->start, span->end))
+        if (address_set_meets(&typing->wanted, span->start, span->end))
             return true;
     return false;
 }
@@ -88,7 +93,7 @@ static void write_agreed(struct data_access_slice accounts, struct writer *out) 
     slice_each (other, accounts) {
         if (*other->type && (other->type != last->type || other->offset != last->offset)) {
             writer_emit(out, data_access, last->image, last->address, .size = last->size,
-                        .reason = UNNAMED_PATHS_DIFFER);
+                        .reason = UNNAMED_PATHS_DIFFER, .helper = last->helper);
             return;
         }
     }
@@ -113,5 +118,7 @@ void typing_finish(struct typing *typing, struct writer *out) {
     index_free(typing->whole);
     type_units_close(&typing->type_units);
     table_free(&typing->got);
+    table_free(&typing->helpers);
+    vec_free(&typing->wanted);
     pthread_mutex_destroy(&typing->lock);
 }

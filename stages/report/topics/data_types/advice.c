@@ -9,11 +9,11 @@
 enum { LEAST_MISSES = 3 * FEW_MISSES, LEAST_LINES = 16, HOT_FRACTION = 25 };
 
 /* Misses on a few lines, or on lines that other cores hold, do not come from want of room. To pack
- * such fields closer would do harm. */
+ * such fields closer would do harm. Where lent samples lie is not known. */
 static bool lacks_room(const struct type_sum *type) {
     uint64_t misses = type->figures.l1d_miss;
     return misses >= max_u64(LEAST_MISSES, type->figures.samples / 20) &&
-           type->from_peer < misses / 4 &&
+           type->from_peer < misses / 4 && type->lent < type->figures.samples / 2 &&
            (type->placed < misses / 2 || type->lines >= LEAST_LINES);
 }
 

@@ -213,10 +213,12 @@ submit() {
 }
 
 submit_plan() {
-    local task pending=() array='' merge code=0
+    local task stale pending=() array='' merge code=0
     for task in "${!results[@]}"; do
         is_done "$task" && [ -e "${results[task]}/profile.tmr" ] && continue
-        rm -f -- "${results[task]}/done" "$work/logs/$task.log" 2>/dev/null || true
+        for stale in "${results[task]}/done" "$work/logs/$task.log"; do
+            [ ! -e "$stale" ] || rm -f -- "$stale"
+        done
         pending+=("$task")
     done
     declare -p tracemill work output merge_options task_options recordings shards results >"$work/plan"

@@ -1,4 +1,5 @@
 """jobs/slurm.sh on a real Slurm. The expected report is that of one plain `tracemill report`."""
+import os
 import re
 import shutil
 import subprocess
@@ -123,6 +124,31 @@ def test_refusals_submit_and_delete_nothing(cluster):
     assert "refused" in call(cluster, "--sbatch", "--partition=absent", ETM, expect=1).stderr
     assert folder_bytes("my files") == before[0]
     assert set(cluster.ask("squeue", "--states=all", "-ho", "%i").split()) <= set(before[1])
+
+
+def test_a_long_array_fits_what_slurmctld_takes():
+    """These stand-ins only note what is asked: a real cluster would have to run 1,200 tasks."""
+    Path("bin").mkdir()
+    for name, script in ("squeue", ""), ("sbatch", 'printf "%s\\n" "$@" >>asked; echo 7'):
+        Path("bin", name).write_text(f"#!/bin/sh\n{script}\n")
+        Path("bin", name).chmod(0o755)
+    environment = {"TRACEMILL": str(BIN / "tracemill"), "PATH": f"{Path('bin').resolve()}:{os.environ['PATH']}"}
+
+    def array_after(done):
+        for task in done:
+            (folder := Path(f"report.work/results/{key}-{task}-of-1200")).mkdir(exist_ok=True)
+            for name in "done", "profile.tmr":
+                (folder / name).touch()
+        run([SCRIPT, "--shards", "1200", "--at-once", "9", ETM], env=environment)
+        return re.findall("^--array=(.*)", Path("asked").read_text(), re.M)[-1]
+
+    assert array_after([]) == "1-1200%9"
+    key = re.search(r"results/(\w+)-1-of", Path("report.work/plan").read_text())[1]
+    assert array_after([1, 3, 600]) == "2-2,4-599,601-1200%9"
+    assert array_after(range(5, 1200, 2)) == "2-1200%9"
+    done_already = {**environment, "SLURM_ARRAY_TASK_ID": "5"}
+    run([SCRIPT, "--run-task", "report.work/plan"], env=done_already)
+    assert not Path(f"report.work/results/{key}-5-of-1200/profile.tmr").read_bytes()
 
 
 @pytest.mark.parametrize("arguments, named", [

@@ -6,7 +6,7 @@ from synth import Record, Sampled
 from synth.perf_file import halves, padded, words
 from synth.sampling import RAW, USER
 
-ADDR, BPF_OUTPUT = 1 << 3, 10
+ADDR, AUX, BPF_OUTPUT = 1 << 3, 1 << 20, 10
 THROTTLE, UNTHROTTLE, LOST_SAMPLES, MISC_LOST_SAMPLES_BPF = 5, 6, 13, 1 << 15
 WAITS = [("leaf", 2 * 10**9), ("walk", 10**6), ("walk", 10**6), ("walk", 10**6)]
 
@@ -85,6 +85,15 @@ def test_the_branch_from_nowhere_that_perf_inject_writes_is_no_loss(scene):
         scene.recording.file.records.append(halves(Record.SAMPLE, (8 + len(body)) << 16 | 2) + body)
     assert scene.folded() == ["demo;leaf 1", "demo;main 1"]
     assert scene.report()["verdict"] == "complete"
+
+
+def test_samples_that_carry_trace_are_counted_and_their_trace_is_called_unread(scene):
+    event = scene.event(fields=Sampled.CALLCHAIN | AUX)
+    for size in 4096, 0, 8:
+        scene.sample(event, "main", "leaf", rest=words(size) + b"\xf7" * size)
+    assert scene.folded() == ["demo;main;leaf 3"]
+    problem, = scene.report()["problems"]
+    assert "--aux-sample" in problem["message"] and "not decoded" in problem["message"]
 
 
 def test_an_event_that_never_fired_is_not_blamed_on_g(scene):

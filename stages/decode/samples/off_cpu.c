@@ -26,14 +26,14 @@ static bool starts_wait(const struct off_cpu *off_cpu, const struct turn *turn) 
 }
 
 static void report_misses(bool is_bound, uint64_t count, struct profile *out) {
-    problem_add(out, is_bound ? CAUSE_WAIT_BOUNDED : CAUSE_WAIT_UNENDED, .count = count,
-                .message =
-                    is_bound
-                        ? "The recording does not say when threads got a CPU back, so time off the "
-                          "CPU is an upper bound: it takes in what each ran until its next switch."
-                        : "The recording lacks the end of some waits, which are left out of the "
-                          "time off the CPU.",
-                .remedy = "Add --switch-events to perf record, or record all CPUs with -a.");
+    problem_add(
+        out, is_bound ? CAUSE_WAIT_BOUNDED : CAUSE_WAIT_UNENDED, .count = count,
+        .message = is_bound
+                       ? "The recording does not say when threads got a CPU back, so time off the "
+                         "CPU is an upper bound: it takes in what each ran until its next switch."
+                       : "The recording lacks the end of some waits, which are left out of the "
+                         "time off the CPU.",
+        .remedy = "Use `perf record --switch-events`, or record all CPUs with `perf record -a`.");
 }
 
 void off_cpu_finish(struct off_cpu *off_cpu, const struct decode_context *context,

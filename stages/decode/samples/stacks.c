@@ -250,9 +250,9 @@ static void report_lacking_callers(const struct source *source, struct profile *
                 .subject = is_wait ? OFF_CPU_EVENT : NULL,
                 .message = "Samples were taken in functions that had no frame, and the link "
                            "register was not recorded, so the nearest caller is missing.",
-                .remedy = is_wait ? "perf's --off-cpu never records it. Record the waits with -e "
-                                    "sched:sched_switch --switch-events -g."
-                                  : "Record with perf 5.17 or later, or add --user-regs=lr.");
+                .remedy = is_wait ? "`perf record --off-cpu` never records it. Use `perf record -e "
+                                    "sched:sched_switch --switch-events -g`."
+                                  : "Use perf 5.17 or later, or `perf record --user-regs=lr`.");
 }
 
 void stacks_finish(struct stack_decoder *decoder, struct profile *out) {

@@ -98,7 +98,7 @@ static void report_raw_sources(uint64_t midr, uint64_t loads, struct profile *ou
         problem_add(out, CAUSE_SPE_UNKNOWN_CORE,
                     "The recording does not say which kind of core took some SPE samples, so "
                     "their data sources are shown as raw codes.",
-                    "Record per CPU, not with --per-thread. Miss counts and "
+                    "Record per CPU, not with `perf record --per-thread`. Miss counts and "
                     "latencies do not depend on the codes.",
                     loads);
 }
@@ -112,25 +112,27 @@ static void write_problems(const struct spe_tally *tally, uint64_t ownerless, st
     if (tally->cut)
         problem_add(out, CAUSE_SPE_CUT_RECORD,
                     "SPE records were cut short at the edge of a buffer, and were dropped.",
-                    "Give perf a larger AUX buffer (-m ,64M), or sample less often (-c).",
+                    "Use a larger AUX buffer, `perf record -m ,64M`, or a longer period, `perf "
+                    "record -c N`.",
                     tally->cut);
     if (ownerless)
         problem_add(out, CAUSE_SPE_NO_OWNER,
                     "Nothing says which thread some SPE samples belong to, so "
                     "their user addresses have no names.",
-                    "Record with ts_enable=1 and --switch-events and without -k, or as root "
+                    "Use `perf record -e arm_spe/ts_enable=1/ --switch-events` with no other "
+                    "clock, or record as root "
                     "outside any container, on a kernel with CONFIG_PID_IN_CONTEXTIDR.",
                     ownerless);
     if (tally->commons->setup.period_doubt)
         problem_add(out, CAUSE_SPE_UNSURE_PERIOD, tally->commons->setup.period_doubt,
-                    "Record with one SPE event, and a -c of at least "
+                    "Record one SPE event, with a period (`perf record -c`) of at least "
                     "/sys/bus/event_source/devices/arm_spe_0/caps/min_interval. Counts of samples "
                     "and rates do not depend on the period.");
     if (tally->undated)
         problem_add(out, CAUSE_SPE_UNDATED,
                     "Some SPE samples have no timestamp, so --time went by when their buffer was "
                     "written, and left them out if that is unknown too.",
-                    "Record with arm_spe/ts_enable=1/.", tally->undated);
+                    "Use `perf record -e arm_spe/ts_enable=1/`.", tally->undated);
     for (struct table_entry *entry = NULL; (entry = table_next(&tally->unnamed_sources, entry));)
         report_raw_sources(entry->first, entry->number, out);
 }

@@ -31,5 +31,5 @@ void aux_clock_check(struct recording *recording) {
                 "the timestamps of trace and SPE are on perf's own. So threads and maps are "
                 "matched by buffer, not by time.",
                 clock_name(other->clock_id)),
-            "Record without -k (--clockid).");
+            "Do not choose a clock with `perf record -k`.");
 }

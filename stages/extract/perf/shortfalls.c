@@ -61,11 +61,12 @@ static void note_event(struct recording *recording, const struct perf_event *eve
             .remedy = "Record without aux-action to see the whole run.");
     /* No driver for CoreSight or SPE puts trace in samples, so nothing says what form it has. */
     if (event->sample_type & SAMPLE_AUX && !recording->has_foreign_trace)
-        problem_add(problems, CAUSE_FOREIGN_TRACE, .subject = "aux-sample",
-                    .message = "The samples carry pieces of trace, from --aux-sample. The samples "
-                               "were counted, but that trace was not decoded.",
-                    .remedy = "Record without --aux-sample. For the trace before a moment, take a "
-                              "snapshot with -S.");
+        problem_add(
+            problems, CAUSE_FOREIGN_TRACE, .subject = "aux-sample",
+            .message =
+                "The samples carry pieces of trace, from `perf record --aux-sample`. The samples "
+                "were counted, but that trace was not decoded.",
+            .remedy = "For the trace before a moment, take a snapshot instead: `perf record -S`.");
 }
 
 void shortfalls_note(struct recording *recording) {
@@ -82,21 +83,21 @@ void shortfalls_note(struct recording *recording) {
         problem_add(problems, CAUSE_LOST_RECORDS, .count = lost,
                     .message =
                         "The kernel dropped records because perf did not empty its buffer in time.",
-                    .remedy = "Give perf a larger buffer (-m 8M), or record less often.");
+                    .remedy = "Use a larger buffer, `perf record -m 8M`, or record less often.");
     if (recording->throttles.count)
         problem_add(problems, CAUSE_THROTTLED, .count = recording->throttles.count,
                     .message = intern_format(
                         "The kernel throttled sampling, for up to %.0f ms in all. The code that "
                         "ran meanwhile has too few samples, and totals are too low.",
                         ceil((double)recording->throttles.nanoseconds / 1e6)),
-                    .remedy = "Sample less often (-F or -c), or raise "
+                    .remedy = "Sample less often, as with `perf record -F 999`, or raise "
                               "kernel.perf_event_max_sample_rate with sysctl.");
     if (recording->aux.is_snapshot)
         problem_add(
             problems, CAUSE_PERF_SNAPSHOT,
             .message =
                 "This is a snapshot recording: it holds only what ran just before each snapshot.",
-            .remedy = "Record without -S to see the whole run.");
+            .remedy = "Leave out the snapshot option, `perf record -S`, to see the whole run.");
     vec_each (event, &recording->file.events.all)
         note_event(recording, event);
 }

@@ -3,8 +3,9 @@ import re
 
 import pytest
 from browser import WIDTHS, chromium, served_like_jenkins
+from report_inputs import RET, function, image, profile, report_stage, words
 from sample_inputs import HOSTILE, STACK_FILES, STACKS, Scene
-from support import needs_shared, report
+from support import RECORDINGS, needs_shared, report, tracemill
 
 WIDTH_OF_FRAMES = """const boxes = all(".flame b");
     return boxes.map((box) => [box.textContent, Math.round(100 * box.offsetWidth / boxes[0].offsetWidth)]);"""
@@ -74,6 +75,21 @@ def test_search_finds_frames_that_are_too_deep_to_draw(chromium, tmp_path):
     assert chromium.text("h1") == "leaf"
 
 
+def test_a_page_that_is_split_keeps_its_flame_graph_whole(tmp_path):
+    names = [f"function_{number}_" + "long_" * 16 for number in range(7000)]
+    records = [*image(), ("counter", dict(name="samples", value=1)), ("frame", dict(id=1, name="main")),
+               ("measure", dict(event="cycles", has_chains=1, samples=len(names), period=len(names)))]
+    for number, name in enumerate(names, 2):
+        records += [*function(name, 4 * number, words(RET)), ("path", dict(event="cycles", frame=number, samples=1, period=1)),
+                    ("frame", dict(depth=1, id=number, parent=1, kind=1, name="a", address=4 * number))]
+    report_stage(profile(records), "-o", tmp_path, "--max-files", 20)
+    parts = [path.read_text() for path in (tmp_path / "call_graphs").iterdir()]
+    page, = (part for part in parts if '<div class="flame-boxes"' in part)
+    assert len(parts) > 1 and max(map(len, parts)) <= 2_000_000
+    drawn = set(re.findall(r'data-f="(\d+)"', page))
+    assert len(drawn) > 500 and drawn <= set(re.findall(r'<li value="(\d+)"', page))
+
+
 def test_a_flame_graph_without_scripts_and_inline_styles(chromium, folder):
     with served_like_jenkins(folder) as address:
         chromium.open(address + "index.html")
@@ -101,3 +117,17 @@ def test_switches_are_ranked_by_time_waited(chromium, tmp_path):
     for width in WIDTHS:
         for page in "index.html", "call_graphs/event-2.html":
             assert chromium.open(tmp_path / page, width).layout_faults() == []
+
+
+@needs_shared
+def test_a_recording_that_lacks_only_names(chromium, tmp_path):
+    data = RECORDINGS / "public/graviton/perf.data"
+    summary = report(tmp_path / "report", data)
+    trust = chromium.open(tmp_path / "report/index.html").text("#trust")
+    assert not re.search(r"could not be read|lower bounds|-PID|`", trust)
+    commands = chromium.texts("#trust code")
+    assert "sudo cat /proc/kallsyms > kallsyms" in commands and "jcmd 26848 Compiler.perfmap" in commands
+    pid, = re.findall(r"--pid (\d+)", chromium.text("#next"))
+    assert {line.split(";")[0] for line in tracemill("export", "folded", data, "--pid", pid).stdout.splitlines()} == {"java"}
+    kernel, = (image for image in summary["images"] if image["path"] == "[kernel.kallsyms]")
+    assert "left out" not in chromium.open(tmp_path / "report" / kernel["page"]).text()

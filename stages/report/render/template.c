@@ -251,12 +251,16 @@ static void run(struct rendering *rendering, size_t first, size_t end, struct sc
 static void run_each(struct rendering *rendering, size_t index, const cJSON *node,
                      struct scope *outer) {
     const struct step *step = &rendering->steps[index];
-    if (!cJSON_IsArray(node)) {
-        run(rendering, index + 1, step->end, &(struct scope){node, outer});
-        return;
-    }
     struct list_items *items = rendering->items;
     size_t list_start = rendering->out->size, before_list = items->count;
+    if (!cJSON_IsArray(node)) {
+        run(rendering, index + 1, step->end, &(struct scope){node, outer});
+        if (step->number && items->count > before_list) { /* {{#object|1}} is never split */
+            items->count = before_list;
+            vec_push(items, (struct list_item){list_start, rendering->out->size});
+        }
+        return;
+    }
     long done = 0;
     for (const cJSON *item = node->child; item && (!step->number || done++ < step->number);
          item = item->next) {

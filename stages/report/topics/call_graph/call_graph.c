@@ -159,7 +159,7 @@ static void describe_cores(const struct graphs *state, const struct graph *whole
     }
 }
 
-static void find_hot_function(const struct graph *graph) {
+static void find_hot_function(const struct graph *graph, bool is_first) {
     const struct call_function_record *function = graph_function(graph, 0);
     double share = (double)function->self_period / (double)max_u64(graph->measure->period, 1);
     if (share < NOTABLE_SHARE || function->kind == FRAME_MARK)
@@ -176,7 +176,7 @@ static void find_hot_function(const struct graph *graph) {
                                  graph_function(graph, caller->other)->name);
     const char *link = graph_code_link(graph->report, function);
     vec_push(&graph->report->findings,
-             (struct finding){0.5 + share / 4, "hot-function",
+             (struct finding){is_first ? 0.5 + share / 4 : 0.45 + share / 20, "hot-function",
                               intern_format("%s takes %s of %s", function->name,
                                             wording_percent(share), graph->measure->event),
                               evidence, link ? link : intern_format("%s#f0", graph->page)});
@@ -245,8 +245,12 @@ static void add_findings(const struct margins *margins) {
     bool has_waits = false;
     for (size_t i = 0; i < margins->count; i++) {
         const struct graph *graph = margins->graphs[i];
-        if (!(has_waits && counts_switches(graph->measure)))
-            (graph_goes_by_stack(graph) ? find_heavy_stack : find_hot_function)(graph);
+        if (has_waits && counts_switches(graph->measure))
+            continue;
+        if (graph_goes_by_stack(graph))
+            find_heavy_stack(graph);
+        else
+            find_hot_function(graph, i == 0);
         has_waits |= graph->measure->kind == MEASURE_OFF_CPU;
     }
     if (margins->count && !graph_goes_by_stack(margins->graphs[0]))

@@ -1,8 +1,8 @@
 #include "pipeline/image/build_id.h"
 
 #include "pipeline/base/intern.h"
-#include "pipeline/base/text.h"
 #include "pipeline/base/memory.h"
+#include "pipeline/base/text.h"
 
 const char *build_id_key(const char *id) {
     char padded[RECORDED_ID_DIGITS];

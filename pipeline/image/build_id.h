@@ -1,4 +1,5 @@
-/* How a recording names a file. Build IDs are lower-case hex. Older recordings cut or pad each one to 20 bytes. */
+/* How a recording names a file. Build IDs are lower-case hex. Older recordings cut or pad each one
+ * to 20 bytes. */
 #ifndef TRACEMILL_IMAGE_BUILD_ID_H
 #define TRACEMILL_IMAGE_BUILD_ID_H
 

@@ -20,7 +20,7 @@ static const char *string_at(struct bytes table, uint64_t offset) {
 
 const char *image_build_id_in(struct bytes notes, uint64_t alignment) {
     uint64_t mask = alignment == 8 ? 7 : 3;
-    for (uint64_t at = 0; at + 12 <= notes.size ;) {
+    for (uint64_t at = 0; at + 12 <= notes.size;) {
         uint64_t name_size = load_u32(notes.data + at), size = load_u32(notes.data + at + 4);
         uint64_t start = (at + 12 + name_size + mask) & ~mask;
         struct bytes id = bytes_slice(notes, start, size);
@@ -103,7 +103,9 @@ struct image *image_borrow(struct bytes content, const char *location) {
                            header.e_entry};
         read_sections(image, elf);
         read_segments(image, elf);
-        image->is_cut = header.e_shoff && span_end(header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize) > content.size;
+        image->is_cut =
+            header.e_shoff &&
+            span_end(header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize) > content.size;
         image->borrows_content = true;
     }
     elf_end(elf);

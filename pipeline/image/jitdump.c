@@ -19,8 +19,8 @@ enum { V8_LINE_OFFSET = 0x40 };
 
 struct reading {
     struct jitdump *dump;
-    struct table by_index;    /* code_index → function, from 1 */
-    struct bytes lines;       /* for the next function */
+    struct table by_index; /* code_index → function, from 1 */
+    struct bytes lines;    /* for the next function */
     uint64_t lines_address, line_offset;
 };
 
@@ -58,7 +58,8 @@ static void read_move(struct reading *reading, uint64_t time, struct cursor body
     cursor_u64(&body); /* code_size */
     const struct table_entry *known = table_find(&reading->by_index, cursor_u64(&body), 0);
     if (known && !body.overrun)
-        vec_push(&reading->dump->placements, (struct jit_placement){time, start, known->number - 1});
+        vec_push(&reading->dump->placements,
+                 (struct jit_placement){time, start, known->number - 1});
 }
 
 static void read_record(struct reading *reading, struct bytes record) {
@@ -82,7 +83,8 @@ bool jitdump_read(struct jitdump *dump, struct bytes content) {
     struct cursor header = cursor_over(bytes_slice(content, 8, FILE_HEADER_SIZE));
     uint64_t at = cursor_u32(&header);
     dump->machine = (uint16_t)cursor_u32(&header);
-    struct reading reading = {dump, .line_offset = cursor_u32(&header) == V8_SIGNATURE ? V8_LINE_OFFSET : 0};
+    struct reading reading = {dump, .line_offset =
+                                        cursor_u32(&header) == V8_SIGNATURE ? V8_LINE_OFFSET : 0};
     cursor_take(&header, 12); /* pid, timestamp */
     dump->counts_ticks = cursor_u64(&header) & FLAG_ARCH_TIMESTAMP;
     if (at < FILE_HEADER_SIZE || at > content.size)
@@ -113,6 +115,7 @@ const char *jitdump_id(const struct jitdump *dump) {
 }
 
 struct bytes jitdump_part_of(struct bytes content, const char *id) {
-    content = bytes_slice(content, 0, strtoull(intern_format("%.*s", ID_SIZE_DIGITS, id), NULL, 16));
+    content =
+        bytes_slice(content, 0, strtoull(intern_format("%.*s", ID_SIZE_DIGITS, id), NULL, 16));
     return id_of(content) == id ? content : (struct bytes){0};
 }

@@ -30,7 +30,8 @@ struct jitdump {
 /* Whether a map's path is that of a dump. */
 bool jitdump_is_named(const char *path);
 bool jitdump_starts(struct bytes content);
-/* Borrows `content`, and reads it up to the first record that is not whole. False if it is no dump. */
+/* Borrows `content`, and reads it up to the first record that is not whole. False if it is no dump.
+ */
 bool jitdump_read(struct jitdump *dump, struct bytes content);
 void jitdump_free(struct jitdump *dump);
 

@@ -9,7 +9,12 @@
 #include <sys/mman.h>
 
 /* DWARF 4, sections 7.5.4 and 7.21. */
-enum { DW_TAG_COMPILE_UNIT = 0x11, DW_AT_STMT_LIST = 0x10, DW_AT_LOW_PC = 0x11, DW_AT_HIGH_PC = 0x12 };
+enum {
+    DW_TAG_COMPILE_UNIT = 0x11,
+    DW_AT_STMT_LIST = 0x10,
+    DW_AT_LOW_PC = 0x11,
+    DW_AT_HIGH_PC = 0x12
+};
 enum { DW_FORM_ADDR = 1, DW_FORM_SEC_OFFSET = 0x17 };
 enum { DW_LNS_COPY = 1, DW_LNS_ADVANCE_LINE = 3, DW_LNS_SET_FILE = 4 };
 enum { DW_LNE_END_SEQUENCE = 1, DW_LNE_SET_ADDRESS = 2 };
@@ -102,7 +107,7 @@ static void write_line_section(const struct jitdump *dump, struct text *out) {
 static void write_unit(const struct jitdump *dump, struct text *out) {
     add_fixed(out, 28, 4); /* unit_length */
     add_fixed(out, DWARF_VERSION, 2);
-    add_fixed(out, 0, 4); /* debug_abbrev_offset */
+    add_fixed(out, 0, 4);                      /* debug_abbrev_offset */
     text_add_bytes(out, (uint8_t[]){8, 1}, 2); /* address_size; the abbreviation */
     add_fixed(out, 0, 4);
     add_fixed(out, TEXT_ADDRESS, 8);
@@ -133,8 +138,18 @@ static void add_functions(struct image *image, const struct jitdump *dump, uint8
 }
 
 struct image *jitdump_image(const struct jitdump *dump, const char *location) {
-    static const uint8_t abbreviations[] = {1, DW_TAG_COMPILE_UNIT, 0, DW_AT_STMT_LIST, DW_FORM_SEC_OFFSET,
-        DW_AT_LOW_PC, DW_FORM_ADDR, DW_AT_HIGH_PC, DW_FORM_ADDR, 0, 0, 0};
+    static const uint8_t abbreviations[] = {1,
+                                            DW_TAG_COMPILE_UNIT,
+                                            0,
+                                            DW_AT_STMT_LIST,
+                                            DW_FORM_SEC_OFFSET,
+                                            DW_AT_LOW_PC,
+                                            DW_FORM_ADDR,
+                                            DW_AT_HIGH_PC,
+                                            DW_FORM_ADDR,
+                                            0,
+                                            0,
+                                            0};
     struct text lines = {0}, unit = {0};
     write_line_section(dump, &lines);
     write_unit(dump, &unit);
@@ -142,7 +157,7 @@ struct image *jitdump_image(const struct jitdump *dump, const char *location) {
     const char *id = jitdump_id(dump);
     size_t size = dump->code_size + strlen(id) + sizeof abbreviations + unit.size + lines.size;
     /* Shared, so that its pages come back after file_drop_pages(). */
- uint8_t *content = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    uint8_t *content = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     struct image *image = NULL;
     if (content != MAP_FAILED) {
         image = memory_zeroed(1, sizeof *image);
@@ -151,7 +166,8 @@ struct image *jitdump_image(const struct jitdump *dump, const char *location) {
         uint8_t *at = add_section(image, ".comment", content + dump->code_size,
                                   (struct bytes){(const uint8_t *)id, strlen(id)});
         if (lines.size) {
-            at = add_section(image, ".debug_abbrev", at, (struct bytes){abbreviations, sizeof abbreviations});
+            at = add_section(image, ".debug_abbrev", at,
+                             (struct bytes){abbreviations, sizeof abbreviations});
             at = add_section(image, ".debug_info", at, text_bytes(&unit));
             add_section(image, ".debug_line", at, text_bytes(&lines));
         }

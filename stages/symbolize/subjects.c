@@ -17,8 +17,8 @@ static struct subject *subject_of(struct subjects *subjects, const char *identit
 }
 
 static void start_part(struct subjects *subjects, const char *origin) {
-    subjects->current =
-        memory_copy(&(struct input_part){origin, NULL, subjects->parts.count}, sizeof(struct input_part));
+    subjects->current = memory_copy(&(struct input_part){origin, NULL, subjects->parts.count},
+                                    sizeof(struct input_part));
     vec_push(&subjects->parts, subjects->current);
 }
 
@@ -156,7 +156,7 @@ struct finder *subjects_finder(const struct subjects *subjects, struct input_par
     if (part->finder)
         return part->finder;
     part->finder = finder_new(subjects->options, part->origin);
- finder_set_recording(part->finder, part->recording);
+    finder_set_recording(part->finder, part->recording);
     vec_each (image, &part->images)
         if (string_equals(image->path, KERNEL_PATH) && !image->is_from_kcore)
             finder_refuse_kcore(part->finder, "the trace was decoded without it");
@@ -179,7 +179,7 @@ static const struct image *find_code(struct finder *finder, const struct image_r
 }
 
 struct subject_files subjects_find_files(const struct subjects *subjects,
-                                       const struct subject *subject, struct writer *out) {
+                                         const struct subject *subject, struct writer *out) {
     struct subject_files files = {subject->owned};
     for (size_t i = 0; i < subject->parts.count && !files.debug; i++) {
         struct input_part *part = subject->parts.items[i];

@@ -12,8 +12,8 @@
 /* A part of the input that has not been symbolized yet. */
 struct input_part {
     const char *origin, *recording; /* its path and ID */
-    size_t number;         /* from 0 */
-    struct finder *finder; /* made on first need */
+    size_t number;                  /* from 0 */
+    struct finder *finder;          /* made on first need */
     bool has_trace;
     struct address_filters filters;
     struct words filter_texts;
@@ -54,7 +54,7 @@ struct subject_files {
 
 /* Reports the files that were there and could not be used. */
 struct subject_files subjects_find_files(const struct subjects *subjects,
-                                       const struct subject *subject, struct writer *out);
+                                         const struct subject *subject, struct writer *out);
 struct finder *subjects_finder(const struct subjects *subjects, struct input_part *part);
 /* Closes the part's files, unless it is one of the first few. A finder for each of thousands of
  * recordings would hold as many maps of one library. */

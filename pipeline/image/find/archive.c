@@ -15,7 +15,9 @@
 
 /* An archive may unpack to this much, plus so many times its own size. */
 enum { FREE_ALLOWANCE = 64 << 20, MAX_RATIO = 40, HEADER_COST = 512, BLOCK_SIZE = 1 << 16 };
-#define TOO_LARGE "it unpacks to far more than programs of its size would: the limit is 64 MB and 40 times its size"
+#define TOO_LARGE                                                                                  \
+    "it unpacks to far more than programs of its size would: the limit is 64 MB and 40 times its " \
+    "size"
 #define ARCHIVE_RECORDINGS "recordings"
 
 struct member {
@@ -142,7 +144,8 @@ static void add_member(struct image_archive *archive, const char *name, const ch
         image->borrows_content = false;
         id = id ? id : image_identity(image);
     }
-    vec_push(&archive->members, (struct member){name, id ? build_id_key(id) : NULL, image, content});
+    vec_push(&archive->members,
+             (struct member){name, id ? build_id_key(id) : NULL, image, content});
 }
 
 static void read_member(struct image_archive *archive) {
@@ -163,8 +166,8 @@ static void read_member(struct image_archive *archive) {
     }
     const char *name = path_normalize(intern(archive_entry_pathname(entry)));
     bool is_by_path = string_starts_with(name, ARCHIVE_RECORDINGS "/"),
-         is_inner = !is_by_path && !archive->packed.size && size &&
-                    string_ends_with(name, ".tar.bz2");
+         is_inner =
+             !is_by_path && !archive->packed.size && size && string_ends_with(name, ".tar.bz2");
     const char *id = is_by_path ? NULL : id_in_name(name);
     if (!(id || is_by_path || is_inner) || archive_entry_filetype(entry) != AE_IFREG) {
         spend(archive, size);

@@ -1,5 +1,6 @@
-/* The output of `perf archive` or `tracemill pack`: a tar file of a build-ID cache. It is read once, only as far as
- * look-ups need, and into memory. All who open one path share it, from any thread. */
+/* The output of `perf archive` or `tracemill pack`: a tar file of a build-ID cache. It is read
+ * once, only as far as look-ups need, and into memory. All who open one path share it, from any
+ * thread. */
 #ifndef TRACEMILL_IMAGE_FIND_ARCHIVE_H
 #define TRACEMILL_IMAGE_FIND_ARCHIVE_H
 
@@ -27,7 +28,7 @@ const char *image_archive_name(const char *recording, const char *path);
 struct bytes image_archive_file(struct image_archive *archive, const char *recording,
                                 const char *path);
 const struct image *image_archive_at(struct image_archive *archive, const char *recording,
- const char *path);
+                                     const char *path);
 /* Why reading stopped early, as a sentence; NULL if it did not. */
 const char *image_archive_complaint(struct image_archive *archive);
 

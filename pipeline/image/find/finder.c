@@ -41,8 +41,8 @@ void finder_free(struct finder *finder) {
 static struct finding find(struct finder *finder, const char *path, const char *build_id) {
     struct finding finding = search_for_code(&finder->search_path, path, build_id);
     const char *module = string_equals(path, KERNEL_PATH) ? intern("") : kernel_module_name(path);
-    return module ? kernel_files_merge(&finder->kernel, &finder->search_path, finding,
-                                       module, build_id)
+    return module ? kernel_files_merge(&finder->kernel, &finder->search_path, finding, module,
+                                       build_id)
                   : finding;
 }
 
@@ -107,7 +107,8 @@ static bool find_running_kallsyms(struct finder *finder) {
     if (!kernel_files_read_kallsyms(kernel, &finder->search_path, KALLSYMS_PATH))
         return false;
     return !finder->kernel_address ||
-           kallsyms_address_of(&kernel->kallsyms, intern(""), finder->kernel_symbol) == finder->kernel_address ||
+           kallsyms_address_of(&kernel->kallsyms, intern(""), finder->kernel_symbol) ==
+               finder->kernel_address ||
            kernel_files_take_kallsyms(kernel, (struct bytes){0});
 }
 
@@ -115,8 +116,9 @@ static bool find_filed_kallsyms(struct finder *finder, const char *id) {
     struct search_path *search_path = &finder->search_path;
     struct kernel_files *kernel = &finder->kernel;
     for (size_t i = 0; search_path->recording && i < search_path->archives.count; i++)
-        if (kernel_files_take_kallsyms(kernel, image_archive_file(search_path->archives.items[i],
-                                                                  search_path->recording, KALLSYMS_PATH)))
+        if (kernel_files_take_kallsyms(kernel,
+                                       image_archive_file(search_path->archives.items[i],
+                                                          search_path->recording, KALLSYMS_PATH)))
             return true;
     if (!build_id_is_valid(id))
         return false;

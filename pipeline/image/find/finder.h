@@ -5,8 +5,8 @@
 
 #include "pipeline/cli/options.h"
 #include "pipeline/image/find/finding.h"
-#include "pipeline/image/kernel/kallsyms.h"
 #include "pipeline/image/find/search_path.h"
+#include "pipeline/image/kernel/kallsyms.h"
 
 struct finder;
 
@@ -24,15 +24,15 @@ const struct image *finder_find_debug(struct finder *finder, const char *path,
                                       const struct image *image);
 /* The same, but only a file, and as it is on the disk. */
 const struct image *finder_find_debug_file(struct finder *finder, const char *path,
- const struct image *image);
+                                           const struct image *image);
 /* See search_path.h for these two. */
 struct side_file finder_find_side_file(struct finder *finder, const char *path, bool is_local);
 const char *finder_only_vdso(struct finder *finder, uint16_t machine);
 
 /* The recording seems to be of this boot. It has `symbol` at `address`, unless that is 0. */
 void finder_allow_running_kernel(struct finder *finder, const char *symbol, uint64_t address);
-/* From kcore_dir, --kallsyms or the running kernel; or else, unless `build_id` is NULL, from a cache
- * or an archive. Empty if there is none. */
+/* From kcore_dir, --kallsyms or the running kernel; or else, unless `build_id` is NULL, from a
+ * cache or an archive. Empty if there is none. */
 const struct kallsyms *finder_kallsyms(struct finder *finder, const char *build_id);
 /* What that list was read from, if it has been. */
 struct bytes finder_kallsyms_text(const struct finder *finder);

@@ -2,8 +2,8 @@
 #ifndef TRACEMILL_IMAGE_FIND_KERNEL_FILES_H
 #define TRACEMILL_IMAGE_FIND_KERNEL_FILES_H
 
-#include "pipeline/image/find/search_path.h"
 #include "pipeline/image/find/finding.h"
+#include "pipeline/image/find/search_path.h"
 #include "pipeline/image/kernel/kallsyms.h"
 
 struct kernel_files {
@@ -12,7 +12,7 @@ struct kernel_files {
     struct kallsyms kallsyms;
     struct bytes kallsyms_text; /* borrowed; empty if no list was of use */
     bool has_read_kallsyms;
-    const char *refusal;       /* why kcore was refused, as a sentence */
+    const char *refusal; /* why kcore was refused, as a sentence */
     VEC(struct image *) made;
 };
 

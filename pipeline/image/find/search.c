@@ -5,10 +5,10 @@
 #include "pipeline/base/text.h"
 #include "pipeline/image/build_id.h"
 #include "pipeline/image/find/servers.h"
-#include "pipeline/image/kernel/kallsyms.h"
-#include "pipeline/image/kernel/module.h"
 #include "pipeline/image/find/this_machine.h"
 #include "pipeline/image/jitdump.h"
+#include "pipeline/image/kernel/kallsyms.h"
+#include "pipeline/image/kernel/module.h"
 
 #include <dirent.h>
 #include <elf.h>
@@ -27,13 +27,15 @@ struct search {
     const struct image *found;
     const struct image *second_best; /* a wrong build; or, of debug files, one with only symbols */
     struct bytes dump;               /* what `found` was made of, if a jitdump */
- const char *obstacle;            /* what was wrong with the first file that could not be used */
+    const char *obstacle;            /* what was wrong with the first file that could not be used */
 };
 
 static void note_obstacle(struct search *search, const char *location, const char *flaw) {
     /* Only a name tells a debug file that cannot be read from another copy of the image. */
-    bool is_debug_file = string_ends_with(location, "debug") || string_ends_with(location, ".dbg") ||
-                         string_equals(path_basename(location), search->link_name) || strstr(location, DEBUG_ROOT "/");
+    bool is_debug_file = string_ends_with(location, "debug") ||
+                         string_ends_with(location, ".dbg") ||
+                         string_equals(path_basename(location), search->link_name) ||
+                         strstr(location, DEBUG_ROOT "/");
     if (flaw && !search->obstacle && (!search->subject || is_debug_file))
         search->obstacle = intern_format("%s %s.", location, flaw);
 }
@@ -46,8 +48,9 @@ static const struct image *open_file(struct search *search, const char *path) {
 
 static bool is_wanted(const struct search *search, const struct image *candidate) {
     const char *id = search->build_id;
-    return !*id || (string_starts_with(id, CONTENT_IDENTITY) ? image_identity(candidate) == id
-                                                            : build_id_matches(id, candidate->build_id));
+    return !*id ||
+           (string_starts_with(id, CONTENT_IDENTITY) ? image_identity(candidate) == id
+                                                     : build_id_matches(id, candidate->build_id));
 }
 
 static bool belongs_to_subject(const struct search *search, const struct image *candidate) {
@@ -64,8 +67,7 @@ static bool consider(struct search *search, const struct image *candidate) {
     bool is_right;
     if (search->subject) {
         if (!belongs_to_subject(search, candidate)) {
-            if (!image_has_code(candidate) &&
-                (*search->build_id || search->link_crc))
+            if (!image_has_code(candidate) && (*search->build_id || search->link_crc))
                 note_obstacle(search, candidate->location, "is the debug file of another build");
             return false;
         }
@@ -75,7 +77,8 @@ static bool consider(struct search *search, const struct image *candidate) {
     } else {
         if (!image_has_code(candidate)) {
             if (!strstr(candidate->location, DEBUG_ROOT "/"))
-                note_obstacle(search, candidate->location, "holds no code: it is only a debug file");
+                note_obstacle(search, candidate->location,
+                              "holds no code: it is only a debug file");
             return false;
         }
         is_right = is_wanted(search, candidate);
@@ -141,7 +144,8 @@ static bool try_archives(struct search *search) {
 static bool try_packed(struct search *search, const char *path) {
     struct search_path *search_path = search->search_path;
     for (size_t i = 0; search_path->recording && i < search_path->archives.count; i++)
-        if (consider(search, image_archive_at(search_path->archives.items[i], search_path->recording, path)))
+        if (consider(search, image_archive_at(search_path->archives.items[i],
+                                              search_path->recording, path)))
             return true;
     return false;
 }
@@ -169,7 +173,8 @@ static bool try_this_machine(struct search *search, const char *path) {
 
 static bool try_everywhere(struct search *search, const char *path) {
     return try_symfs(search, path) || try_caches(search, path) || try_this_machine(search, path) ||
-           try_symfs(search, path_basename(path)) || try_archives(search) || try_packed(search, path);
+           try_symfs(search, path_basename(path)) || try_archives(search) ||
+           try_packed(search, path);
 }
 
 /* An ELF file, or else bare code at `address`. */
@@ -258,7 +263,8 @@ static bool try_jitdump(struct search *search, const char *path, bool is_local) 
     struct jitdump dump;
     if (jitdump_read(&dump, jitdump_part_of(file.content, search->build_id))) {
         search->dump = dump.content;
-        consider(search, shelf_keep(&search->search_path->shelf, jitdump_image(&dump, file.location)));
+        consider(search,
+                 shelf_keep(&search->search_path->shelf, jitdump_image(&dump, file.location)));
     }
     jitdump_free(&dump);
     return search->found;
@@ -358,17 +364,18 @@ static bool try_debug_link(struct search *search, const char *path) {
 static const struct image *unpack_symbols(struct search_path *search_path,
                                           const struct image *image) {
     const struct section *packed = image_section(image, ".gnu_debugdata");
-    return packed ? shelf_keep(&search_path->shelf, image_unpack(packed->content, image->location)) : NULL;
+    return packed ? shelf_keep(&search_path->shelf, image_unpack(packed->content, image->location))
+                  : NULL;
 }
 
 const struct image *search_for_debug_file(struct search_path *search_path, const char *path,
-                                     const struct image *image) {
+                                          const struct image *image) {
     struct search search = {search_path, image->build_id, image, .link_name = ""};
     const char *recorded_path = path;
     path = path_before_deletion(path);
     const char *module = kernel_module_name(path);
     bool is_found = try_debug_link(&search, path) || try_everywhere(&search, path) ||
- try_packed(&search, path_below(DEBUG_ROOT, path)) ||
+                    try_packed(&search, path_below(DEBUG_ROOT, path)) ||
                     (module && try_module(&search, path, module)) ||
                     (string_equals(path, KERNEL_PATH) && try_kernel(&search)) ||
                     try_servers(&search, servers_find_debug);

@@ -10,7 +10,7 @@ struct finding search_for_code(struct search_path *search_path, const char *path
                                const char *build_id);
 /* The file as it is. */
 const struct image *search_for_debug_file(struct search_path *search_path, const char *path,
-                                     const struct image *image);
+                                          const struct image *image);
 /* The same, but linked if it is a module's; or else the image's own MiniDebugInfo. */
 const struct image *search_for_debug(struct search_path *search_path, const char *path,
                                      const struct image *image);

@@ -113,7 +113,8 @@ const char *search_path_only_vdso(struct search_path *search_path, uint16_t mach
         glob_t paths = {0};
         glob(text_string(&pattern), 0, NULL, &paths);
         for (size_t j = 0; j < paths.gl_pathc; j++)
-            count_vdso(&ids, shelf_open(&search_path->shelf, intern(paths.gl_pathv[j]))->image, machine);
+            count_vdso(&ids, shelf_open(&search_path->shelf, intern(paths.gl_pathv[j]))->image,
+                       machine);
         globfree(&paths);
         text_free(&pattern);
     }

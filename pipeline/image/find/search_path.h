@@ -17,10 +17,10 @@ struct complaint {
 
 struct search_path {
     const struct options *options;
-    const char *origin;        /* the recording's path, or empty */
-    const char *recording;     /* its ID; NULL if unknown */
-    struct words caches;       /* folders that hold a .build-id tree */
-    size_t given_caches;       /* the first so many are the user's choice */
+    const char *origin;    /* the recording's path, or empty */
+    const char *recording; /* its ID; NULL if unknown */
+    struct words caches;   /* folders that hold a .build-id tree */
+    size_t given_caches;   /* the first so many are the user's choice */
     VEC(struct image_archive *) archives;
     struct shelf shelf;
     VEC(struct complaint) complaints;

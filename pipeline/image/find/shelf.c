@@ -15,9 +15,10 @@ static bool is_elf(struct bytes content) {
 static struct shelved read_file(const char *path) {
     struct shelved file = {0};
     if (!file_map(path, &file.content) && errno != ENODEV && errno != EIO) { /* as for /proc */
-        file.failure = errno == ENOMEM
-                           ? "is too large to map into the memory that this process may have (ulimit -v)"
-                           : intern_format("cannot be read: %s", strerror(errno));
+        file.failure =
+            errno == ENOMEM
+                ? "is too large to map into the memory that this process may have (ulimit -v)"
+                : intern_format("cannot be read: %s", strerror(errno));
         return file;
     }
     if (!is_elf(file.content) && !jitdump_starts(file.content)) {

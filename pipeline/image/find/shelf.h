@@ -20,7 +20,8 @@ struct shelf {
 
 /* `path` is interned. */
 const struct shelved *shelf_open(struct shelf *shelf, const char *path);
-/* Why a file that is there gave no image, in words that follow its name; NULL if it is not there. */
+/* Why a file that is there gave no image, in words that follow its name; NULL if it is not there.
+ */
 const char *shelved_flaw(const struct shelved *file);
 /* Takes the image over, and returns it. Accepts NULL. */
 const struct image *shelf_keep(struct shelf *shelf, struct image *image);

@@ -66,9 +66,11 @@ void kallsyms_add_modules(struct kallsyms *kallsyms, struct bytes content) {
     struct text text = {0};
     text_file_decode(&text, content);
     for (char *rest = (char *)text_string(&text), *line; (line = text_file_cut_line(&rest));) {
-        const char *address = strstr(line, " 0x"), *name = intern_format("%.*s", (int)strcspn(line, " "), line);
+        const char *address = strstr(line, " 0x"),
+                   *name = intern_format("%.*s", (int)strcspn(line, " "), line);
         if (address)
-            table_at(&kallsyms->module_bases, table_key(name), 0)->number = strtoull(address, NULL, 16);
+            table_at(&kallsyms->module_bases, table_key(name), 0)->number =
+                strtoull(address, NULL, 16);
     }
     text_free(&text);
 }
@@ -81,7 +83,7 @@ uint64_t kallsyms_module_base(const struct kallsyms *kallsyms, const char *modul
 void kallsyms_free(struct kallsyms *kallsyms) {
     free(kallsyms->text);
     kallsyms->text = NULL;
- table_free(&kallsyms->module_bases);
+    table_free(&kallsyms->module_bases);
     vec_free(kallsyms);
 }
 
@@ -96,12 +98,13 @@ uint64_t kallsyms_address_of(const struct kallsyms *kallsyms, const char *module
 bool kallsyms_bounds(const struct kallsyms *kallsyms, const char *module, uint64_t *start,
                      uint64_t *end) {
     uint64_t base = kallsyms_module_base(kallsyms, module);
- *start = *end = 0;
+    *start = *end = 0;
     vec_each (symbol, kallsyms) {
         if (symbol->module != module)
             continue;
         if (!*end)
-            *start = base && base <= symbol->address ? base : symbol->address / PAGE_SIZE * PAGE_SIZE;
+            *start =
+                base && base <= symbol->address ? base : symbol->address / PAGE_SIZE * PAGE_SIZE;
         *end = span_end(symbol->address, symbol->size);
     }
     return *end;

@@ -17,7 +17,7 @@ struct kallsyms {
     struct kernel_symbol *items; /* in order of address */
     size_t count, capacity;
     char *text;
- struct table module_bases; /* by interned name */
+    struct table module_bases; /* by interned name */
 };
 
 /* The result is empty if the text is no such list, or its addresses were hidden. */

@@ -19,8 +19,8 @@ struct module {
     const char *presumed_id;     /* see the map record; NULL or empty if there is none */
     enum map_doubt doubt;
     bool is_kernel, is_anonymous;
-    bool is_32_bit; /* as far as its addresses tell */
- bool is_jitdump; /* its functions lie in the image as they never did in memory */
+    bool is_32_bit;  /* as far as its addresses tell */
+    bool is_jitdump; /* its functions lie in the image as they never did in memory */
     /* For anonymous memory: the first map of a file that it went over, loaded; or NULL. */
     const struct mapping *covered;
     struct names given; /* by the recording or a JIT map */

@@ -24,7 +24,7 @@ struct modules {
     struct module *remapped; /* and for those that two maps may have covered */
     struct table jit_maps;   /* by pid */
     bool has_trace, has_kernel_map;
- uint16_t machine; /* EM_*, if the recording says */
+    uint16_t machine; /* EM_*, if the recording says */
     struct kernel kernel;
 };
 

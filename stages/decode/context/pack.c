@@ -22,8 +22,9 @@ struct pack {
 /* By build ID as perf's own cache does, or else by path. */
 static void add_file(struct pack *pack, const char *id, const char *leaf, const char *path,
                      struct bytes content) {
-    const char *name = build_id_is_valid(id) ? intern_format(".build-id/%.2s/%s/%s", id, id + 2, leaf)
-                                             : image_archive_name(pack->recording, path);
+    const char *name = build_id_is_valid(id)
+                           ? intern_format(".build-id/%.2s/%s/%s", id, id + 2, leaf)
+                           : image_archive_name(pack->recording, path);
     if (content.size)
         vec_push(&pack->files, (struct packed){name, content});
 }

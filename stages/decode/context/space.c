@@ -157,7 +157,8 @@ const struct mapping *space_code_between(const struct space *space, uint64_t add
         const struct mapping *mapping = space_mapping_at(space, address, place);
         if (mapping && mapping->executable && !newest) {
             newest = mapping;
-        } else if ((mapping && mapping->executable && !same_code(mapping, newest) && !fills(newest, mapping)) ||
+        } else if ((mapping && mapping->executable && !same_code(mapping, newest) &&
+                    !fills(newest, mapping)) ||
                    round >= MAX_REPLACEMENTS) {
             *is_contested = true;
             break;

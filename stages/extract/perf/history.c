@@ -2,20 +2,19 @@
 
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
-#include "stages/extract/format/format.h"
 #include "pipeline/image/build_id.h"
+#include "stages/extract/format/format.h"
 #include "stages/extract/perf/jit_maps.h"
 
 enum { PROTECTION_EXECUTE = 4, MMAP2_IDENTITY_SIZE = 24, MMAP2_BUILD_ID_MAX_SIZE = 20 };
-
-
 
 int moment_compare(struct moment left, struct moment right) {
     return left.time != right.time ? compare_u64(left.time, right.time)
                                    : compare_u64(left.position, right.position);
 }
 
-static struct map_record read_map(const struct perf_record *record, struct cursor *body, uint32_t *protection, struct file_mark *file) {
+static struct map_record read_map(const struct perf_record *record, struct cursor *body,
+                                  uint32_t *protection, struct file_mark *file) {
     struct map_record map = {.pid = cursor_u32(body),
                              .executable = !(record->misc & MISC_MMAP_DATA)};
     cursor_u32(body);
@@ -152,11 +151,12 @@ static void add_build_ids(struct history *history, const struct perf_features *f
 }
 
 void history_trace_files(struct history *history, const struct perf_file *file,
-                   const struct clock_record *clock, const struct options *options, struct writer *out) {
+                         const struct clock_record *clock, const struct options *options,
+                         struct writer *out) {
     struct local_files local;
     vec_sort(&history->entries, compare_entries);
     add_build_ids(history, &file->features);
- local_files_init(&local, file, &history->entries);
+    local_files_init(&local, file, &history->entries);
     vec_each (entry, &history->entries)
         if (entry->type == RECORD_MAP)
             local_files_vouch(&local, entry);
@@ -164,7 +164,8 @@ void history_trace_files(struct history *history, const struct perf_file *file,
     local_files_free(&local);
 }
 
-void history_write(struct history *history, const struct perf_features *features, struct writer *out) {
+void history_write(struct history *history, const struct perf_features *features,
+                   struct writer *out) {
     vec_sort(&history->entries, compare_entries);
     add_build_ids(history, features);
     vec_each (entry, &history->entries) {

@@ -24,7 +24,7 @@ struct history_entry {
         struct map_record map;
     } as;
     struct file_mark file;
- size_t order; /* among those of one moment */
+    size_t order; /* among those of one moment */
 };
 
 struct history_entries {

@@ -1,12 +1,12 @@
 #include "stages/extract/perf/jit_maps.h"
 
+#include "pipeline/analysis/clock.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
 #include "pipeline/image/build_id.h"
 #include "pipeline/image/find/finder.h"
 #include "pipeline/image/jitdump.h"
 #include "stages/extract/format/format.h"
-#include "pipeline/analysis/clock.h"
 
 static uint64_t end_of(const struct jitdump *dump, const struct jit_placement *placement) {
     return span_end(placement->start, dump->functions.items[placement->function].code.size);
@@ -59,12 +59,14 @@ static void move_memory_first(struct history_entries *entries, size_t marker,
         address_set_add(&code, placement->start, end_of(dump, placement));
     address_set_join(&code);
     const struct history_entry *first = &entries->items[marker];
-    for (struct history_entry *entry = entries->items + marker; entry < entries->items + entries->count; entry++) {
+    for (struct history_entry *entry = entries->items + marker;
+         entry < entries->items + entries->count; entry++) {
         const struct map_record *map = &entry->as.map;
         if (entry->type == RECORD_TASK && entry->as.task.pid == first->as.map.pid &&
             entry->as.task.change == TASK_EXECED)
             break;
-        if (entry->type == RECORD_MAP && map->pid == first->as.map.pid && path_is_anonymous(map->path) &&
+        if (entry->type == RECORD_MAP && map->pid == first->as.map.pid &&
+            path_is_anonymous(map->path) &&
             address_set_meets(&code, map->start, span_end(map->start, map->size)))
             entry->moment = first->moment;
     }
@@ -79,21 +81,27 @@ static void add_functions(struct history_entries *entries, size_t marker, struct
     bool is_dated = convert_times(dump, search);
     if (is_dated && dump->placements.count && vec_last(&dump->placements)->time < announced) {
         problem_emit(search->out, CAUSE_UNUSABLE_NAMES,
-                     intern_format("The copy of %s at hand is of an earlier run. It was not used.", map->path),
+                     intern_format("The copy of %s at hand is of an earlier run. It was not used.",
+                                   map->path),
                      "Put the one that the recorded process wrote beside the recording.",
                      .image_path = map->path);
         return;
     }
     size_t dropped = is_dated ? 0 : drop_contested(dump);
     if (dropped)
-        problem_emit(search->out, CAUSE_UNUSABLE_NAMES,
-                     intern_format("%s of %s shared their addresses with others, and the recording's "
-                                   "times do not say which was there when. They have no names.",
-                                   wording_count(dropped, "function"), map->path),
-                     "Record with `perf record -k mono`, which is the clock that a jitdump has.", .image_path = map->path);
+        problem_emit(
+            search->out, CAUSE_UNUSABLE_NAMES,
+            intern_format("%s of %s shared their addresses with others, and the recording's "
+                          "times do not say which was there when. They have no names.",
+                          wording_count(dropped, "function"), map->path),
+            "Record with `perf record -k mono`, which is the clock that a jitdump has.",
+            .image_path = map->path);
     move_memory_first(entries, marker, dump);
     entries->items[marker].as.map.executable = false; /* no code runs in the announcement itself */
-    *map = (struct map_record){.pid = map->pid, .executable = true, .path = map->path, .build_id = "",
+    *map = (struct map_record){.pid = map->pid,
+                               .executable = true,
+                               .path = map->path,
+                               .build_id = "",
                                .presumed_id = jitdump_id(dump)};
     vec_each (placement, &dump->placements) {
         const struct jit_function *function = &dump->functions.items[placement->function];
@@ -117,10 +125,12 @@ static void add_dump(struct history_entries *entries, size_t marker, struct find
     struct jitdump dump;
     if (jitdump_read(&dump, file.content)) {
         if (dump.content.size < file.content.size)
-            problem_emit(search->out, CAUSE_UNUSABLE_NAMES,
-                         intern_format("%s is cut short or damaged at byte %zu. The functions after that have no names.",
-                                       file.location, dump.content.size),
-                         "Let the process end, and copy the file again.", .image_path = path);
+            problem_emit(
+                search->out, CAUSE_UNUSABLE_NAMES,
+                intern_format("%s is cut short or damaged at byte %zu. The functions after that "
+                              "have no names, or those of earlier ones at their addresses.",
+                              file.location, dump.content.size),
+                "Let the process end, and copy the file again.", .image_path = path);
         add_functions(entries, marker, &dump, search);
     } else if (file.content.size) {
         problem_emit(search->out, CAUSE_UNUSABLE_NAMES,

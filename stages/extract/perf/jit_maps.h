@@ -1,4 +1,5 @@
-/* Makes a map of each function in the jitdumps that processes announced, at the time it was placed. */
+/* Makes a map of each function in the jitdumps that processes announced, at the time it was placed.
+ */
 #ifndef TRACEMILL_EXTRACT_PERF_JIT_MAPS_H
 #define TRACEMILL_EXTRACT_PERF_JIT_MAPS_H
 

@@ -28,7 +28,8 @@ struct local_file {
 
 static int64_t nanoseconds_of(struct timespec time) {
     const uint64_t most_seconds = 4000000000; /* so that sums of a few do not overflow */
-    return (time.tv_sec < 0 ? 0 : (int64_t)min_u64((uint64_t)time.tv_sec, most_seconds)) * SECOND + time.tv_nsec;
+    return (time.tv_sec < 0 ? 0 : (int64_t)min_u64((uint64_t)time.tv_sec, most_seconds)) * SECOND +
+           time.tv_nsec;
 }
 
 static int64_t read_clock(clockid_t clock) {
@@ -84,8 +85,10 @@ static struct local_file *look_at(struct local_files *local, const char *path) {
     if (known->pointer)
         return known->pointer;
     struct local_file *file = known->pointer = memory_zeroed(1, sizeof *file);
-    file->exists = path[0] == '/' && stat(path, &file->status) == 0 && S_ISREG(file->status.st_mode);
-    /* A rebuilt file often gets the number of the inode that it replaces, but not its generation. */
+    file->exists =
+        path[0] == '/' && stat(path, &file->status) == 0 && S_ISREG(file->status.st_mode);
+    /* A rebuilt file often gets the number of the inode that it replaces, but not its generation.
+     */
     long generation = 0;
     int descriptor = file->exists ? file_open_regular(path) : -1;
     if (descriptor >= 0) {
@@ -112,7 +115,8 @@ static int64_t latest_date_of(const struct local_files *local, uint64_t time) {
 
 /* A copy may keep its old date. It cannot keep the date of its inode, but perf changes that too, as
  * it links a file into its cache. */
-static bool is_unchanged(const struct local_files *local, const struct stat *status, uint64_t time) {
+static bool is_unchanged(const struct local_files *local, const struct stat *status,
+                         uint64_t time) {
     return nanoseconds_of(status->st_mtim) <= latest_date_of(local, time) &&
            (status->st_nlink > 1 || nanoseconds_of(status->st_ctim) <= local->written);
 }
@@ -147,7 +151,8 @@ static bool has_perf_map(struct local_files *local, uint64_t pid) {
         if (latest_date_of(local, start->number) < earliest)
             earliest = latest_date_of(local, start->number);
     }
-    return file->exists && date >= earliest - 5 * SLACK && (!exit || date <= local->written + SLACK);
+    return file->exists && date >= earliest - 5 * SLACK &&
+           (!exit || date <= local->written + SLACK);
 }
 
 static void vouch_for_kernel(struct map_record *map) {
@@ -168,7 +173,9 @@ void local_files_vouch(struct local_files *local, struct history_entry *entry) {
     } else if (path_is_anonymous(map->path)) {
         struct table_entry *known = table_at(&local->boots, map->pid, 0);
         if (!known->pointer)
-            known->pointer = (void *)(local->is_same_boot && has_perf_map(local, map->pid) ? this_machine_boot() : "");
+            known->pointer =
+                (void *)(local->is_same_boot && has_perf_map(local, map->pid) ? this_machine_boot()
+                                                                              : "");
         map->boot = known->pointer;
     } else if (!*map->build_id && string_equals(map->path, VDSO_PATH)) {
         /* A 32-bit process has another. */

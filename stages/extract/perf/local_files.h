@@ -7,8 +7,8 @@
 
 struct local_files {
     bool is_same_host, is_same_boot;
-    int64_t written;   /* the recording's date, in nanoseconds: its end, or later if it was copied */
-    int64_t booted;    /* the date at which this boot's clock read 0 */
+    int64_t written; /* the recording's date, in nanoseconds: its end, or later if it was copied */
+    int64_t booted;  /* the date at which this boot's clock read 0 */
     uint64_t last_time;
     struct table by_path;
     struct table starts, exits; /* pid → time */

@@ -1,8 +1,8 @@
 /* `tracemill pack`: a tar file of what the decode stage found, compressed as its name says. */
 #include "pipeline/base/intern.h"
 #include "pipeline/base/table.h"
-#include "stages/report/exports/exports.h"
 #include "pipeline/base/wording.h"
+#include "stages/report/exports/exports.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -14,7 +14,8 @@ struct packer {
     bool is_skipping, has_failed;
 };
 
-static la_ssize_t write_block(struct archive *archive, void *context, const void *data, size_t size) {
+static la_ssize_t write_block(struct archive *archive, void *context, const void *data,
+                              size_t size) {
     (void)archive;
     struct exporting *exporting = context;
     text_add_bytes(&exporting->out->text, data, size);
@@ -40,8 +41,8 @@ static struct packer *packer_of(struct exporting *exporting) {
     if (archive_filter_code(archive, 0) == ARCHIVE_FILTER_GZIP) /* for the same bytes each time */
         archive_write_set_filter_option(archive, NULL, "timestamp", NULL);
     archive_write_set_bytes_in_last_block(archive, 1);
-    packer->has_failed = packer->has_failed ||
-                         archive_write_open(archive, exporting, NULL, write_block, NULL) != ARCHIVE_OK;
+    packer->has_failed = packer->has_failed || archive_write_open(archive, exporting, NULL,
+                                                                  write_block, NULL) != ARCHIVE_OK;
     return packer;
 }
 
@@ -65,19 +66,22 @@ static void take_piece(struct exporting *exporting, const struct record *record)
     if (!file->offset && !packer->has_failed)
         start_member(packer, file);
     if (!packer->is_skipping && !packer->has_failed)
-        packer->has_failed = archive_write_data(packer->archive, file->data.data, file->data.size) < 0;
+        packer->has_failed =
+            archive_write_data(packer->archive, file->data.data, file->data.size) < 0;
 }
 
 static bool finish(struct exporting *exporting, struct error *error) {
     struct packer *packer = exporting->state;
     const char *output = exporting->options->output;
     if (!packer)
-        return fail(error, "pack: none of the recording's files is at hand; run it where the recording "
-                           "was made, or see `tracemill info`");
+        return fail(error,
+                    "pack: none of the recording's files is at hand; run it where the recording "
+                    "was made, or see `tracemill info`");
     if (packer->has_failed || archive_write_close(packer->archive) != ARCHIVE_OK)
         return fail(error, "pack: %s", intern(archive_error_string(packer->archive)));
     if (output && !exporting->options->quiet)
-        fprintf(stderr, "tracemill: packed %s into %s\n", wording_count(packer->names.count, "file"), output);
+        fprintf(stderr, "tracemill: packed %s into %s\n",
+                wording_count(packer->names.count, "file"), output);
     return true;
 }
 

@@ -5,7 +5,7 @@
   if (!window.tracemill || !box || box.querySelector("input")) return;
   const { address, element, wordsOf, grouped } = tracemill;
   const STEP = 40;
-  const FUNCTIONS = { F: "function", f: "function, with nothing seen in its own code", i: "function, inlined or without code" };
+  const FUNCTIONS = { F: "function", f: "function, nothing seen in it", i: "function, inlined or without code" };
   const { root } = box.dataset;
   let loading;
 

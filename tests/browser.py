@@ -17,7 +17,7 @@ WIDTHS = 1280, 768, 390
 HEIGHT = 800
 # What Jenkins sends with a job's files.
 JENKINS_POLICY = "sandbox allow-same-origin; default-src 'none'; img-src 'self'; style-src 'self';"
-PATIENCE = 60
+PATIENCE = 30
 
 # Every script may use these. `all` and `one` give only what is displayed, and may ask for a text in it.
 HELPERS = """

@@ -5,7 +5,10 @@ import tempfile
 
 import pytest
 
+from browser import chromium, firefox
 from support import RECORDINGS, run
+
+__all__ = ["chromium", "firefox"]  # fixtures
 
 # Flows and listings are millions of tuples with no cycles, which the collector would walk in vain.
 gc.set_threshold(1_000_000)

@@ -218,16 +218,28 @@ struct bytes module_code_at(const struct module *module, uint64_t address) {
     return (struct bytes){0};
 }
 
+/* The function of a jitdump that holds `address`; or else one of no size. */
+static struct symbol jit_function_at(const struct module *module, uint64_t address) {
+    const struct symbols *functions = &module->finding.image->given_symbols;
+    size_t count = vec_rank(functions, address, address);
+    return count && address - functions->items[count - 1].address < functions->items[count - 1].size
+               ? functions->items[count - 1]
+               : (struct symbol){address};
+}
+
 bool module_is_near(const struct module *module, uint64_t from, uint64_t to) {
     if (!module->is_jitdump)
         return module_code_at(module, to).size;
-    const struct symbols *functions = &module->finding.image->given_symbols;
-    size_t count = vec_rank(functions, address, from);
-    return count && to - functions->items[count - 1].address < functions->items[count - 1].size;
+    struct symbol function = jit_function_at(module, from);
+    return to - function.address < function.size;
 }
 
 uint32_t location_copy_code(struct location location, uint8_t *buffer, uint32_t size) {
     struct bytes code = bytes_slice(module_code_at(location.module, location.address), 0, size);
+    if (code.size && location.module->is_jitdump) {
+        struct symbol function = jit_function_at(location.module, location.address);
+        code = bytes_slice(code, 0, function.address + function.size - location.address);
+    }
     if (!location.is_in_file || !code.size)
         return 0;
     memcpy(buffer, code.data, code.size);

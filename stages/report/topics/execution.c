@@ -1,6 +1,5 @@
 /* Where the traced instructions went. */
 #include "pipeline/analysis/cycles.h"
-#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
 #include "pipeline/image/a64.h"
@@ -77,7 +76,7 @@ static void find_hot_line(struct report *report) {
         (struct finding){
             0.4 + share / 4, "hot-line",
             intern_format("%s:%" PRIu64 " is the busiest line, with %s of all instructions",
-                          path_basename(hottest->file), hottest->line, wording_percent(share)),
+                          site_label(report, hottest->file), hottest->line, wording_percent(share)),
             intern_format("It accounts for %s.", wording_count(hottest->executed, "instruction")),
             site_link_to_line(report, hottest->file, hottest->line)});
 }

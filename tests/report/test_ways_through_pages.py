@@ -174,12 +174,12 @@ def test_a_comparison_sorts_by_change(chromium, tmp_path):
     index_of(night("a", before), tmp_path / "old")
     chromium.open(index_of(night("b", dict(a=150000, b=20000, c=900000, d=70000)), tmp_path / "new",
                            "--baseline", tmp_path / "old"))
-    order = """const table = one("th button", "Change").closest("table");
-        return [...table.tBodies[0].rows].flatMap((row) => [...row.querySelectorAll("a")])
-            .map((link) => link.textContent).filter((name) => name.length === 1).join("");"""
+    table = "table.changes.data:has(.metric)"
     for expected in "cadb", "bdac":
-        chromium.click("th button", "Change")
-        assert chromium.run(order) == expected
+        chromium.click(f"{table} th button", "Change")
+        names = chromium.run("""return [...one(args[0]).querySelectorAll("td.name")].map(
+            (cell) => cell.firstChild.textContent);""", table)
+        assert "".join(name for name in names if len(name) == 1) == expected
 
 
 @pytest.mark.parametrize("width", WIDTHS)

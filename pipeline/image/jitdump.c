@@ -10,7 +10,7 @@
 
 enum { JIT_CODE_LOAD, JIT_CODE_MOVE, JIT_CODE_DEBUG_INFO };
 enum { FILE_HEADER_SIZE = 40, RECORD_HEADER_SIZE = 16, FLAG_ARCH_TIMESTAMP = 1 };
-enum { FUNCTION_ALIGNMENT = 16, ID_SIZE_DIGITS = 16 };
+enum { FUNCTION_ALIGNMENT = 4, ID_SIZE_DIGITS = 16 };
 
 /* V8 signs the header's padding. Its lines count from the ELF header that `perf inject` once put
  * before each function. */

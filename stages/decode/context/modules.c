@@ -211,13 +211,6 @@ struct location modules_locate(struct modules *modules, const struct mapping *ma
     return (struct location){module, module->has_names_by_offset ? offset : address, false};
 }
 
-struct bytes module_code_at(const struct module *module, uint64_t address) {
-    vec_each (span, &module->code)
-        if (address - span->address < span->bytes.size)
-            return bytes_slice(span->bytes, address - span->address, UINT64_MAX);
-    return (struct bytes){0};
-}
-
 /* The function of a jitdump that holds `address`; or else one of no size. */
 static struct symbol jit_function_at(const struct module *module, uint64_t address) {
     const struct symbols *functions = &module->finding.image->given_symbols;
@@ -225,6 +218,18 @@ static struct symbol jit_function_at(const struct module *module, uint64_t addre
     return count && address - functions->items[count - 1].address < functions->items[count - 1].size
                ? functions->items[count - 1]
                : (struct symbol){address};
+}
+
+struct bytes module_code_at(const struct module *module, uint64_t address) {
+    uint64_t most = UINT64_MAX;
+    if (module->is_jitdump && module->code.count) {
+        struct symbol function = jit_function_at(module, address);
+        most = function.address + function.size - address;
+    }
+    vec_each (span, &module->code)
+        if (address - span->address < span->bytes.size)
+            return bytes_slice(span->bytes, address - span->address, most);
+    return (struct bytes){0};
 }
 
 bool module_is_near(const struct module *module, uint64_t from, uint64_t to) {
@@ -236,10 +241,6 @@ bool module_is_near(const struct module *module, uint64_t from, uint64_t to) {
 
 uint32_t location_copy_code(struct location location, uint8_t *buffer, uint32_t size) {
     struct bytes code = bytes_slice(module_code_at(location.module, location.address), 0, size);
-    if (code.size && location.module->is_jitdump) {
-        struct symbol function = jit_function_at(location.module, location.address);
-        code = bytes_slice(code, 0, function.address + function.size - location.address);
-    }
     if (!location.is_in_file || !code.size)
         return 0;
     memcpy(buffer, code.data, code.size);

@@ -1,6 +1,7 @@
 #include "stages/report/exports/disasm_code.h"
 
 #include "pipeline/base/file.h"
+#include "pipeline/image/jitdump.h"
 #include "stages/report/disassembly/disassembler.h"
 
 #include <ctype.h>
@@ -220,6 +221,9 @@ static struct instruction *make_instruction(struct code *code, struct placement 
         return entry->pointer;
     struct instruction head = {.size = (uint32_t)operation.size};
     find_origin(code, function_at(placement, address), address - placement->bias, &head);
+    if (jitdump_is_named(placement->image->record->path)) /* its neighbours were others */
+        operation.has_target &=
+            function_at(placement, operation.target) == function_at(placement, address);
     struct text *out = &code->draft;
     out->size = 0;
     text_add(out, "    ");

@@ -1,6 +1,7 @@
 #include "stages/report/html/listing.h"
 
 #include "pipeline/image/a64.h"
+#include "pipeline/image/jitdump.h"
 #include "stages/report/disassembly/disassembler.h"
 #include "stages/report/html/heat.h"
 #include "stages/report/html/site.h"
@@ -79,6 +80,10 @@ static size_t add_instruction(struct listing *listing, uint64_t address) {
         view_flag(row, "is_data", true);
         return instruction.size;
     }
+    /* A JIT function had other neighbours than in the image, so only trace shows whom it calls. */
+    if (instruction.target - record->address >= record->size &&
+        jitdump_is_named(listing->function->image->record->path))
+        instruction.has_target = false;
     if (instruction.has_target)
         add_target(listing, instruction.target, row);
     add_source(listing, address, row);

@@ -134,7 +134,7 @@ bool flow_knows_pc(struct flow *flow) {
 
 /* Goes on to an address of the same module, and links the blocks if that is all there is to do. */
 static void move_within(struct flow *flow, struct block *block, bool taken, uint64_t address) {
-    if (!module_code_at(block->module, address).size) {
+    if (!module_is_near(block->module, block->address, address)) {
         flow_jump(flow, address + flow->bias);
         return;
     }

@@ -26,7 +26,7 @@ const all = (selector, text = "") => [...document.querySelectorAll(selector)].fi
 const one = (selector, text = "") => {
     const nodes = all(selector, text);
     if (!nodes.length) throw new Error(`nothing is displayed for ${selector} ${text}`);
-    return nodes.find((node) => node.textContent.trim() === text) ?? nodes[0];
+    return nodes.find((node) => text && node.textContent.trim() === text) ?? nodes[0];
 };
 const middle = (node) => {
     const [box] = node.getClientRects();

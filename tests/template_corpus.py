@@ -131,6 +131,11 @@ def merged_runs(corpus):
     for n, path in enumerate(paths):
         path.write_bytes(one_run(n))
     corpus.report(run([BIN / "tracemill-aggregate", *paths], text=False).stdout)
+    corpus.report(run([BIN / "tracemill-aggregate", *paths[:4]], text=False).stdout)
+    untraced = [stream(SYMBOLIZED, [("recording", dict(id=f"s{n}", name=f"s{n}")),
+                                    ("event", dict(recording=f"s{n}", name="e", source=n % 2 * 2))]) for n in range(8)]
+    corpus.report(run([BIN / "tracemill-aggregate"], text=False,
+                      stdin=b"".join([*map(one_run, range(196)), *untraced])).stdout)
 
 
 def stacks(corpus):

@@ -15,7 +15,7 @@ NAME = (b"=1</title></script></style><blink onclick=\"x\">-->]]>'`touch mark`|[a
         b"\r\nsystem 'touch mark'\n\x1b[2J\xc2\x9b\xff\xc0\xef\xbf\xbe&amp;$(touch mark)")
 START = "=1</title>"
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe]")
-PAGE_KINDS = {"index", "misses", "data", "images", "files", "functions", "call_graphs"}
+PAGE_KINDS = {"index", "misses", "data", "images", "files", "functions", "call_graphs", "types"}
 
 
 def text_of(data):
@@ -80,9 +80,14 @@ IN_ORDER = [
                     instructions=step)) for step in (0, 2)]]
 
 
+def with_order():
+    """A recording's own record comes before its sums."""
+    return stream(SYMBOLIZED, sorted(every_topic(NAME), key=lambda record: record[0] != "recording") + IN_ORDER)
+
+
 @pytest.mark.parametrize("name", ["instructions", "branches", "flow", "spe"])
 def test_csv(name):
-    data = stream(SYMBOLIZED, every_topic(NAME) + IN_ORDER)
+    data = with_order()
     rows = list(csv.reader(io.StringIO(exported(name, data))))
     cells = [cell for row in rows for cell in row if START in cell]
     assert len({len(row) for row in rows}) == 1
@@ -96,7 +101,7 @@ def test_folded_stacks_keep_their_frames():
 
 
 def test_perfetto_and_the_listing():
-    data = stream(SYMBOLIZED, every_topic(NAME) + IN_ORDER)
+    data = with_order()
     events = json.loads(exported("perfetto", data))["traceEvents"]
     assert any(event.get("name", "").startswith(START) for event in events)
     assert exported("disasm", data).startswith(START)

@@ -100,6 +100,15 @@ def test_a_vmlinux_of_another_build_is_refused_by_name(system, tmp_path):
     assert SOURCE not in (tmp_path / "out/coverage.info").read_text()
 
 
+@pytest.mark.parametrize("target, kinds", [("../kept", set()), ("../gone", {"wrong-image", "missing-image"})])
+def test_a_link_that_became_a_file_still_leads_to_kcore(system, target, kinds, tmp_path):
+    data = shutil.copytree(system.with_kcore, tmp_path / "perf.data")
+    (data / "kcore_dir").rename(tmp_path / "kept")
+    (data / "kcore_dir").write_text(target)
+    problems = report(tmp_path / "out", data, *system.symfs)["problems"]
+    assert {each["kind"] for each in problems if each["severity"] == "loss"} == kinds
+
+
 def another_boot(folder):
     (folder / "kallsyms").write_text(Kernel(1, folder.parent.parent / "moved", slide=1 << 21).kallsyms())
 

@@ -8,12 +8,26 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <limits.h>
 #include <unistd.h>
+
+/* Some unzippers, and git without core.symlinks, make a link into a file that holds its target. */
+static const char *core_folder(const char *folder) {
+    const char *path = path_below(folder, "kcore_dir");
+    struct bytes link;
+    if (!file_map(path, &link))
+        return path;
+    const char *target = link.size && link.size < PATH_MAX
+                             ? intern_format("%s/%.*s", folder, (int)link.size, link.data)
+                             : path;
+    file_unmap(link);
+    return file_is_directory(target) ? path_absolute(target) : path;
+}
 
 void kernel_files_init(struct kernel_files *files, const char *origin) {
     /* The user may have named perf's folder, or the data file in it. */
     const char *folder = file_is_directory(origin) ? origin : path_directory(origin);
-    const char *path = path_below(folder, "kcore_dir/kcore");
+    const char *path = path_below(core_folder(folder), "kcore");
     bool is_own = folder == origin || strcmp(path_basename(origin), "data") == 0;
     *files =
         (struct kernel_files){*origin && is_own && file_exists(path_directory(path)) ? path : NULL};

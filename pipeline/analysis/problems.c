@@ -50,7 +50,11 @@ static uint64_t absent_sources(const struct profile *profile) {
 void problems_set_recording(struct profile *profile, const char *recording) {
     uint64_t absent = absent_sources(profile);
     profile_each (problem, profile, problem) {
-        problem->absent_sources = absent;
+        /* Only what it could affect, so that problems which mean the same still merge. */
+        unsigned affects = cause_row_of(problem)->affects;
+        problem->absent_sources =
+            absent & ((affects & AFFECTS_TRACE ? 1U << SOURCE_ETM : 0) |
+                      (affects & AFFECTS_SAMPLES ? 1U << SOURCE_SAMPLED | 1U << SOURCE_SPE : 0));
         if (cause_row_of(problem)->merge == MERGE_APART && !*problem->subject)
             problem->subject = intern(recording);
     }

@@ -67,7 +67,7 @@ static void drop_records(struct profile *profile, struct image_record *image) {
         RECORD_RANGE,       RECORD_BRANCH,     RECORD_EDGE,       RECORD_FOOTPRINT,
         RECORD_TRACED,      RECORD_FUNCTION,   RECORD_ROW,        RECORD_INLINED,
         RECORD_VARIABLE,    RECORD_IMAGE_TEXT, RECORD_DEFINITION, RECORD_REMOVED_LINE,
-        RECORD_JUMP_TARGET, RECORD_TIMING};
+        RECORD_JUMP_TARGET, RECORD_TIMING,     RECORD_COMPILER};
     for (size_t i = 0; i < COUNT_OF(types); i++)
         profile_drop(profile, types[i], is_of_image, image);
     profile_each (edge, profile, edge) {

@@ -2,7 +2,8 @@
 import json
 import re
 
-from report_inputs import RET, every_topic, function, image, profile, ran, report_stage, traced, words
+from nightly_inputs import gates_option
+from report_inputs import RET, function, image, profile, ran, report_stage, small_program, traced, words
 from support import ROOT
 
 FILE = "/project/app.c"
@@ -38,4 +39,7 @@ def loss(cause, kind, unit, count, **more):
 
 def cycles_and_losses(corpus):
     corpus.report(timed_program())
-    corpus.report(every_topic(b"x") + loss("CHAIN_LIMIT", "stack-cut", "sample", 1))
+    corpus.report([(kind, {**fields, "file": ""} if kind == "function" else fields)
+                   for kind, fields in timed_program() if kind != "row"])
+    corpus.report(small_program() + counters({"samples": 100}) + loss("CHAIN_LIMIT", "stack-cut", "sample", 1),
+                  *gates_option(corpus.folder, dict(require="trace")))

@@ -68,6 +68,12 @@ def test_each_problem_is_printed_once(tmp_path):
             assert text.count(f"The story of {cause}.") == text.count(f"The remedy for {cause}.") == 1
 
 
+def test_a_file_that_both_trace_and_samples_lack_is_one_problem(tmp_path):
+    done = tracemill("report", SAMPLE / "etm.data", SAMPLE / "spe.data", "-o", tmp_path)
+    for text in done.stdout + done.stderr, (tmp_path / "index.html").read_text():
+        assert text.count("wordfreq was not found") == 1 and "3,942 samples, " in text
+
+
 def test_an_export_still_prints_its_problems():
     assert "missing-image" in tracemill("export", "instructions", SAMPLE / "etm.data").stderr
 

@@ -2,7 +2,7 @@
 #include "pipeline/base/intern.h"
 #include "pipeline/base/wording.h"
 #include "stages/report/exports/exports.h"
-#include "stages/report/model/facts.h"
+#include "stages/report/model/warnings.h"
 
 #include <inttypes.h>
 
@@ -90,12 +90,12 @@ static bool write_info(struct exporting *exporting, struct error *error) {
     write_recordings(out, profile);
     write_contents(out, profile);
     write_images(out, profile);
-    struct problem_list problems = facts_problems(profile);
+    struct warnings problems = warnings_in_order(profile);
     if (problems.count)
         text_add(out, "\nProblems\n");
     vec_each (problem, &problems) {
         text_add(out, "  ");
-        facts_describe_problem(problem, out);
+        warnings_describe(problem, out);
         text_add_char(out, '\n');
     }
     vec_free(&problems);

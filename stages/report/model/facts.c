@@ -117,16 +117,3 @@ struct problem_list facts_problems(const struct profile *profile) {
 const char *facts_problem_amount(const struct problem_record *problem) {
     return *problem->unit ? wording_count(problem->count, problem->unit) : "";
 }
-
-void facts_describe_problem(const struct problem_record *problem, struct text *line) {
-    const char *amount = facts_problem_amount(problem);
-    text_add_printable(line, problem->kind);
-    if (*amount)
-        text_add_printable(line, intern_format(" (%s)", amount));
-    text_add(line, ": ");
-    if (!strstr(problem->message, problem->image_path))
-        text_add_printable(line, intern_format("%s: ", problem->image_path));
-    text_add_printable(line, problem->message);
-    if (*problem->remedy)
-        text_add_printable(line, intern_format(" %s", problem->remedy));
-}

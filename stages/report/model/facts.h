@@ -42,7 +42,5 @@ struct problem_list {
 struct problem_list facts_problems(const struct profile *profile);
 /* "12 bytes", or the empty string where the count has no meaning. */
 const char *facts_problem_amount(const struct problem_record *problem);
-/* Appends the problem as one printable line, without its end. */
-void facts_describe_problem(const struct problem_record *problem, struct text *line);
 
 #endif

@@ -1,13 +1,15 @@
 #include "stages/report/model/warnings.h"
 
+#include "pipeline/base/intern.h"
 #include "pipeline/base/memory.h"
 
 #include <stdio.h>
 
 enum { MOST_WARNINGS = 20 };
 
-static int compare_problems(const void *left_item, const void *right_item) {
-    const struct problem_record *left = left_item, *right = right_item;
+static int compare_warnings(const void *left_item, const void *right_item) {
+    const struct problem_record *left = &((const struct warning *)left_item)->problem,
+                                *right = &((const struct warning *)right_item)->problem;
     int order = compare_u64(left->severity, right->severity);
     if (!order && left->severity == SEVERITY_LOSS)
         order = compare_u64(right->count, left->count);
@@ -17,41 +19,73 @@ static int compare_problems(const void *left_item, const void *right_item) {
     return order ? order : strcmp(left->message, right->message);
 }
 
-struct problem_list warnings_in_order(const struct profile *profile) {
-    struct problem_list problems = facts_problems(profile);
-    vec_sort(&problems, compare_problems);
-    return problems;
+/* A missing file, for one, is a problem of trace and another of samples. */
+static bool read_the_same(const struct problem_record *left, const struct problem_record *right) {
+    return left->kind == right->kind && left->image_path == right->image_path &&
+           left->message == right->message && left->remedy == right->remedy;
 }
 
-static void name_losses(const struct problem_record *problems, size_t count, struct text *line) {
-    for (size_t i = 0; i < count && problems[i].severity == SEVERITY_LOSS; i++) {
-        if (i && problems[i].kind == problems[i - 1].kind &&
-            problems[i].image_path == problems[i - 1].image_path)
+struct warnings warnings_in_order(const struct profile *profile) {
+    struct problem_list problems = facts_problems(profile);
+    struct warnings warnings = {0};
+    vec_each (problem, &problems) {
+        const char *amount = facts_problem_amount(problem);
+        struct warning *last = warnings.count ? vec_last(&warnings) : NULL;
+        if (!last || !read_the_same(&last->problem, problem)) {
+            vec_push(&warnings, (struct warning){*problem, amount});
+            continue;
+        }
+        last->amount = *last->amount ? intern_format("%s, %s", last->amount, amount) : amount;
+        last->problem.count = max_u64(last->problem.count, problem->count);
+    }
+    vec_free(&problems);
+    vec_sort(&warnings, compare_warnings);
+    return warnings;
+}
+
+void warnings_describe(const struct warning *warning, struct text *line) {
+    const struct problem_record *problem = &warning->problem;
+    text_add_printable(line, problem->kind);
+    if (*warning->amount)
+        text_add_printable(line, intern_format(" (%s)", warning->amount));
+    text_add(line, ": ");
+    if (!strstr(problem->message, problem->image_path))
+        text_add_printable(line, intern_format("%s: ", problem->image_path));
+    text_add_printable(line, problem->message);
+    if (*problem->remedy)
+        text_add_printable(line, intern_format(" %s", problem->remedy));
+}
+
+static void name_losses(const struct warning *warnings, size_t count, struct text *line) {
+    for (size_t i = 0; i < count && warnings[i].problem.severity == SEVERITY_LOSS; i++) {
+        const struct problem_record *problem = &warnings[i].problem;
+        if (i && problem->kind == warnings[i - 1].problem.kind &&
+            problem->image_path == warnings[i - 1].problem.image_path)
             continue;
         text_add(line,
                  i ? ", " : "tracemill: warning: the verdict is partial; the summary explains ");
-        text_add_printable(line, problems[i].kind);
-        text_add(line, *problems[i].image_path ? " of " : "");
-        text_add_printable(line, problems[i].image_path);
+        text_add_printable(line, problem->kind);
+        text_add(line, *problem->image_path ? " of " : "");
+        text_add_printable(line, problem->image_path);
     }
     text_add(line, line->size ? "\n" : "");
 }
 
 void warnings_print(const struct profile *profile, bool follows_summary) {
     struct text lines = {0};
-    struct problem_list problems = warnings_in_order(profile);
-    size_t shown = follows_summary ? min_u64(problems.count, WARNINGS_IN_SUMMARY) : 0;
-    name_losses(problems.items, shown, &lines);
-    for (size_t i = shown; i < min_u64(problems.count, MOST_WARNINGS); i++) {
+    struct warnings warnings = warnings_in_order(profile);
+    size_t shown = follows_summary ? min_u64(warnings.count, WARNINGS_IN_SUMMARY) : 0;
+    name_losses(warnings.items, shown, &lines);
+    for (size_t i = shown; i < min_u64(warnings.count, MOST_WARNINGS); i++) {
         text_format(&lines, "tracemill: %s: ",
-                    problems.items[i].severity == SEVERITY_LOSS ? "warning" : "note");
-        facts_describe_problem(&problems.items[i], &lines);
+                    warnings.items[i].problem.severity == SEVERITY_LOSS ? "warning" : "note");
+        warnings_describe(&warnings.items[i], &lines);
         text_add_char(&lines, '\n');
     }
-    if (problems.count > MOST_WARNINGS)
+    if (warnings.count > MOST_WARNINGS)
         text_format(&lines, "tracemill: and %zu more; a report's summary.json lists them all\n",
-                    problems.count - MOST_WARNINGS);
+                    warnings.count - MOST_WARNINGS);
     fputs(text_string(&lines), stderr);
     text_free(&lines);
-    vec_free(&problems);
+    vec_free(&warnings);
 }

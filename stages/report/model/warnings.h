@@ -7,8 +7,20 @@
 /* A report's first screen and its text summary have this many. */
 enum { WARNINGS_IN_SUMMARY = 4 };
 
-/* As facts_problems(), but with the largest losses first. */
-struct problem_list warnings_in_order(const struct profile *profile);
+struct warning {
+    struct problem_record problem;
+    const char *amount; /* interned: "3 times, 20 samples" */
+};
+
+struct warnings {
+    struct warning *items;
+    size_t count, capacity;
+};
+
+/* As facts_problems(), but with the largest losses first, and one for all that read the same. */
+struct warnings warnings_in_order(const struct profile *profile);
+/* Appends it as one printable line, without its end. */
+void warnings_describe(const struct warning *warning, struct text *line);
 /* On standard error. Those that a summary has just shown are only named. */
 void warnings_print(const struct profile *profile, bool follows_summary);
 

@@ -1,18 +1,18 @@
 /* Can I trust this? The problems, and what they mean for the figures. */
-
 #include "pipeline/base/intern.h"
 #include "stages/report/html/report.h"
 #include "stages/report/model/impact.h"
 #include "stages/report/model/warnings.h"
 
-static void describe_problem(const struct problem_record *problem, cJSON *item) {
+static void describe_problem(const struct problem_record *problem, const char *amount,
+                             cJSON *item) {
     static const char *const severities[] = {
         [SEVERITY_LOSS] = "loss", [SEVERITY_ON_PURPOSE] = "on-purpose", [SEVERITY_NOTE] = "note"};
     view_text(item, "kind", problem->kind);
     view_text(item, "severity", severities[min_u64(problem->severity, SEVERITY_NOTE)]);
     view_text(item, "image", problem->image_path);
     view_number(item, "count", problem->count);
-    view_text(item, "amount", facts_problem_amount(problem));
+    view_text(item, "amount", amount);
     view_text(item, "message", problem->message);
     view_text(item, "remedy", problem->remedy);
 }
@@ -35,15 +35,16 @@ static void describe_problems(struct report *report, cJSON *trust) {
     struct problem_list problems = facts_problems(report->profile);
     vec_sort(&problems, compare_problems);
     vec_each (problem, &problems)
-        describe_problem(problem, view_object(all, NULL));
+        describe_problem(problem, facts_problem_amount(problem), view_object(all, NULL));
     vec_free(&problems);
-    problems = warnings_in_order(report->profile);
-    vec_each (problem, &problems) {
+    struct warnings warnings = warnings_in_order(report->profile);
+    vec_each (warning, &warnings) {
+        const struct problem_record *problem = &warning->problem;
         cJSON *shown = view_object(count++ < WARNINGS_IN_SUMMARY ? first : rest, NULL);
-        describe_problem(problem, shown);
+        describe_problem(problem, warning->amount, shown);
         view_flag(shown, "names_image", strstr(problem->message, problem->image_path));
     }
-    vec_free(&problems);
+    vec_free(&warnings);
     view_number(trust, "rest_count", count - min_u64(count, WARNINGS_IN_SUMMARY));
 }
 

@@ -14,6 +14,7 @@ CHECK_PACKAGES := libcmocka-dev python3 python3-pytest python3-pytest-xdist pyth
 	binutils-arm-linux-gnueabihf libopencsd-bin lld dwz lcov tcc bzip2 zstd git clang llvm 'libclang-rt-dev|clang' \
 	clang-format clang-tidy mypy shellcheck man-db bash-completion $(DEB_PACKAGES)
 # Ubuntu lacks some of these; the tests that need them skip. Plain `bolt` is a Thunderbolt daemon.
+# Go brings the reader of pprof, and a newer LLVM an llvm-profgen that reads AArch64.
 OPTIONAL_PACKAGES := linux-perf chromium firefox-esr autofdo diff-cover lintian golang-go cmake strace \
 	'llvm-19|llvm-20|llvm-21|llvm-22' \
 	'bolt-19|bolt-20|bolt-21|bolt-22|bolt-18|bolt-16|bolt-15' munge slurmctld slurmd slurm-client

@@ -98,7 +98,8 @@ def test_simpleperfs_chains_run_through_maps_that_are_not_executable(tmp_path):
 
 @needs_shared
 def test_java_stacks_equal_simpleperfs():
-    """Its stackcollapse.py hides the frames of the runtime, and leaves out the one that was sampled."""
+    """Its stackcollapse.py hides the frames of the runtime, and leaves out the one that was sampled.
+    In the file, 128 of the 151 samples have their own address in the JIT's cache."""
     case = RECORDINGS.parent / "cases/android-java"
 
     def java_frames(stack):

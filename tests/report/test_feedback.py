@@ -87,8 +87,11 @@ def exported(demo, format_name, data, folder):
 
 
 def by_profgen(demo, data, folder):
-    run([tool("llvm-profgen"), f"--unsymbolized-profile={exported(demo, 'profgen', data, folder)}",
-         f"--binary={demo.program}", f"--output={folder / 'demo.prof'}", "--format=text"])
+    done = run([tool("llvm-profgen"), f"--unsymbolized-profile={exported(demo, 'profgen', data, folder)}",
+                f"--binary={demo.program}", f"--output={folder / 'demo.prof'}", "--format=text"], expect=None)
+    if "unsupported target" in done.stderr:
+        pytest.skip("this llvm-profgen is too old to read AArch64")
+    assert done.returncode == 0, done.stderr
     return folder / "demo.prof"
 
 

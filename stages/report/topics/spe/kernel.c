@@ -28,7 +28,7 @@ struct spe_figures kernel_describe(struct report *report, cJSON *spe) {
                 intern_format("%s of the %s are in the kernel",
                               wording_percent(figures_share(own, all)), miss_kinds[kind].plural),
                 intern_format("That is %s, against %s in user code. The kernel has %s of all "
-                              "samples. To leave it out, record with arm_spe//u.",
+                              "samples. To leave it out, use `perf record -e arm_spe//u`.",
                               wording_count(own, "sample"), wording_count(all - own, "sample"),
                               wording_percent(figures_share(kernel.samples, total->samples))),
                 "#misses"});

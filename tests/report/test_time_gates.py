@@ -48,6 +48,13 @@ def test_a_history_tells_the_noise(tmp_path):
     assert (tmp_path / "out/plots/trend-time.svg").exists()
 
 
+def test_a_red_night_does_not_teach_the_noise_that_would_pass_its_retry(tmp_path):
+    options = ["--history", tmp_path / "history", "--baseline", tmp_path / "out", *gates_option(tmp_path, TOTAL)]
+    for number, percent in enumerate([100, 103, 101, 98, 100, 110, 110]):
+        judge(profile(timed(str(number), dict(main=1000 * percent))), tmp_path / "out", *options,
+              expect=3 if percent == 110 else 0)
+
+
 def test_repeats_are_sound_from_the_first_night(tmp_path):
     generator, gates = random.Random(16), gates_option(tmp_path, TOTAL, EACH)
     red = caught = 0

@@ -88,7 +88,7 @@ static struct score compare_pairs(struct program program, double suspect_rate, s
             night->matches = figures_match(&after, &night->figures);
         }
         struct changes changes;
-        changes_find(&changes, &before, &after, &history);
+        changes_find(&changes, &before, "", &after, &history);
         bool is_alarm = false;
         vec_each (change, &changes.all) {
             bool is_real = change->judgement == JUDGED_REAL;

@@ -138,7 +138,7 @@ void baseline_compare(struct baseline *baseline, const char *path, struct catalo
     count_alike(baseline, catalog, figures);
     baseline->id = history_id(&baseline->profile, &baseline->figures);
     figures = baseline->tonight;
-    changes_find(&baseline->changes, &baseline->figures, figures, history);
+    changes_find(&baseline->changes, &baseline->figures, baseline->id, figures, history);
     build_changes_find(&baseline->builds, &baseline->profile, catalog->profile, figures,
                        &baseline->changes);
     vec_each (item, &figures->targets) {

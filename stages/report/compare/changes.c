@@ -11,8 +11,15 @@ struct pairing {
     struct changes *changes;
     const struct figures *before, *after;
     const struct history *history;
+    const char *before_id;
     const struct target **back; /* this run's target for each of the baseline's */
 };
+
+/* That step is what is being judged. If it counted as noise, a red job would pass when retried. */
+static bool leaves_baseline(const struct pairing *pairing, size_t night, size_t later_night) {
+    const struct night *nights = pairing->history->nights.items;
+    return nights[night].id == pairing->before_id && nights[later_night].id != pairing->before_id;
+}
 
 /* A sum over other runs is another figure, but it varies as much. */
 static void add_spread(const struct pairing *pairing, const struct reading *reading,
@@ -28,7 +35,8 @@ static void add_spread(const struct pairing *pairing, const struct reading *read
         if (!history_amount(history, night, target, reading, &amount) ||
             !history_is_comparable(history, night, pairing->after, target, reading))
             continue;
-        if (later_night && history_has_same_runs(history, night, later_night, target))
+        if (later_night && history_has_same_runs(history, night, later_night, target) &&
+            !leaves_baseline(pairing, night, later_night))
             pairs[count++] = (struct night_pair){amount, later};
         later = amount;
         later_night = night;
@@ -131,11 +139,12 @@ static enum judgement judge(const struct pairing *pairing, const struct change *
     return noises[change->noise];
 }
 
-void changes_find(struct changes *changes, const struct figures *before,
+void changes_find(struct changes *changes, const struct figures *before, const char *before_id,
                   const struct figures *after, const struct history *history) {
     *changes = (struct changes){.matches = figures_match(after, before)};
-    struct pairing pairing = {changes, before, after, history,
-                              memory_zeroed(before->targets.count + 1, sizeof(struct target *))};
+    struct pairing pairing = {
+        changes, before,    after,
+        history, before_id, memory_zeroed(before->targets.count + 1, sizeof(struct target *))};
     vec_each (target, &after->targets) {
         if (changes->matches[(*target)->index])
             pairing.back[changes->matches[(*target)->index]->index] = *target;

@@ -11,8 +11,8 @@ struct changes {
     size_t tests;                  /* how many share the risk of a false alarm */
 };
 
-/* `history` may be empty. */
-void changes_find(struct changes *changes, const struct figures *before,
+/* `history` may be empty. `before_id` is what history_id() says of the baseline. */
+void changes_find(struct changes *changes, const struct figures *before, const char *before_id,
                   const struct figures *after, const struct history *history);
 void changes_free(struct changes *changes);
 

@@ -1,7 +1,9 @@
 """Small suites: one program, and a synthesized recording of its run for each test."""
 import difflib
 import random
+import resource
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -44,6 +46,12 @@ def patch_of(name, old, new):
     return "".join(difflib.unified_diff(old.splitlines(True), new.splitlines(True), f"a/{name}", f"b/{name}"))
 
 
+def end_endless_loops():
+    """By CPU time, so that a busy machine ends no other program."""
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
 class Suite:
     def __init__(self, folder, sources, tests, flags=("-O2",), compiler=None, with_overflow=()):
         self.folder, self.sources, self.tests = folder, sources, tests
@@ -52,7 +60,7 @@ class Suite:
         self.summary = report(folder / "report", *self.inputs)
 
     def select(self, patch, *options, **how):
-        return tracemill("select", self.profile, "--diff", "/dev/stdin", *options, stdin=patch.encode(), **how)
+        return tracemill("select", self.profile, "--diff", "-", *options, stdin=patch.encode(), **how)
 
     def selected_by(self, name, text):
         return set(self.select(patch_of(name, self.sources[name], text)).stdout.splitlines())
@@ -66,7 +74,7 @@ class Suite:
         if subprocess.call(["tcc", "-w", *(name for name in self.sources if name.endswith(".c")), "-o", "demo"],
                            cwd=folder, stderr=subprocess.DEVNULL):
             return None
-        return {name: subprocess.run(["prlimit", "--cpu=1", "--core=0", folder / "demo", *arguments],
+        return {name: subprocess.run([folder / "demo", *arguments], preexec_fn=end_endless_loops,
                                      capture_output=True, check=False).stdout
                 for name, arguments in self.tests.items()}
 

@@ -31,6 +31,9 @@ static bool apply(struct options *options, const struct option_row *option, cons
     if (!option->value_name != !value)
         return value ? fail(error, "--%s takes no value", option->name)
                      : fail(error, "--%s needs a value: %s", option->name, option->value_name);
+    if (option->parse == parse_files &&
+        (string_equals(value, "-") || string_equals(value, "/dev/fd/0")))
+        value = "/dev/stdin";
     const char *expected = option->parse(value, (char *)options + option->offset);
     if (expected)
         return fail(error, "--%s '%s': expected %s", option->name, value, expected);
@@ -75,6 +78,19 @@ void options_warn(const struct options *options, const char *format, ...) {
     error_print(&warning);
 }
 
+/* Whichever came second would find it empty, and an empty patch passes every gate. */
+static bool check_standard_input(const struct options *options, struct error *error) {
+    size_t readers = options->program != DRIVER && !options->inputs.count && !options->runs.count;
+    vec_each (input, &options->inputs)
+        readers += string_equals(*input, "-") || string_equals(*input, "/dev/stdin");
+    vec_each (given, &options->given)
+        if (string_ends_with(given->text, "=/dev/stdin") && readers++)
+            return fail(error,
+                        "--%s: standard input is another input already; give one of them as a file",
+                        given->row->name);
+    return true;
+}
+
 static uint64_t usable_cpus(void) {
     cpu_set_t cpus;
     return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (uint64_t)CPU_COUNT(&cpus) : 1;
@@ -104,8 +120,11 @@ bool options_parse(struct options *options, enum stage program, int count, char 
     }
     drop_replaced(options);
     forward(options);
+    if (!check_standard_input(options, error))
+        return false;
     return !((options->calls || options->last) && options->shard.count) ||
-           fail(error, "--%s needs each thread's whole trace in order; leave out --shard", options->calls ? "calls" : "last");
+           fail(error, "--%s needs each thread's whole trace in order; leave out --shard",
+                options->calls ? "calls" : "last");
 }
 
 /* Of a folder, it is the recording or the profile that is read. */

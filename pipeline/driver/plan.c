@@ -65,11 +65,9 @@ static void add_inputs(struct chain *chain, const struct options *options, const
 
 /* A later stage's standard input is the stream, so `--diff /dev/stdin` needs another name. */
 static const char *for_a_stage(const struct given_option *given) {
-    const char *value = strchr(given->text, '=');
-    bool is_input =
-        value && (string_equals(value, "=/dev/stdin") || string_equals(value, "=/dev/fd/0"));
-    return is_input ? intern_format("--%s=/dev/fd/%d", given->row->name, dup(STDIN_FILENO))
-                    : given->text;
+    return string_ends_with(given->text, "=/dev/stdin")
+               ? intern_format("--%s=/dev/fd/%d", given->row->name, dup(STDIN_FILENO))
+               : given->text;
 }
 
 /* `words` are keys, or conditions that start with one. */

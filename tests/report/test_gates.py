@@ -224,3 +224,15 @@ def test_every_gates_file_applies(tmp_path):
     summary = judge(night("a", RUNS), tmp_path / "out", *gates_option(tmp_path, dict(metric="lines", min=99)),
                     *gates_option(tmp_path / "other", dict(metric="lines", min=1)), expect=3)
     assert results(summary) == ["fail", "pass"]
+
+
+def test_standard_input_is_not_read_twice(tmp_path):
+    """The patch would be empty, and its gate would pass."""
+    data, *files = SAMPLE_ARGUMENTS
+    for arguments in ["-", "--diff", "-"], [data, "--gates", "-", "--diff", "/dev/stdin"]:
+        assert "--diff: standard input is another input already" in tracemill(
+            "report", *arguments, *files, "-o", tmp_path, stdin=b"", expect=2).stderr
+    report_stage(night("a", RUNS), "-o", tmp_path, "--diff", "-", expect=2)
+    summary = report(tmp_path / "out", data, *files, "--diff", "-",
+                     *gates_option(tmp_path, dict(metric="diff_lines", min=100)), stdin=b"")
+    assert summary["gates"][0]["message"].startswith("The patch is empty")

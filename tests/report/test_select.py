@@ -174,6 +174,12 @@ def test_a_patch_that_does_not_fit_is_refused(suite, patch, cause):
     assert cause in refusal.stderr and not refusal.stdout
 
 
+def test_an_empty_patch_is_named(suite):
+    done = tracemill("select", suite.profile, "--diff", "-", stdin=b"")
+    assert not done.stdout and "the patch is empty" in done.stderr
+    assert "and 2 more\n" in (suite.folder / "report/summary.txt").read_text()
+
+
 def test_what_select_cannot_answer(suite):
     assert "either --diff" in tracemill("select", suite.profile, expect=2).stderr
     assert "either --diff" in suite.select("", "--minimal", expect=2).stderr

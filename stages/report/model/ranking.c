@@ -1,6 +1,7 @@
 /* Ranks the catalog's subjects, and names the pages that they may get. */
 #include "stages/report/model/ranking.h"
 
+#include "pipeline/analysis/lookup.h"
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
@@ -8,7 +9,6 @@
 #include "stages/report/model/excerpt.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <xxhash.h>
 
@@ -110,7 +110,7 @@ static void name_function_pages(struct catalog *catalog) {
 }
 
 static bool matches(const char *glob, const struct function_subject *function) {
-    return string_equals(glob, function->is.name) || fnmatch(glob, function->is.name, 0) == 0 ||
+    return lookup_name_matches(glob, function->is.name) ||
            (function->whole && matches(glob, function->whole));
 }
 

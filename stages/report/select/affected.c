@@ -225,6 +225,8 @@ bool choice_add_affected(struct choice_of_runs *choice, const struct options *op
     bool ok = true;
     vec_each (path, &options->diffs)
         ok = ok && unified_diff_read(&diff, *path, error);
+    if (ok && !diff.files.count)
+        options_warn(options, "the patch is empty, so no run is selected");
     struct selection selection = {choice, options,
                                   .set = memory_zeroed(1, choice->suite.set_size + 1)};
     catalog_init(&selection.catalog, choice->suite.profile);

@@ -4,7 +4,7 @@
 #include "stages/report/html/report.h"
 #include "stages/report/model/facts.h"
 
-enum { RECORDINGS_NAMED = 2 }; /* on the first screen */
+enum { RECORDINGS_NAMED = 2, RECORDINGS_IN_TEXT = 5 }; /* on the first screen, and in summary.txt */
 
 static void describe_recording(const struct profile *profile,
                                const struct recording_record *recording, cJSON *item) {
@@ -108,6 +108,8 @@ static bool describe(struct report *report) {
         describe_recording(report->profile, recording, view_object(recordings, NULL));
     view_flag(report->view, "has_many_recordings", all.count > RECORDINGS_NAMED);
     view_number(report->view, "other_recordings", all.count - min_u64(all.count, 1));
+    view_number(report->view, "recordings_not_in_text",
+                all.count - min_u64(all.count, RECORDINGS_IN_TEXT));
     view_text(report->view, "report_title", choose_title(report));
     if (facts_have_trace(report->profile)) {
         describe_trace(report);

@@ -324,7 +324,8 @@ static void check_patch_counts(struct check *check, struct verdict_counts counts
             1);
     else
         add_case(check, GATE_PASS, NULL, "",
-                 counts.unsure ? "All that the patch changes is unsure"
+                 counts.unsure                          ? "All that the patch changes is unsure"
+                 : !check->run->patch->diff.files.count ? "The patch is empty"
                  : metric == &metrics[METRIC_LINES]
                      ? "The patch changes no line that has code"
                      : "The patch changes no line that has a branch");

@@ -1,5 +1,5 @@
 """Cycles on the pages and in the summaries, from records written by hand."""
-from browser import WIDTHS, chromium  # noqa: F401
+from browser import WIDTHS
 from cycle_inputs import FILE, summary_of, timed_program
 from report_inputs import small_program
 
@@ -36,7 +36,7 @@ def test_counts_that_belong_to_no_code_leave_the_ranking_to_instructions(tmp_pat
     assert "CPI" not in (tmp_path / "index.html").read_text()
 
 
-def test_the_first_screen_leads_to_the_margins(chromium, tmp_path):  # noqa: F811
+def test_the_first_screen_leads_to_the_margins(chromium, tmp_path):
     summary_of(timed_program(), tmp_path)
     for width in WIDTHS:
         chromium.open(tmp_path / "index.html", width)

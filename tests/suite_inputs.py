@@ -102,10 +102,10 @@ int main(int argc, char **argv)
              for number in range(tests)})
 
 
-def random_edit(chance, text):
-    """Drops, copies, swaps or rewords lines. The result may not compile."""
+def random_edit(chance, text, line):
+    """Drops, copies, swaps or rewords lines there. The result may not compile."""
     lines = text.splitlines(True)
-    at, other = chance.randrange(2, len(lines) - 1), chance.choice(lines)
+    at, other = min(line, len(lines) - 1) - 1, chance.choice(lines)
     kind = chance.randrange(7)
     if kind == 0:
         del lines[at:at + chance.choice([1, 1, 2, 3])]

@@ -194,13 +194,19 @@ def test_the_minimal_set_keeps_one_of_two_runs_that_cover_for_each_other(suite):
     assert tracemill("select", suite.profile, "--minimal", "--include", "spin.c").stdout == "spin\n"
 
 
+def lines_that_ran(*inputs):
+    return [int(row["line"]) for row in export("lines", *inputs)
+            if row["state"] == "ran" and row["file"].endswith("library.c")]
+
+
 @needs_tcc
 @pytest.mark.parametrize("seed, flags, compiler", [(1, ["-O2"], None), (2, ["-O2", *LLD], CLANG)])
 def test_random_edits_break_only_selected_runs(tmp_path, seed, flags, compiler):
     suite, chance = Suite(tmp_path, *random_suite(seed), flags, compiler), random.Random(seed)
     right, sizes = suite.outputs({}), []
+    whole = lines_that_ran(suite.profile)
     while len(sizes) < 20:
-        text = random_edit(chance, suite.sources["library.c"])
+        text = random_edit(chance, suite.sources["library.c"], chance.choice(whole))
         outputs = suite.outputs({"library.c": text})
         if outputs and outputs != right:
             chosen = suite.selected_by("library.c", text)
@@ -212,6 +218,4 @@ def test_random_edits_break_only_selected_runs(tmp_path, seed, flags, compiler):
     (tmp_path / "few").mkdir()
     for name in tracemill("select", suite.profile, "--minimal").stdout.split():
         shutil.copy(tmp_path / "runs" / f"{name}.data", tmp_path / "few")
-    few, whole = ({row["line"] for row in export("lines", runs, *suite.inputs[1:]) if row["state"] == "ran"}
-                  for runs in (tmp_path / "few", tmp_path / "runs"))
-    assert few == whole
+    assert lines_that_ran(tmp_path / "few", *suite.inputs[1:]) == whole

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import agreement, cycles, data_types, feedback, listing, real, samples, scale, slowdowns, trace
+from . import agreement, cycles, data_types, feedback, listing, real, samples, scale, slowdowns, suite, trace
 from .bench import RECORDINGS, Bench
 
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
@@ -13,7 +13,8 @@ BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
     samples.spe_256, samples.spe_1024, samples.stacks, samples.vmlinux,
     listing.kernel_listing, listing.juno_listing, listing.last_steps,
     scale.large_trace, scale.large_spe, scale.crowd, agreement.agreement,
-    data_types.data_types, slowdowns.slowdowns, feedback.feedback)}
+    data_types.data_types, slowdowns.slowdowns, feedback.feedback,
+    suite.suite, suite.many_runs)}
 
 
 def main(build: str, *names: str) -> None:

@@ -32,7 +32,8 @@ def in_a_folder_with_an_awkward_name(tmp_path, monkeypatch):
 
 def call(cluster, *arguments, expect=0):
     done = subprocess.run([SCRIPT, "-o", "the report", *arguments], capture_output=True, text=True,
-                          env={**cluster.environment, "TRACEMILL": str(BIN / "tracemill")},
+                          env={**cluster.environment, "TRACEMILL": str(BIN / "tracemill"),
+                               "HOME": os.getcwd()},  # a change in the user's ~/.debug would rerun every task
                           timeout=300, check=False)
     assert done.returncode == expect, done.stderr
     return done

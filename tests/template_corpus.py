@@ -189,7 +189,10 @@ def spe(corpus):
     many = [row for n in range(2, 700) for row in [
         ("row", dict(image="a", address=0x9000 + 4 * n, size=4, file=FILE, line=n)),
         ("spe_instruction", dict(image="a", address=0x9000 + 4 * n, samples=1, total_latency=n)),
-        ("spe_thread", dict(pid=1, tid=n, samples=1, total_latency=n))]]
+        ("spe_thread", dict(pid=1, tid=n, samples=1, total_latency=n)),
+        ("spe_use", dict(data_image="a", data_address=n << 12, image="a", address=0x9000, samples=1)),
+        ("spe_mapping", dict(pid=n, samples=1)), ("spe_page", dict(start=n << 12, samples=1)),
+        ("spe_touch", dict(touch, start=n << 12))]]
     corpus.report(every_topic(b"x") + many)
     corpus.report(night("a", misses=dict(f=(50, 100)), spe_config=dict(config=1 << 33, config2=64)))
 

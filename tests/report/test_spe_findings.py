@@ -99,3 +99,9 @@ def test_the_first_screen_gives_a_line_its_own_share_and_shows_intervals(chromiu
     for width in WIDTHS:
         for name in "index.html", "misses.html":
             assert chromium.open(tmp_path / name, width).layout_faults() == []
+
+
+def test_tables_of_data_say_when_they_are_selections(demo, tmp_path):
+    reported(demo, tmp_path, [demo.load(data=(1 << 32) + 2048 * number) for number in range(240)])
+    assert re.findall(r"A selection: the (\d+) of (\d+)", (tmp_path / "out/data.html").read_text()) == [
+        ("100", "120"), ("100", "240")]

@@ -66,7 +66,7 @@ static void describe_variables(struct report *report, cJSON *rows) {
         else
             entries_add(&entries, use, spe_figures_of(use));
     }
-    entries_keep_notable(&entries, MOST_VARIABLES);
+    miss_tables_keep_notable(report, &entries, MOST_VARIABLES, rows, "variable");
     vec_each (entry, &entries)
         describe_variable(report, entry, view_object(rows, NULL));
     vec_free(&entries);
@@ -76,7 +76,7 @@ static void describe_mappings(struct report *report, cJSON *rows) {
     struct entries entries = {0};
     profile_each (mapping, report->profile, spe_mapping)
         entries_add(&entries, mapping, spe_figures_of(mapping));
-    entries_keep_notable(&entries, MOST_MAPPINGS);
+    miss_tables_keep_notable(report, &entries, MOST_MAPPINGS, rows, NULL);
     uint64_t unmapped = 0, all = 0;
     profile_each (mapping, report->profile, spe_mapping) {
         all += mapping->samples;
@@ -118,6 +118,7 @@ static void describe_pages(struct report *report, cJSON *rows) {
         }
     }
     vec_sort(&pages, compare_pages);
+    miss_tables_note_selection(report, rows, PAGES_SHOWN, pages.count, NULL);
     pages.count = min_u64(pages.count, PAGES_SHOWN);
     vec_each (page, &pages) {
         cJSON *row = view_object(rows, NULL);

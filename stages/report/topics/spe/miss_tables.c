@@ -3,18 +3,23 @@
 
 enum { MOST_LINES = 100, MOST_INSTRUCTIONS = 200, MOST_THREADS = 500 };
 
-/* `key` is what `tracemill query` calls such a row. */
-static void keep_notable(struct report *report, struct entries *entries, size_t most,
-                         const cJSON *rows, const char *key) {
-    size_t total = entries->count;
-    entries_keep_notable(entries, most);
-    if (entries->count == total)
+void miss_tables_note_selection(struct report *report, const cJSON *rows, size_t shown,
+                                size_t total, const char *key) {
+    if (shown >= total)
         return;
     cJSON *selection =
         view_object(view_shared_object(report->view, "miss_selections"), rows->string);
-    view_number(selection, "shown", entries->count);
+    view_number(selection, "shown", shown);
     view_number(selection, "total", total);
-    view_verbatim(selection, "key", key);
+    if (key)
+        view_verbatim(selection, "key", key);
+}
+
+void miss_tables_keep_notable(struct report *report, struct entries *entries, size_t most,
+                              const cJSON *rows, const char *key) {
+    size_t total = entries->count;
+    entries_keep_notable(entries, most);
+    miss_tables_note_selection(report, rows, entries->count, total, key);
 }
 
 static void describe_with_parts(struct report *report, const struct spe_figures *figures,
@@ -31,7 +36,7 @@ static void describe_lines(struct report *report, cJSON *rows) {
     struct entries entries = {0};
     profile_each (line, report->profile, spe_line)
         entries_add(&entries, line, spe_figures_of(line));
-    keep_notable(report, &entries, MOST_LINES, rows, "line");
+    miss_tables_keep_notable(report, &entries, MOST_LINES, rows, "line");
     vec_each (entry, &entries) {
         const struct spe_line_record *line = entry->record;
         cJSON *row = view_object(rows, NULL);
@@ -49,7 +54,7 @@ static void describe_instructions(struct report *report, cJSON *rows) {
     struct entries entries = {0};
     profile_each (instruction, report->profile, spe_instruction)
         entries_add(&entries, instruction, spe_figures_of(instruction));
-    keep_notable(report, &entries, MOST_INSTRUCTIONS, rows, "instruction");
+    miss_tables_keep_notable(report, &entries, MOST_INSTRUCTIONS, rows, "instruction");
     vec_each (entry, &entries) {
         const struct spe_instruction_record *instruction = entry->record;
         cJSON *row = view_object(rows, NULL);
@@ -63,7 +68,7 @@ static void describe_threads(struct report *report, cJSON *rows) {
     struct entries entries = {0};
     profile_each (thread, report->profile, spe_thread)
         entries_add(&entries, thread, spe_figures_of(thread));
-    keep_notable(report, &entries, MOST_THREADS, rows, "thread");
+    miss_tables_keep_notable(report, &entries, MOST_THREADS, rows, "thread");
     vec_each (entry, &entries) {
         const struct spe_thread_record *thread = entry->record;
         cJSON *row = view_object(rows, NULL);

@@ -12,6 +12,13 @@ void latency_describe_function(const struct report *report, const struct functio
 
 /* Adds the tables by line, instruction, thread and CPU to `spe`. */
 void miss_tables_describe(struct report *report, cJSON *spe);
+/* Tells the pages if `rows` is a selection. `key` is what `tracemill query` calls such a row; NULL
+ * if it has none. */
+void miss_tables_note_selection(struct report *report, const cJSON *rows, size_t shown,
+                                size_t total, const char *key);
+/* entries_keep_notable(), with that note. */
+void miss_tables_keep_notable(struct report *report, struct entries *entries, size_t most,
+                              const cJSON *rows, const char *key);
 
 /* "Its loads came from DRAM (109) and L2 (5). ", or "" if their sources have no names. */
 const char *latency_word_sources(const struct report *report,

@@ -324,6 +324,7 @@ void sharing_describe(struct report *report, cJSON *spe) {
     vec_sort(&touches, compare_touches);
     struct lines lines = gather(&touches);
     cJSON *costly = view_array(spe, "cache_lines"), *contended = view_array(spe, "contended_lines");
+    miss_tables_note_selection(report, costly, MOST_LINES, lines.count, NULL);
     bool has_sources = names_sources(report->profile);
     struct lending lending = {report->profile};
     cJSON *still = view_array(spe, "shared_lines");

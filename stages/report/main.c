@@ -12,6 +12,7 @@
 
 struct intake {
     struct profile profile;
+    struct text stream;          /* the input's own bytes, where a report folder can store them */
     const struct format *format; /* NULL for a report folder, as is `exporter` */
     const struct exporter *exporter;
     struct exporting exporting;
@@ -113,8 +114,9 @@ static bool take_record(void *context, const struct record *record, struct error
 
 static bool read_profile(struct intake *intake, const struct options *options,
                          struct error *error) {
-    if (!stage_read(options, (struct stream_reading){take_record, intake, skip_section}, error) ||
-        !end_recording(intake, error))
+    struct stream_reading reading = {take_record, intake, skip_section};
+    reading.copy = intake->exporter || intake->drops_source ? NULL : &intake->stream;
+    if (!stage_read(options, reading, error) || !end_recording(intake, error))
         return false;
     struct profile *profile = &intake->profile;
     profile_merge(profile);
@@ -208,8 +210,8 @@ static enum exit_code write_folder(struct intake *intake, const struct options *
         return EXIT_USAGE;
     if (!read_profile(intake, options, error))
         return EXIT_FAILED;
-    enum exit_code code =
-        report_write(&intake->profile, options, judge(&intake->profile, options), error);
+    enum exit_code code = report_write(&intake->profile, text_bytes(&intake->stream), options,
+                                       judge(&intake->profile, options), error);
     if (code != EXIT_FAILED && code != EXIT_USAGE && !options->quiet)
         warnings_print(&intake->profile, true);
     return code;
@@ -223,6 +225,7 @@ static enum exit_code run(const struct options *options, struct error *error) {
     enum exit_code code = options->export_format ? write_export(&intake, options, error)
                                                  : write_folder(&intake, options, error);
     profile_free(&intake.profile);
+    text_free(&intake.stream);
     return code;
 }
 

@@ -2,7 +2,6 @@
 
 #include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
-#include "pipeline/base/parallel.h"
 #include "stages/report/html/budget.h"
 #include "stages/report/html/links.h"
 #include "stages/report/html/tables.h"
@@ -93,11 +92,18 @@ static bool describe(struct report *report, enum exit_code exit_code) {
     return true;
 }
 
-static bool write_profile(const struct profile *profile, int descriptor, struct error *error) {
+static bool write_profile(const struct report *report, struct bytes stream) {
+    struct error *error = report->error;
+    if (stream.size)
+        return folder_write(report->folder, PROFILE_NAME, stream, error);
+    int descriptor = folder_create(report->folder, PROFILE_NAME, error);
+    if (descriptor < 0)
+        return false;
     struct writer *writer = writer_new(descriptor, PROFILE_NAME);
     writer_emit(writer, part, STAGE_AGGREGATE);
-    profile_write(profile, writer);
-    return writer_finish(writer, error);
+    profile_write(report->profile, writer);
+    bool ok = writer_finish(writer, error);
+    return close(descriptor) == 0 ? ok : folder_cannot_write(report->folder, PROFILE_NAME, error);
 }
 
 static bool write_json(struct report *report) {
@@ -139,38 +145,6 @@ static bool write_readable_files(struct report *report, struct text *summary_tex
            write_json(report);
 }
 
-struct writing {
-    struct report *report;
-    struct text *summary_text;
-    int profile;
-    struct error profile_error;
-    bool is_done[2];
-};
-
-static void write_half(void *context, size_t index, size_t worker) {
-    (void)worker;
-    struct writing *writing = context;
-    writing->is_done[index] =
-        index ? write_profile(writing->report->profile, writing->profile, &writing->profile_error)
-              : write_readable_files(writing->report, writing->summary_text);
-}
-
-/* Packing the profile takes about as long as all the rest, so the two run side by side. */
-static bool write_files(struct report *report, struct text *summary_text) {
-    if (!plots_start(&report->plots, &report->templates, report->error))
-        return false;
-    struct writing writing = {report, summary_text,
-                              folder_create(report->folder, PROFILE_NAME, report->error)};
-    if (writing.profile < 0)
-        return false;
-    parallel_for(report->options->jobs, COUNT_OF(writing.is_done), write_half, &writing);
-    bool is_closed = close(writing.profile) == 0;
-    if (!writing.is_done[1])
-        return fail(report->error, "%s", writing.profile_error.message);
-    return writing.is_done[0] &&
-           (is_closed || folder_cannot_write(report->folder, PROFILE_NAME, report->error));
-}
-
 static bool print_summary(const struct report *report, const char *path, struct text *text) {
     text_add(text, "\nReport: ");
     text_add_printable(
@@ -183,8 +157,9 @@ static bool print_summary(const struct report *report, const char *path, struct 
                 strerror(errno), path);
 }
 
-enum exit_code report_write(const struct profile *profile, const struct options *options,
-                            enum exit_code exit_code, struct error *error) {
+enum exit_code report_write(const struct profile *profile, struct bytes stream,
+                            const struct options *options, enum exit_code exit_code,
+                            struct error *error) {
     const char *path = options->output ? options->output : "report";
     if (string_equals(path, "-")) {
         error_format(error, "a report is a folder; name one with -o, or use `tracemill export`");
@@ -204,8 +179,9 @@ enum exit_code report_write(const struct profile *profile, const struct options 
     bool ok = judge(&report, &patch, &nightly, &exit_code) && describe(&report, exit_code) &&
               (report.folder = folder_open(path, error)) &&
               nightly_keep_baseline(&nightly, report.folder, error) &&
-              write_files(&report, &summary_text) && folder_publish(report.folder, error) &&
-              nightly_finish(&nightly, error);
+              plots_start(&report.plots, &report.templates, error) &&
+              write_profile(&report, stream) && write_readable_files(&report, &summary_text) &&
+              folder_publish(report.folder, error) && nightly_finish(&nightly, error);
     nightly_close(&nightly);
     plots_free(&report.plots);
     folder_close(report.folder);

@@ -6,8 +6,10 @@
 #include "pipeline/stream/profile.h"
 
 /* Writes the folder and prints the text summary. Returns `exit_code`, unless a topic changes it or
- * the writing fails. */
-enum exit_code report_write(const struct profile *profile, const struct options *options,
-                            enum exit_code exit_code, struct error *error);
+ * the writing fails. `stream` is the profile as it came, to be stored; if empty, it is packed anew.
+ */
+enum exit_code report_write(const struct profile *profile, struct bytes stream,
+                            const struct options *options, enum exit_code exit_code,
+                            struct error *error);
 
 #endif

@@ -33,6 +33,10 @@ class Workload:
                   sum(int(row.get("count", 1)) for row in csv.DictReader(file)))
         return cold, cached
 
+    def perf_report(self) -> float:
+        return median(["perf", "report", "-f", "--stdio", "-i", self.folder / "spe.data", "--symfs", self.root],
+                      cores=2)
+
     def debug_files(self) -> list[Path]:
         """Those of the last report's images."""
         ids = [image["build_id"] for image in self.bench.summary()["images"] if image.get("build_id")]
@@ -58,9 +62,7 @@ def python_trace(bench: Bench) -> None:
 def python_spe(bench: Bench) -> None:
     python = Workload(bench, "python")
     ours = python.cold_and_cached("spe.data", cores=2)
-    peer = median(["perf", "report", "-f", "--stdio", "-i", python.folder / "spe.data", "--symfs",
-                   python.root], cores=2, runs=3)
-    _show_both("CPython, SPE, two cores", ours, "perf report --stdio", peer, (0.5, 1))
+    _show_both("CPython, SPE, two cores", ours, "perf report --stdio", python.perf_report(), (0.5, 1))
 
 
 def ceph(bench: Bench) -> None:
@@ -79,6 +81,17 @@ def ceph(bench: Bench) -> None:
     show("Ceph, trace: profile.tmr", "one file", sizes.pop(folder / "profile.tmr"), 20, " MB", at_most=True)
     show("Ceph, trace: the rest of the folder", f"{len(sizes):,} files", sum(sizes.values()), 50, " MB",
          at_most=True)
+
+
+def questions(bench: Bench) -> None:
+    python = Workload(bench, "python")
+    peer = python.perf_report()
+    for data in ("spe.data", "etm.data"):
+        once(python.report(data))
+        for question, *options in (["query"], ["annotate", "--function", "_PyEval_EvalFrameDefault"]):
+            ours = median([bench.program("tracemill"), question, bench.scratch / "report", *options], cores=2)
+            show(f"CPython: {question} on the profile of {data}, against perf report --stdio on spe.data",
+                 f"{ours:.2f} s against {peer:.2f} s", ours / peer, 2, at_most=True)
 
 
 def merge(bench: Bench) -> None:

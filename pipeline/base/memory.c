@@ -56,15 +56,14 @@ void memory_sort(void *items, size_t count, size_t size,
 }
 
 size_t memory_rank(const void *items, size_t count, size_t size, size_t key_offset, uint64_t key) {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
+    /* The steps do not depend on the key, so there is no branch to mispredict. */
+    size_t low = 0;
+    while (count) {
+        size_t half = count / 2;
         uint64_t found;
-        memcpy(&found, (const char *)items + middle * size + key_offset, sizeof found);
-        if (found <= key)
-            low = middle + 1;
-        else
-            high = middle;
+        memcpy(&found, (const char *)items + (low + half) * size + key_offset, sizeof found);
+        low += found <= key ? count - half : 0;
+        count = half;
     }
     return low;
 }

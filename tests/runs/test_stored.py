@@ -31,7 +31,7 @@ def test_no_fact_of_a_version_1_profile_is_lost(tmp_path):
     facts = set(re.findall(r"R\((\w+), \w+, \d+, FACT\)", schema)) - {"image_text"}  # worked out from `source`
 
     def records(path):
-        return [line for line in tracemill("dump", path).stdout.splitlines() if json.loads(line)["type"] in facts]
+        return sorted(line for line in tracemill("dump", path).stdout.splitlines() if json.loads(line)["type"] in facts)
 
     report(tmp_path, STORED / "profile.tmr")
     stored = records(STORED / "profile.tmr")

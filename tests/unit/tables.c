@@ -223,7 +223,8 @@ static void every_type_comes_back_as_it_was_written(void **state) {
         struct profile written = {0}, read = {0};
         for (unsigned type = 0; type < RECORD_TYPE_LIMIT; type++)
             if (record_layout(type) && record_layout(type)->class != CLASS_PASSING &&
-                type != RECORD_PROBLEM && type != RECORD_SPE_LATENCY) /* migration fills those in */
+                type != RECORD_PROBLEM && type != RECORD_SPE_LATENCY &&
+                type != RECORD_RECORDING) /* migration fills those in */
                 add_random(&written, type, !seed && type == RECORD_ROW ? 140000 : 1 + seed * 60,
                            seed * 1000 + type);
         int file = write_file(&written);

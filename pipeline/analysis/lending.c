@@ -5,6 +5,7 @@
 
 /* That many objects are on a grid twice as coarse as their true one once in 2,000 times. */
 enum { NEIGHBOURS = 12, MALLOC_ALIGNMENT = 16 };
+enum { LEAST_VOTERS = 4 };
 
 static int compare_spaces(const struct known_object *a, const struct known_object *b) {
     int order = compare_u64(table_key(a->recording), table_key(b->recording));
@@ -128,36 +129,6 @@ static struct known_objects objects_of(const struct lending *lending) {
     return objects;
 }
 
-struct lending lending_open(const struct profile *profile) {
-    struct lending lending = {profile};
-    profile_each (access, profile, data_access)
-        add_access(&lending, access);
-    struct known_objects all = objects_of(&lending);
-    vec_each (object, &all) {
-        struct known_object *last = lending.by_address.count ? vec_last(&lending.by_address) : NULL;
-        if (object > all.items && !compare_outer_first(object, object - 1))
-            continue;
-        if (object->type)
-            vec_push(&lending.by_type, *object);
-        if (!last || compare_spaces(last, object) || object->start >= last->end) {
-            vec_push(&lending.by_address, *object);
-        } else if (!holds(profile, last, object)) {
-            last->type = holds(profile, object, last) ? object->type : NULL;
-            last->end = max_u64(last->end, object->end);
-        }
-    }
-    vec_sort(&lending.by_type, compare_types);
-    vec_free(&all);
-    return lending;
-}
-
-void lending_close(struct lending *lending) {
-    vec_free(&lending->by_address);
-    vec_free(&lending->by_type);
-    table_free(&lending->accesses);
-    table_free(&lending->callers);
-}
-
 struct data_place lending_own_place(const struct data_access_record *access) {
     const char *none = intern("");
     if (!access || !*access->type)
@@ -169,7 +140,7 @@ struct data_place lending_own_place(const struct data_access_record *access) {
                                access->layout,
                                access->offset,
                                others + access->size,
-                               .is_lent = access->helper,
+                               .is_lent = access->helper || access->reason,
                                .is_exact = access->choices == 1};
 }
 
@@ -241,18 +212,30 @@ static bool choose(const struct lending *lending, const struct data_access_recor
     return fits == 1;
 }
 
+/* A vector or a string says less than the structure that it is a member of. */
+static bool is_library_member(const struct data_access_record *access) {
+    return access && access->layout && access->choices == 1 &&
+           data_type_is_of_library(access->type);
+}
+
+/* The object that holds `key->start`, even one in dispute, or NULL. */
+static const struct known_object *object_around(const struct lending *lending,
+                                                const struct known_object *key) {
+    size_t rank = rank_of(&lending->by_address, key, compare_starts);
+    const struct known_object *around = rank ? &lending->by_address.items[rank - 1] : NULL;
+    return around && !compare_spaces(around, key) && key->start < around->end ? around : NULL;
+}
+
 struct data_place lending_place(const struct lending *lending,
                                 const struct data_access_record *access, const char *recording,
                                 uint64_t pid, uint64_t address) {
     struct data_place place = lending_own_place(access);
-    /* A vector or a string says less than the structure that it is a member of. */
-    bool is_member = place.layout && place.is_exact && data_type_is_of_library(place.type);
+    bool is_member = is_library_member(access);
     if ((place.layout && place.is_exact && !is_member) || (access && access->is_in_frame))
         return place;
     struct known_object key = {recording, address >> 63 ? NO_ID : pid, address};
-    size_t rank = rank_of(&lending->by_address, &key, compare_starts);
-    const struct known_object *around = rank ? &lending->by_address.items[rank - 1] : NULL;
-    if (around && (compare_spaces(around, &key) || address >= around->end || !around->type))
+    const struct known_object *around = object_around(lending, &key);
+    if (around && !around->type)
         around = NULL;
     uint64_t offset = around ? address - around->start : 0;
     if (is_member) {
@@ -286,4 +269,114 @@ struct data_place lending_place_of_touch(const struct lending *lending,
                                          const struct spe_touch_record *touch) {
     return lending_place(lending, access_of(lending, touch), touch->recording, touch->pid,
                          touch->start);
+}
+
+/* What the known objects that one instruction touched say of it. */
+struct poll {
+    struct data_access_record access; /* with the place that the first one gave */
+    const struct known_object *voters[LEAST_VOTERS];
+    size_t count;
+    bool is_disputed;
+};
+
+/* In the source, such an instruction has one type, which DWARF has lost. Others, as those that take
+ * a `void *`, serve many. */
+static bool has_lost_its_type(const struct data_access_record *access) {
+    return access && !access->helper && !access->is_in_frame &&
+           (access->reason == UNNAMED_NO_VARIABLE || access->reason == UNNAMED_OUTSIDE ||
+            access->reason == UNNAMED_INDEX || is_library_member(access));
+}
+
+static void vote(struct lending *lending, const struct data_access_record *access,
+                 const struct spe_touch_record *touch) {
+    struct known_object key = {touch->recording, touch->pid, touch->start};
+    const struct known_object *around = object_around(lending, &key);
+    if (!around)
+        return;
+    struct table_entry *entry = table_at(&lending->polls, table_key(access), 0);
+    struct poll *poll = entry->pointer;
+    if (!poll) {
+        struct data_place place = lending_place_of_touch(lending, touch);
+        entry->pointer = poll = memory_zeroed(1, sizeof *poll);
+        poll->access = (struct data_access_record){
+            access->image, access->address,      place.type,
+            place.layout,  place.field,          place.offset,
+            .choices = 1,  .size = access->size, .reason = UNNAMED_NO_VARIABLE};
+        poll->is_disputed = !place.is_lent;
+    }
+    poll->is_disputed |= !around->type || around->type->layout != poll->access.layout ||
+                         touch->start - around->start != poll->access.offset;
+    bool is_new = poll->count < LEAST_VOTERS;
+    for (size_t i = 0; i < poll->count; i++)
+        is_new &= poll->voters[i] != around;
+    if (is_new)
+        poll->voters[poll->count++] = around;
+}
+
+static bool is_carried(const struct poll *poll) {
+    return poll->count == LEAST_VOTERS && !poll->is_disputed;
+}
+
+/* A sample outside the known objects disagrees if no object of the type could start there. */
+static void check_grid(const struct lending *lending, struct poll *poll,
+                       const struct spe_touch_record *touch) {
+    struct known_object key = {touch->recording, touch->pid, touch->start - poll->access.offset,
+                               .type = poll->voters[0]->type};
+    uint64_t point = 0, step = grid_around(lending, &key, &point);
+    poll->is_disputed = step && key.start % step != point % step;
+}
+
+static void lend_to_instructions(struct lending *lending) {
+    VEC(const struct spe_touch_record *) touches = {0};
+    profile_each (touch, lending->profile, spe_touch) {
+        const struct data_access_record *access = access_of(lending, touch);
+        if (!has_lost_its_type(access))
+            continue;
+        vote(lending, access, touch);
+        vec_push(&touches, touch);
+    }
+    vec_each (touch, &touches) {
+        const struct table_entry *entry =
+            table_find(&lending->polls, table_key(access_of(lending, *touch)), 0);
+        if (entry && is_carried(entry->pointer))
+            check_grid(lending, entry->pointer, *touch);
+    }
+    vec_free(&touches);
+    for (struct table_entry *entry = NULL; (entry = table_next(&lending->polls, entry));) {
+        struct poll *poll = entry->pointer;
+        if (is_carried(poll))
+            add_access(lending, &poll->access);
+    }
+}
+
+struct lending lending_open(const struct profile *profile) {
+    struct lending lending = {profile};
+    profile_each (access, profile, data_access)
+        add_access(&lending, access);
+    struct known_objects all = objects_of(&lending);
+    vec_each (object, &all) {
+        struct known_object *last = lending.by_address.count ? vec_last(&lending.by_address) : NULL;
+        if (object > all.items && !compare_outer_first(object, object - 1))
+            continue;
+        if (object->type)
+            vec_push(&lending.by_type, *object);
+        if (!last || compare_spaces(last, object) || object->start >= last->end) {
+            vec_push(&lending.by_address, *object);
+        } else if (!holds(profile, last, object)) {
+            last->type = holds(profile, object, last) ? object->type : NULL;
+            last->end = max_u64(last->end, object->end);
+        }
+    }
+    vec_sort(&lending.by_type, compare_types);
+    vec_free(&all);
+    lend_to_instructions(&lending);
+    return lending;
+}
+
+void lending_close(struct lending *lending) {
+    vec_free(&lending->by_address);
+    vec_free(&lending->by_type);
+    table_free(&lending->accesses);
+    table_free(&lending->callers);
+    table_free_pointers(&lending->polls);
 }

@@ -1,5 +1,6 @@
 /* Samples that name a field show where its object starts, and so lend their type to other samples
- * in that object. Objects that overlap, unless one is a member of the other, lend nothing. */
+ * in that object, and to an instruction whose samples all agree. Objects that overlap, unless one
+ * is a member of the other, lend nothing. */
 #ifndef TRACEMILL_ANALYSIS_LENDING_H
 #define TRACEMILL_ANALYSIS_LENDING_H
 
@@ -23,6 +24,7 @@ struct lending {
     struct known_objects by_type;
     struct table accesses; /* by image and address: quicker than the profile */
     struct table callers;  /* a helper for atomics, a thread → what all its calls name, or NULL */
+    struct table polls;    /* an access → what the known objects say of it; owned */
 };
 
 /* The members are those of the DATA_USE record. */
@@ -38,8 +40,9 @@ struct data_place {
 struct lending lending_open(const struct profile *profile);
 void lending_close(struct lending *lending);
 
-/* That of an instruction, or NULL. In a helper for atomics it is that of the thread's sampled calls
- * to the helper, if they agree. A `tid` of NO_ID stands for all threads. */
+/* That of an instruction, with any type that was lent to it, or NULL. In a helper for atomics it is
+ * that of the thread's sampled calls to the helper, if they agree. A `tid` of NO_ID stands for all
+ * threads. */
 const struct data_access_record *lending_access(const struct lending *lending, const char *image,
                                                 uint64_t address, uint64_t tid);
 /* What the instruction alone tells. `access` may be NULL. */

@@ -194,6 +194,8 @@ static uint16_t stronger(const struct flow *flow, uint16_t old, uint16_t new) {
         return old;
     if (value_implies(right, left))
         return new;
+    if (type_equals(left.type, right.type)) /* the start of an array, and its end */
+        return !left.offset ? old : !right.offset ? new : DISPUTED;
     bool is_struct = left.type->kind == TYPE_STRUCT;
     return is_struct == (right.type->kind == TYPE_STRUCT) ? (is_struct ? DISPUTED : old)
            : is_struct                                    ? old

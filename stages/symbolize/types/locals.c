@@ -15,15 +15,20 @@ static struct scope_spans read_spans(struct locals *locals, const struct die *di
                                        : outer;
 }
 
+/* The scalar or pointer that fills that word of a variable, or NULL. */
+static struct type *word_of(struct type *type, uint64_t piece) {
+    return piece < type_size(type)
+               ? fields_find(type, (struct reach){(int64_t)piece}, sizeof(uint64_t), false).leaf
+               : NULL;
+}
+
 /* What that piece of a variable points to, if it is a pointer. An iterator is a structure. */
 static struct type *target_of_piece(struct type *type, uint64_t piece) {
     struct type *node = library_node_of(type);
     if (node)
         return node;
     if (type->kind != TYPE_POINTER || piece)
-        type = piece < type_size(type)
-                   ? fields_find(type, (struct reach){(int64_t)piece}, sizeof(uint64_t), false).leaf
-                   : NULL;
+        type = word_of(type, piece);
     return type && type->kind == TYPE_POINTER ? type_target(type) : NULL;
 }
 
@@ -43,7 +48,9 @@ static void add_location(struct locals *locals, struct type *type, struct bytes 
         else if (at.base == BASE_IMAGE)
             table_at(&locals->statics, at.offset, 0)->pointer = type;
         else if (next_piece) /* the rest of the variable is elsewhere */
-            continue;
+            claim = (struct claim){
+                where, next_piece - at.piece == sizeof(uint64_t) ? word_of(type, at.piece) : NULL,
+                at.offset, at.base};
         if (!claim.type || at.base == BASE_UNKNOWN)
             continue;
         if (is_in_frame || (at.base == FRAME_POINTER && !at.is_value)) {

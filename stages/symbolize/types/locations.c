@@ -1,7 +1,25 @@
 /* DWARF 5, 2.5, 2.6 and 7.7; and the lists of DWARF 4, with GNU's for split units. */
 #include "stages/symbolize/types/locations.h"
 
-/* Takes the operation that names a place. */
+static bool take_constant(struct cursor *rest, unsigned operation, uint64_t *constant) {
+    if (operation >= DW_OP_lit0 && operation <= DW_OP_lit31) {
+        *constant = operation - DW_OP_lit0;
+    } else if (operation == DW_OP_constu || operation == DW_OP_plus_uconst) {
+        *constant = cursor_varint(rest);
+    } else if (operation == DW_OP_consts) {
+        *constant = cursor_signed_varint(rest);
+    } else if (operation >= DW_OP_const1u && operation <= DW_OP_const8s) {
+        unsigned width = 1U << (operation - DW_OP_const1u) / 2;
+        uint64_t sign = (uint64_t)((operation - DW_OP_const1u) % 2) << (8 * width - 1);
+        *constant = (cursor_number(rest, width) ^ sign) - sign;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* Takes the operation that names a place. Some that name none are passed over, for the sake of the
+ * variable's later pieces. */
 static void take_base(struct cursor *rest, const struct unit *unit, struct location *location) {
     unsigned operation = cursor_u8(rest);
     if (operation >= DW_OP_reg0 && operation <= DW_OP_reg31) {
@@ -21,7 +39,10 @@ static void take_base(struct cursor *rest, const struct unit *unit, struct locat
     } else if (operation == DW_OP_addrx || operation == DW_OP_GNU_addr_index) {
         location->base = BASE_IMAGE;
         location->offset = unit_address(unit, cursor_varint(rest), &(struct reading){0});
-    } else if (operation < DW_OP_lit0 || operation > DW_OP_lit31) {
+    } else if (operation == DW_OP_implicit_value || operation == DW_OP_entry_value ||
+               operation == DW_OP_GNU_entry_value) {
+        cursor_take(rest, cursor_varint(rest));
+    } else if (!take_constant(rest, operation, &(uint64_t){0})) {
         rest->overrun = true;
     }
 }
@@ -29,15 +50,7 @@ static void take_base(struct cursor *rest, const struct unit *unit, struct locat
 /* Takes a constant and the addition or subtraction after it. */
 static bool take_term(struct cursor *rest, unsigned operation, uint64_t *sum) {
     uint64_t constant = 0;
-    if (operation >= DW_OP_lit0 && operation <= DW_OP_lit31)
-        constant = operation - DW_OP_lit0;
-    else if (operation == DW_OP_constu || operation == DW_OP_plus_uconst)
-        constant = cursor_varint(rest);
-    else if (operation == DW_OP_consts)
-        constant = cursor_signed_varint(rest);
-    else if (operation == DW_OP_const1u || operation == DW_OP_const2u)
-        constant = cursor_number(rest, operation == DW_OP_const1u ? 1 : 2);
-    else
+    if (!take_constant(rest, operation, &constant))
         return false;
     operation = operation == DW_OP_plus_uconst ? DW_OP_plus : cursor_u8(rest);
     *sum += operation == DW_OP_minus ? -constant : constant;

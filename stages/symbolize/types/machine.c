@@ -192,7 +192,8 @@ static void store_in_frame(struct machine *machine, uint64_t offset, uint64_t si
 struct field_place machine_field(const struct machine *machine, struct value pointer, uint64_t size,
                                  bool wants_path) {
     struct field_place place = fields_find(pointer.type, value_reach(pointer), size, wants_path);
-    if (place.reason != UNNAMED_OUTSIDE)
+    if (place.reason != UNNAMED_OUTSIDE &&
+        (place.reason != UNNAMED_INDEX || pointer.offset < type_size(pointer.type)))
         return place;
     pointer = container_around(machine->locals, machine->address, pointer);
     return fields_find(pointer.type, value_reach(pointer), size, wants_path);

@@ -108,8 +108,30 @@ static const struct data_access_record *access_of(const struct lending *lending,
     return lending_access(lending, touch->image, touch->address, touch->tid);
 }
 
+/* A vector or a string says less than the structure that it is a member of. */
+static bool is_library_member(const struct data_access_record *access) {
+    return access && access->layout && access->choices == 1 &&
+           data_type_is_of_library(access->type);
+}
+
+/* In the source, such an instruction has one type, which DWARF has lost. Others, as those that take
+ * a `void *`, serve many. */
+static bool has_lost_its_type(const struct data_access_record *access) {
+    return access && !access->helper &&
+           (access->reason == UNNAMED_NO_VARIABLE || access->reason == UNNAMED_OUTSIDE ||
+            access->reason == UNNAMED_INDEX || is_library_member(access));
+}
+
+struct loose_touches {
+    struct loose_touch {
+        const struct spe_touch_record *touch;
+        const struct data_access_record *access;
+    } * items;
+    size_t count, capacity;
+};
+
 /* A frame is the memory of one function after another, so it disputes any type. */
-static struct known_objects objects_of(const struct lending *lending) {
+static struct known_objects objects_of(const struct lending *lending, struct loose_touches *loose) {
     const struct profile *profile = lending->profile;
     struct known_objects objects = {0};
     profile_each (touch, profile, spe_touch) {
@@ -124,6 +146,8 @@ static struct known_objects objects_of(const struct lending *lending) {
         }
         if (object.type || (access && access->is_in_frame))
             vec_push(&objects, object);
+        else if (has_lost_its_type(access))
+            vec_push(loose, (struct loose_touch){touch, access});
     }
     vec_sort(&objects, compare_outer_first);
     return objects;
@@ -212,12 +236,6 @@ static bool choose(const struct lending *lending, const struct data_access_recor
     return fits == 1;
 }
 
-/* A vector or a string says less than the structure that it is a member of. */
-static bool is_library_member(const struct data_access_record *access) {
-    return access && access->layout && access->choices == 1 &&
-           data_type_is_of_library(access->type);
-}
-
 /* The object that holds `key->start`, even one in dispute, or NULL. */
 static const struct known_object *object_around(const struct lending *lending,
                                                 const struct known_object *key) {
@@ -279,14 +297,6 @@ struct poll {
     bool is_disputed;
 };
 
-/* In the source, such an instruction has one type, which DWARF has lost. Others, as those that take
- * a `void *`, serve many. */
-static bool has_lost_its_type(const struct data_access_record *access) {
-    return access && !access->helper && !access->is_in_frame &&
-           (access->reason == UNNAMED_NO_VARIABLE || access->reason == UNNAMED_OUTSIDE ||
-            access->reason == UNNAMED_INDEX || is_library_member(access));
-}
-
 static void vote(struct lending *lending, const struct data_access_record *access,
                  const struct spe_touch_record *touch) {
     struct known_object key = {touch->recording, touch->pid, touch->start};
@@ -326,22 +336,14 @@ static void check_grid(const struct lending *lending, struct poll *poll,
     poll->is_disputed = step && key.start % step != point % step;
 }
 
-static void lend_to_instructions(struct lending *lending) {
-    VEC(const struct spe_touch_record *) touches = {0};
-    profile_each (touch, lending->profile, spe_touch) {
-        const struct data_access_record *access = access_of(lending, touch);
-        if (!has_lost_its_type(access))
-            continue;
-        vote(lending, access, touch);
-        vec_push(&touches, touch);
-    }
-    vec_each (touch, &touches) {
-        const struct table_entry *entry =
-            table_find(&lending->polls, table_key(access_of(lending, *touch)), 0);
+static void lend_to_instructions(struct lending *lending, const struct loose_touches *loose) {
+    vec_each (each, loose)
+        vote(lending, each->access, each->touch);
+    vec_each (each, loose) {
+        const struct table_entry *entry = table_find(&lending->polls, table_key(each->access), 0);
         if (entry && is_carried(entry->pointer))
-            check_grid(lending, entry->pointer, *touch);
+            check_grid(lending, entry->pointer, each->touch);
     }
-    vec_free(&touches);
     for (struct table_entry *entry = NULL; (entry = table_next(&lending->polls, entry));) {
         struct poll *poll = entry->pointer;
         if (is_carried(poll))
@@ -353,7 +355,8 @@ struct lending lending_open(const struct profile *profile) {
     struct lending lending = {profile};
     profile_each (access, profile, data_access)
         add_access(&lending, access);
-    struct known_objects all = objects_of(&lending);
+    struct loose_touches loose = {0};
+    struct known_objects all = objects_of(&lending, &loose);
     vec_each (object, &all) {
         struct known_object *last = lending.by_address.count ? vec_last(&lending.by_address) : NULL;
         if (object > all.items && !compare_outer_first(object, object - 1))
@@ -369,7 +372,8 @@ struct lending lending_open(const struct profile *profile) {
     }
     vec_sort(&lending.by_type, compare_types);
     vec_free(&all);
-    lend_to_instructions(&lending);
+    lend_to_instructions(&lending, &loose);
+    vec_free(&loose);
     return lending;
 }
 

@@ -7,10 +7,10 @@ from random import Random
 
 import pytest
 from kernel_inputs import KERNEL_PID
-from programs import CLANG, GCC, GXX, build
-from spe_inputs import PID
+from programs import CLANG, GCC, GXX, binutils, build
+from spe_inputs import HIT, PID
 from support import ROOT, export, run, tracemill
-from synth import Mapping, Mode, Recording, Spe
+from synth import Mapping, Mode, Operation, Recording, Spe, SpeSample
 from synth.elf import Elf
 from synth.kernel import LINKED_AT
 from synth.qemu import SYSROOT
@@ -18,6 +18,7 @@ from typed_inputs import Typed, accesses_of, sample
 
 HEAP = 0x7000_0000
 PLAIN = ["-fno-tree-vectorize", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"]
+CLOBBERS = "".join(f'"x{number}", ' for number in (*range(29), 30))
 CASES = {"cases.c": """\
 #include <stddef.h>
 #include <stdlib.h>
@@ -78,8 +79,10 @@ CASE long opaque(struct hidden *hidden) { return *(long *)hidden; }
 CASE long either(pool *left, struct link *right, long choice) {
     return *(volatile long *)(choice ? (char *)left + 8 : (char *)right + 8);
 }
+CASE void count_used(pool *shared) { __atomic_fetch_add(&shared->used, 1, __ATOMIC_RELAXED); }
+CASE void count_peak(pool *shared) { __atomic_fetch_add(&shared->peak, 1, __ATOMIC_RELAXED); }
 int main(void) { return 0; }
-""".replace("CLOBBERS", "".join(f'"x{number}", ' for number in (*range(29), 30)))}
+""".replace("CLOBBERS", CLOBBERS)}
 # The offsets follow from the procedure call standard. An index that is not known leaves the element.
 NAMED = {"nested": {"item 40 place.owner", "item 48 place.level"},
          "indexed": {"point 4 y item.corners[].y"},
@@ -149,6 +152,56 @@ def test_samples_at_one_address_lend_a_type_unless_one_disagrees(cases, tmp_path
              (cast, HEAP + 0x1008, "no-variable"), (index, HEAP + 0x2000 + 28, "item 28 corners[].y")]
     data = cases.record(lenders + [sample(access, at) for access, at, _ in asked], tmp_path / "perf.data")
     assert list(map(said, export("spe", data, *cases.find)))[len(lenders):] == [name for *_, name in asked]
+
+
+@pytest.mark.parametrize("function, objects, other, name", [
+    ("cast", 4, None, "pool 8 peak"), ("beyond", 4, None, "pool 8 peak"),
+    ("cast", 3, None, "no-variable"),  # too few agree
+    ("cast", 12, HEAP, "no-variable"),  # another field
+    ("cast", 12, HEAP + 0x88, "no-variable"),  # between two known objects, and off their grid
+    ("either", 4, None, "paths-differ")])  # it serves several types
+def test_an_instruction_takes_the_field_that_its_samples_agree_on(cases, tmp_path, function, objects, other, name):
+    (peak,), (loose,) = cases.accesses_in("global"), cases.accesses_in(function)
+    samples = [sample(access, HEAP + 0x100 * number + 8) for number in range(objects) for access in (peak, loose, loose)]
+    samples += [sample(loose, other)] * bool(other) + [sample(loose, HEAP + 0x9008)]
+    assert said(export("spe", cases.record(samples, tmp_path / "perf.data"), *cases.find)[-1]) == name
+
+
+@pytest.mark.parametrize("callers, names", [
+    ({PID: ["count_used"], PID + 1: ["count_peak"]}, ["pool 0 used", "pool 8 peak"]),
+    ({PID: ["count_used", "count_peak"], PID + 1: []}, ["atomic", "atomic"])])
+def test_an_atomic_takes_the_field_that_its_threads_calls_agree_on(cases, tmp_path, callers, names):
+    listing = binutils("objdump", "-d", cases.program)
+    helper = next(each for each in cases.accesses_in("__aarch64_ldadd8_relax") if each.base == "x1")
+    recording = cases.recording()
+    recording.fork(PID, PID + 1, is_thread=True)
+    calls = [SpeSample(tid, int(re.search(rf"<{function}>:.*?(\w+):\t\w+ \tbl\t", listing, re.S)[1], 16),
+                       Operation.BRANCH, HIT) for tid in callers for function in callers[tid]]
+    recording.spe_samples(calls + [sample(helper, tid=tid) for tid in callers])
+    assert list(map(said, export("spe", recording.write(tmp_path / "perf.data"), *cases.find)))[len(calls):] == names
+
+
+@pytest.mark.parametrize("compiler", [GCC, CLANG], ids=["gcc", "clang"])
+def test_the_pieces_of_a_split_variable_keep_their_types(tmp_path, compiler):
+    typed = Typed(tmp_path, {"split.c": """\
+typedef struct { long used, peak; } pool;
+struct view { long count; pool *first, *end; };
+void *(*volatile take)(void);
+long in_register(long i) {
+    struct view all = {400, take()};
+    all.end = all.first + 400;
+    take();
+    return all.first[i].peak;
+}
+long in_frame(long i) {
+    struct view all = {400, take()};
+    __asm__ volatile("" : : : CLOBBERS "memory");
+    return all.first[i].peak;
+}
+int main(void) { return 0; }
+""".replace("CLOBBERS", CLOBBERS)}, ["-O2", "-g", *PLAIN], compiler)
+    for names in names_in(typed, ["in_register", "in_frame"]).values():
+        assert "pool 8 peak" in names
 
 
 def test_one_recording_lends_nothing_to_another(cases, tmp_path):

@@ -60,17 +60,21 @@ struct value container_around(const struct locals *locals, uint64_t address, str
         return inner;
     add_neighbours(&neighbours, part, address, &own, true);
     add_neighbours(&neighbours, part, address, &own, false);
+    uint64_t inner_size = type_size(inner.type);
     struct value found = inner;
     enum fit best = FIT_NONE;
     bool has_rival = false;
+    struct table tried = {0};
     vec_each (variable, &locals->anywhere) {
         struct type *outer = variable->type;
-        if (!locals_spans_hold(locals, variable->where, address) || type_equals(outer, inner.type))
+        if (outer == inner.type || !locals_spans_hold(locals, variable->where, address) ||
+            table_at(&tried, table_key(outer), 0)->number++ || type_equals(outer, inner.type))
             continue;
         vec_each (member, type_members(outer)) {
             struct value around = value_moved(inner, member->offset);
             around.type = outer;
-            if (around.offset >= type_size(outer) || !fields_hold(member->type, 0, inner.type))
+            if (member->size < inner_size || around.offset >= type_size(outer) ||
+                !fields_hold(member->type, 0, inner.type))
                 continue;
             enum fit fit = fit_of(around, &neighbours);
             if (fit > best || (fit && fit == best && value_implies(around, found))) {
@@ -82,5 +86,6 @@ struct value container_around(const struct locals *locals, uint64_t address, str
             }
         }
     }
+    table_free(&tried);
     return has_rival ? inner : found;
 }

@@ -94,7 +94,11 @@ static void add_unit(struct die_index *index, struct unit *unit, struct type_rea
     };
     VEC(struct open_scope) open = {0};
     index->scopes.count = 0;
-    for (struct descent descent = fast_descend(&die); fast_next(&descent, &die);) {
+    struct descent descent = fast_descend(&die);
+    descent.unread_tags =
+        ~(1ULL << DW_TAG_namespace | 1ULL << DW_TAG_structure_type | 1ULL << DW_TAG_class_type |
+          1ULL << DW_TAG_union_type | 1ULL << DW_TAG_variable | 1ULL << DW_TAG_subprogram);
+    while (fast_next(&descent, &die)) {
         for (; open.count && vec_last(&open)->depth >= descent.depth; open.count--)
             index->scopes.items[vec_last(&open)->number - 1].end = die.offset;
         switch (die.tag) {

@@ -192,11 +192,12 @@ static void call(struct machine *machine, uint32_t word, struct a64_instruction 
     for (unsigned number = 0; number < 2; number++) {
         struct type *piece = number ? NULL : returned;
         if (returned && returned->kind == TYPE_STRUCT)
-            piece = type_size(returned) > 2 * sizeof(uint64_t)
-                        ? NULL
-                        : fields_find(returned, (struct reach){number * sizeof(uint64_t)},
-                                      sizeof(uint64_t), false)
-                              .leaf;
+            piece =
+                type_size(returned) > 2 * sizeof(uint64_t)
+                    ? NULL
+                    : fields_find(returned, (struct reach){(int64_t)(number * sizeof(uint64_t))},
+                                  sizeof(uint64_t), false)
+                          .leaf;
         struct value value = value_of_type(piece);
         value.is_stale = !piece;
         machine_set(machine, number, value);

@@ -177,7 +177,7 @@ struct field_place fields_find(struct type *type, struct reach reach, uint64_t s
         type = type_target(type);
         is_in_array = true;
     }
-    if (!type_size(type))
+    if (!type || !type_size(type))
         return (struct field_place){type ? UNNAMED_INCOMPLETE : UNNAMED_UNTYPED};
     struct field_place place =
         find_in(&(struct search){size, wants_path}, type, reach, is_in_array);

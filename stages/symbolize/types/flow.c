@@ -7,6 +7,8 @@ enum { MOST_INSTRUCTIONS = 1 << 17, MOST_SWEEPS = 100, MOST_PAINTED = 1 << 25 };
 /* The claims on registers are numbered. */
 enum { NO_CLAIM, DISPUTED, FIRST_CLAIM, MOST_CLAIMS = UINT16_MAX };
 
+enum mark { STARTS = 1, ENTERED = 2, WANTED = 4 };
+
 #define NOWHERE SIZE_MAX
 
 static const struct a64_encoding CBZ = {0xff000000, 0xb4000000}, CBNZ = {0xff000000, 0xb5000000};
@@ -25,7 +27,8 @@ struct block {
     bool is_entered;             /* by a direct branch, or from the instruction before */
     struct block *next, *target; /* each may be NULL */
     bool is_needed;              /* some path from it leads to a sampled access */
-    bool is_pending, is_settled;
+    bool is_sampled, is_pending, is_settled;
+    bool learns; /* something that would have been of use earlier in it */
 };
 
 struct flow {
@@ -33,6 +36,7 @@ struct flow {
     size_t width; /* of the values that are in use */
     VEC(struct piece_of_code) pieces;
     size_t count;
+    uint8_t *marks; /* enum mark, by instruction */
     VEC(struct block) blocks;
     struct block switches; /* what holds at all indirect jumps */
     VEC(struct value) claims;
@@ -87,12 +91,10 @@ static struct a64_instruction classify(uint32_t word) {
 /* Notes the words of the frame that general registers are stored to. The pairs that a prologue
  * saves hold nothing that is known. */
 static void note_spill(struct table *slots, uint32_t word) {
-    enum { FIRST_SAVED = 19 };
     struct transfer store;
     if (!a64_is(word, A64_LOADS_AND_STORES) || !a64_is_based_on_stack(word) ||
         !transfer_decode(word, &store) || store.size != sizeof(uint64_t) ||
-        (store.count == 2 && store.stored[0] >= FIRST_SAVED &&
-         store.stored[1] == store.stored[0] + 1))
+        transfer_saves_pair(&store))
         return;
     for (unsigned i = 0; i < store.count; i++)
         if (store.stored[i] != NO_REGISTER)
@@ -100,8 +102,7 @@ static void note_spill(struct table *slots, uint32_t word) {
 }
 
 static void find_blocks(struct flow *flow, size_t entry) {
-    enum { STARTS = 1, ENTERED = 2 };
-    uint8_t *marks = memory_zeroed(flow->count + 1, 1);
+    uint8_t *marks = flow->marks = memory_zeroed(flow->count + 1, 1);
     struct table slots = {0};
     marks[entry] = STARTS | ENTERED;
     vec_each (piece, &flow->pieces) {
@@ -132,7 +133,6 @@ static void find_blocks(struct flow *flow, size_t entry) {
             vec_last(&flow->blocks)->end++;
         }
     }
-    free(marks);
     flow->machine.slot_limit = min_u64(slots.count, MOST_SLOTS);
     table_free(&slots);
     flow->width = REGISTERS + flow->machine.slot_limit;
@@ -142,9 +142,14 @@ static uint64_t last_address(const struct block *block) {
     return block->address + (block->end - block->first - 1) * A64_WIDTH;
 }
 
-static bool is_sampled(const struct flow *flow, const struct block *block) {
-    return address_set_meets(&flow->machine.locals->reader->typing->wanted, block->address,
-                             last_address(block) + A64_WIDTH);
+static void mark_wanted(struct flow *flow, const struct piece_of_code *piece) {
+    const struct address_set *wanted = &flow->machine.locals->reader->typing->wanted;
+    size_t rank = vec_rank(wanted, start, piece->start);
+    for (size_t i = rank - !!rank; i < wanted->count && wanted->items[i].start < piece->end; i++)
+        for (uint64_t at = max_u64(wanted->items[i].start, piece->start);
+             at < min_u64(wanted->items[i].end, piece->end); at++)
+            if (at % A64_WIDTH == 0)
+                flow->marks[piece->first + (at - piece->start) / A64_WIDTH] |= WANTED;
 }
 
 static void link_block(struct flow *flow, struct block *block) {
@@ -159,7 +164,9 @@ static void link_block(struct flow *flow, struct block *block) {
         block->target = block_at(flow, address + (uint64_t)branch.displacement);
     else if (is_jump(branch) && !branch.is_return && target != IP0 && target != IP1)
         block->target = &flow->switches;
-    block->is_needed = is_sampled(flow, block);
+    for (size_t number = block->first; number < block->end; number++)
+        block->is_sampled |= flow->marks[number] & WANTED;
+    block->is_needed = block->is_sampled;
 }
 
 static bool is_needed(const struct block *block) {
@@ -168,6 +175,8 @@ static bool is_needed(const struct block *block) {
 
 /* An indirect jump may lead wherever nothing else does. */
 static void link_blocks(struct flow *flow) {
+    vec_each (piece, &flow->pieces)
+        mark_wanted(flow, piece);
     vec_each (block, &flow->blocks)
         link_block(flow, block);
     bool has_grown = true;
@@ -270,6 +279,12 @@ static void take_claims(struct flow *flow, size_t number, bool is_first) {
     }
 }
 
+/* Nothing is known of it, whatever else comes. */
+static bool is_past_joining(const struct value *value) {
+    return value->stride == 1 && value->kind == VALUE_NUMBER && !value->offset &&
+           !value->is_either && !value->is_stale;
+}
+
 static void reach(struct flow *flow, struct block *block, const struct value *values,
                   bool is_loop) {
     if (!is_needed(block) || block->is_settled)
@@ -280,7 +295,7 @@ static void reach(struct flow *flow, struct block *block, const struct value *va
         return;
     }
     for (size_t i = 0; i < flow->width; i++) {
-        if (value_is_same(&block->values[i], &values[i]))
+        if (is_past_joining(&block->values[i]) || value_is_same(&block->values[i], &values[i]))
             continue;
         struct value joined = machine_join(&flow->machine, block->values[i], values[i], is_loop);
         block->is_pending |= !value_is_same(&block->values[i], &joined);
@@ -291,14 +306,13 @@ static void reach(struct flow *flow, struct block *block, const struct value *va
 /* `visit` may be NULL. Returns the last word. */
 static uint32_t run(struct flow *flow, const struct block *block, flow_visitor *visit) {
     struct machine *machine = &flow->machine;
-    const struct address_set *accesses = &machine->locals->reader->typing->wanted;
     uint32_t word = 0;
     memcpy(machine->values, block->values, flow->width * sizeof *machine->values);
     for (size_t number = block->first; number < block->end; number++) {
         machine->address = block->address + (number - block->first) * A64_WIDTH;
         word = code_word(block->part, machine->address);
         take_claims(flow, number, number == block->first);
-        if (visit && address_set_has(accesses, machine->address))
+        if (visit && flow->marks[number] & WANTED)
             visit(machine, word);
         execute(machine, word);
     }
@@ -323,6 +337,7 @@ static void run_on(struct flow *flow, struct block *block) {
     struct machine *machine = &flow->machine;
     block->is_pending = false;
     uint32_t word = run(flow, block, NULL);
+    block->learns = machine->learned_count;
     const struct block *only = block->next && block->target ? NULL
                                : block->next                ? block->next
                                                             : block->target;
@@ -379,15 +394,16 @@ static void visit_all(struct flow *flow, flow_visitor *visit, uint64_t entry) {
             start_from(flow, block, false);
     is_sound &= settle(flow);
     vec_each (block, &flow->blocks) {
-        if (!is_sampled(flow, block))
+        if (!block->is_sampled)
             continue;
         if (!is_sound || !block->values) { /* then only its own claims count */
             free(block->values);
-            *block = (struct block){block->first, block->end, block->address, block->part,
-                                    .is_needed = true};
+            *block = (struct block){block->first, block->end,        block->address,
+                                    block->part,  .is_needed = true, .learns = true};
             start_from(flow, block, block->address == entry);
         }
-        run(flow, block, NULL); /* to learn what comes later in it */
+        if (block->learns)
+            run(flow, block, NULL);
         run(flow, block, visit);
         flow->machine.learned_count = 0;
     }
@@ -407,6 +423,7 @@ void flow_follow(const struct locals *locals, flow_visitor *visit) {
         free(block->values);
     free(flow.switches.values);
     free(flow.claimed);
+    free(flow.marks);
     vec_free(&flow.blocks);
     vec_free(&flow.pieces);
     vec_free(&flow.claims);

@@ -105,7 +105,7 @@ static bool take_old_span(struct location_list *list, struct address_span *span)
     for (;;) {
         uint64_t start = cursor_number(&list->rest, size), end = cursor_number(&list->rest, size);
         *span = (struct address_span){list->base + start, list->base + end};
-        if (start != UINT64_MAX >> (64 - 8 * size))
+        if (start != (size < sizeof start ? (1ULL << 8 * size) - 1 : UINT64_MAX))
             return start || end;
         list->base = end;
     }

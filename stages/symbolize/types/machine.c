@@ -173,14 +173,16 @@ static struct value *find_slot(struct machine *machine, uint64_t offset) {
     return NULL;
 }
 
-static void store_in_frame(struct machine *machine, uint64_t offset, uint64_t size,
-                           struct value value) {
+static void store_in_frame(struct machine *machine, const struct transfer *transfer,
+                           uint64_t offset, struct value value) {
+    uint64_t size = transfer->size;
     for (size_t i = 0; i < machine->slot_count; i++)
         if (machine->slot_offsets[i] - offset < size ||
             offset - machine->slot_offsets[i] < POINTER_SIZE)
             machine->values[REGISTERS + i] = value_unknown(UNNAMED_NO_VARIABLE);
     /* A constant would be stale as soon as a callee had the slot's address. */
-    if (size != POINTER_SIZE || value_is_constant(value))
+    if (size != POINTER_SIZE || value_is_constant(value) ||
+        (value.kind == VALUE_NUMBER && transfer_saves_pair(transfer)))
         return;
     if (!find_slot(machine, offset) && machine->slot_count < machine->slot_limit)
         machine->slot_offsets[machine->slot_count++] = offset;
@@ -249,10 +251,11 @@ void machine_transfer(struct machine *machine, const struct transfer *transfer) 
     struct value address = machine_address(machine, transfer);
     struct value step = value_moved(machine_get(machine, transfer->step_register), transfer->step);
     for (unsigned i = 0; i < transfer->count; i++) {
-        if (transfer->size == POINTER_SIZE && transfer->stored[i] != NO_REGISTER)
+        if (transfer->size == POINTER_SIZE && transfer->stored[i] != NO_REGISTER &&
+            !transfer_saves_pair(transfer))
             learn_from_store(machine, address, transfer->stored[i]);
         if (transfer->writes_memory && address.kind == VALUE_FRAME && !address.stride)
-            store_in_frame(machine, address.offset, transfer->size,
+            store_in_frame(machine, transfer, address.offset,
                            machine_get(machine, transfer->stored[i]));
         if (transfer->loaded[i] != NO_REGISTER)
             machine_set(machine, transfer->loaded[i],

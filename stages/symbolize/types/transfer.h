@@ -27,6 +27,13 @@ struct transfer {
 /* False for any other instruction, and for gathers and scatters. */
 bool transfer_decode(uint32_t word, struct transfer *transfer);
 
+/* As a prologue saves its caller's registers. */
+static inline bool transfer_saves_pair(const struct transfer *transfer) {
+    enum { FIRST_SAVED = 19 };
+    return transfer->count == 2 && transfer->stored[0] >= FIRST_SAVED &&
+           transfer->stored[1] == transfer->stored[0] + 1;
+}
+
 static inline bool transfer_writes(const struct transfer *transfer, unsigned number) {
     bool steps = transfer->step || transfer->step_register != NO_REGISTER;
     return transfer->loaded[0] == number || transfer->loaded[1] == number ||

@@ -112,7 +112,7 @@ void field_sum_describe_code(struct report *report, const struct field_sum *fiel
         struct table_entry *known =
             table_at(&numbers, table_key(catalog_function_at(image, use->address)),
                      line ? table_hash(table_key(line->file), line->line) : use->address);
-        if (!known->number) {
+        if (!lines.count || !known->number) {
             entries_add(&lines, use, &(struct spe_figures){0});
             known->number = lines.count;
         }

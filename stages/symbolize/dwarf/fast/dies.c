@@ -108,13 +108,32 @@ void fast_walk(struct unit *unit, die_visitor *visit, void *context, struct read
         reading_fail(reading, CUT_DIE);
 }
 
+/* False if the next DIE has to be read. */
+static bool pass_unread(const struct descent *descent, struct die *die) {
+    const struct unit *unit = descent->unit;
+    struct cursor rest = unit_from(unit, descent->offset);
+    const struct abbreviation *entry = find(unit->abbreviations, take_uleb(&rest));
+    if (!entry || entry->has_children || entry->tag >= 64 ||
+        !(descent->unread_tags >> entry->tag & 1) || entry->size == SIZE_VARIES ||
+        entry->size > rest.left)
+        return false;
+    die->unit = descent->unit;
+    die->offset = descent->offset;
+    die->end = unit->end - rest.left + entry->size;
+    die->tag = entry->tag;
+    die->present = die->has_children = 0;
+    return true;
+}
+
 bool fast_next(struct descent *descent, struct die *die) {
     const struct unit *unit = descent->unit;
     const uint8_t *info = unit->file->sections[DEBUG_INFO].data;
     for (; descent->open && descent->offset < unit->end && !info[descent->offset];
          descent->offset++)
         descent->open--;
-    if (!descent->open || descent->offset >= unit->end ||
+    if (!descent->open || descent->offset >= unit->end)
+        return false;
+    if (!(descent->unread_tags && pass_unread(descent, die)) &&
         !fast_read_die((struct die_place){descent->unit, descent->offset}, die,
                        &(struct reading){0}))
         return false;

@@ -18,8 +18,9 @@ void fast_close(struct dwarf_file *file);
 struct descent {
     struct unit *unit;
     uint64_t offset;
-    uint64_t open;  /* the lists of children that have not ended */
-    uint64_t depth; /* of the last DIE; 1 for a child */
+    uint64_t open;        /* the lists of children that have not ended */
+    uint64_t depth;       /* of the last DIE; 1 for a child */
+    uint64_t unread_tags; /* a bit for each whose attributes are of no use, and may be left out */
 };
 
 static inline struct descent fast_descend(const struct die *die) {

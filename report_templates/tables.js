@@ -112,7 +112,7 @@
   // brought into view whole, so that its headings are.
   function fitListings() {
     for (const frame of all(".scroll:has(> .code)"))
-      frame.classList.toggle("boxed", frame.firstElementChild.offsetWidth > frame.offsetWidth + 1);
+      frame.classList.toggle("fits", frame.firstElementChild.offsetWidth <= frame.offsetWidth + 1);
   }
 
   function showTarget() {

@@ -36,7 +36,7 @@ def test_each_kind_of_page_has_even_tables_and_fits_any_width(chromium, sample):
 
 @pytest.mark.parametrize("kind", sorted(PAGE_KINDS))
 def test_every_kind_of_page_works_whatever_the_names(chromium, nightly, kind):
-    chromium.open(min(nightly.glob(f"{kind}/*-*.html"), default=nightly / f"{kind}.html"))
+    chromium.open(min(nightly.glob(f"{kind}/*.html"), default=nightly / f"{kind}.html"))
     assert "=1</title></script>" in chromium.text()
     chromium.type(".search input", "=1</title>")
     assert "`touch mark`" in chromium.wait("all('.matches li').length && one('.matches').innerText")

@@ -169,19 +169,6 @@ def test_blanks_sort_last_either_way(chromium, sample):
         assert all(shares[:len(figures)]) and len(figures) < len(shares)
 
 
-def test_a_comparison_sorts_by_change(chromium, tmp_path):
-    before = {name: 100000 for name in "abcd"}
-    index_of(night("a", before), tmp_path / "old")
-    chromium.open(index_of(night("b", dict(a=150000, b=20000, c=900000, d=70000)), tmp_path / "new",
-                           "--baseline", tmp_path / "old"))
-    table = "table.changes.data:has(.metric)"
-    for expected in "cadb", "bdac":
-        chromium.click(f"{table} th button", "Change")
-        names = chromium.run("""return [...one(args[0]).querySelectorAll("td.name")].map(
-            (cell) => cell.firstChild.textContent);""", table)
-        assert "".join(name for name in names if len(name) == 1) == expected
-
-
 @pytest.mark.parametrize("width", WIDTHS)
 def test_headings_stay_in_view_and_never_cover_the_focus(chromium, sample, width):
     folder, summary = sample

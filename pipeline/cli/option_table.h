@@ -3,8 +3,8 @@
 #define TRACEMILL_CLI_OPTION_TABLE_H
 
 #include "pipeline/cli/formats.h"
-#include "pipeline/cli/option_values.h"
 #include "pipeline/cli/option_types.h"
+#include "pipeline/cli/option_values.h"
 
 /* Besides a bit for each stage that takes the option. */
 enum option_trait {
@@ -15,6 +15,8 @@ enum option_trait {
     ONLY_HELPS = 1 << 10,
     /* It acts while a recording is read, and so not on a stored profile. */
     FOR_RECORDINGS = 1 << 11,
+    /* It acts on trace alone. The report stage takes it only to say so where there is none. */
+    FOR_TRACE = 1 << 12,
 };
 
 /* Commands, as bits: one for each enum format_id, and these. */

@@ -2,7 +2,7 @@
 
 #include "pipeline/base/intern.h"
 
-enum {  MOST_NAMED = 8 };
+enum { MOST_NAMED = 8 };
 
 /* Empty if there are too many to be of help. */
 static const char *users_of(const struct option_row *row) {
@@ -35,13 +35,24 @@ void options_warn_of_stored(const struct options *options, unsigned stages_seen)
     if (options->covers.count)
         return;
     vec_each (given, &options->given) {
-        unsigned traits = given->row->stages, users = traits & (1 << STAGE_DECODE | 1 << STAGE_SYMBOLIZE);
+        unsigned traits = given->row->stages,
+                 users = traits & (1 << STAGE_DECODE | 1 << STAGE_SYMBOLIZE);
         if (!(traits & FOR_RECORDINGS) || !(traits & ONLY_HELPS))
             continue;
         /* The first stage that takes it speaks for both. */
         bool is_first = (users & -users) == 1U << options->program;
         bool has_work = users >= 2 * (stages_seen & -stages_seen);
         if (is_first && !has_work)
-            options_warn(options, "%s is not used: the input is a stored profile, which is past that step; to apply it, give the recording", given->text);
+            options_warn(options,
+                         "%s is not used: the input is a stored profile, which is past that step; "
+                         "to apply it, give the recording",
+                         given->text);
     }
+}
+
+void options_warn_of_no_trace(const struct options *options) {
+    vec_each (given, &options->given)
+        if (given->row->stages & FOR_TRACE)
+            options_warn(options, "%s is not used: the input holds no instruction trace",
+                         given->text);
 }

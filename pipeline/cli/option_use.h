@@ -12,6 +12,8 @@ bool options_fit_command(const struct options *options, unsigned command, const 
 
 /* Warns of what was given in vain, going by the stages that the inputs had been through. */
 void options_warn_of_stored(const struct options *options, unsigned stages_seen);
+/* The same, where no input held trace. */
+void options_warn_of_no_trace(const struct options *options);
 
 /* Whether it changes what decode makes of a recording. A profile remembers those. */
 static inline bool option_shapes_profile(const struct option_row *row) {

@@ -1,10 +1,14 @@
 /* tracemill: reads the command, and starts the chain of stages that carries it out. */
+#include "pipeline/base/file.h"
 #include "pipeline/base/text.h"
 #include "pipeline/cli/formats.h"
 #include "pipeline/cli/option_use.h"
 #include "pipeline/cli/stage.h"
 #include "pipeline/driver/dump.h"
 #include "pipeline/driver/plan.h"
+#include "pipeline/stream/framing.h"
+
+#include <elf.h>
 
 static void print_help(FILE *out) {
     fprintf(
@@ -68,6 +72,22 @@ static bool choose_format(const char *command, struct words *words, const struct
     return fail(error, "unknown command '%s'; see --help", command);
 }
 
+/* Inputs are also found in folders and under --symfs. No command writes a file of their kinds. */
+static bool spares_data(const char *output, struct error *error) {
+    struct bytes content;
+    if (!output || string_equals(output, "-") || !file_is_regular(output) ||
+        !file_map(output, &content))
+        return true;
+    const char *kind = bytes_start_with(content, "PERFILE2", 8)     ? "a recording"
+                       : bytes_start_with(content, ELFMAG, SELFMAG) ? "an ELF file"
+                       : bytes_start_with(content, STREAM_MAGIC, STREAM_MAGIC_SIZE)
+                           ? "a stored profile"
+                           : NULL;
+    file_unmap(content);
+    return !kind ||
+           fail(error, "%s: is %s, and would be lost; name another file with -o", output, kind);
+}
+
 static enum exit_code run(struct options *options, struct error *error) {
     const char *command = take_word(&options->inputs);
     if (options->version) {
@@ -89,7 +109,7 @@ static enum exit_code run(struct options *options, struct error *error) {
         error_format(error, "%s: no input; name a file, or - for standard input", command);
         return EXIT_USAGE;
     }
-    if (!options_spare_inputs(options, error))
+    if (!options_spare_inputs(options, error) || !spares_data(options->output, error))
         return EXIT_USAGE;
     if (!string_equals(command, "dump"))
         return plan_run(options, format, error);

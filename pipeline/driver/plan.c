@@ -36,7 +36,7 @@ static const char *ready_profile(const struct options *options, const struct for
         return NULL;
     vec_each (given, &options->given) {
         unsigned stages = stages_of(options, format, given->row);
-        if (stages & EARLY_STAGES && !(stages >> STAGE_REPORT & 1))
+        if (stages & EARLY_STAGES && (stages & FOR_TRACE || !(stages >> STAGE_REPORT & 1)))
             return NULL;
     }
     const char *path = options->inputs.items[0];

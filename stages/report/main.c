@@ -217,6 +217,12 @@ static enum exit_code write_folder(struct intake *intake, const struct options *
     return code;
 }
 
+/* A listing may have stopped before it saw any, and another shard may have it all. */
+static bool lacks_trace(const struct intake *intake) {
+    return !intake->has_streamed && !profile_all(&intake->profile, shard).count &&
+           facts_are_usable(&intake->profile) && !facts_have_trace(&intake->profile);
+}
+
 static enum exit_code run(const struct options *options, struct error *error) {
     /* As errors, these let the stage clear up after itself. */
     signal(SIGPIPE, SIG_IGN);
@@ -224,6 +230,8 @@ static enum exit_code run(const struct options *options, struct error *error) {
     struct intake intake = {.drops_source = options->no_source};
     enum exit_code code = options->export_format ? write_export(&intake, options, error)
                                                  : write_folder(&intake, options, error);
+    if (code != EXIT_FAILED && code != EXIT_USAGE && lacks_trace(&intake))
+        options_warn_of_no_trace(options);
     profile_free(&intake.profile);
     text_free(&intake.stream);
     return code;

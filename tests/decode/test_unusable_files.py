@@ -71,6 +71,13 @@ def test_kernel_files_for_a_recording_without_the_kernel_are_noted(system, strip
     assert "--vmlinux" in said(summary, "unused-file")
 
 
+def test_files_that_nothing_needed_are_named_too(system, tmp_path):
+    (tmp_path / "page").write_text("<html>Sign in</html>")
+    summary = report(tmp_path / "out", system.with_kcore, *system.symfs, "--vmlinux", system.kernel.vmlinux,
+                     "--kallsyms", tmp_path / "page", "--archive", tmp_path / "page")
+    assert "has its own" in said(summary, "unused-file") and "page could not be read" in said(summary, "damaged-archive")
+
+
 @pytest.mark.parametrize("change, cause", [
     (gzip.compress, None), (lambda whole: whole, "Permission denied"),
     (lambda whole: whole[:len(whole) // 2], "cut short"), (lambda whole: b"<html>", "not an ELF file"),

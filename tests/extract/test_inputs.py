@@ -72,6 +72,13 @@ def test_a_report_folder_is_its_profile(pack, tmp_path):
     assert report(tmp_path / "again", pack(tmp_path / "packed", tmp_path / "first"))["trace"] == first["trace"]
 
 
+def test_a_report_without_its_dot_files_is_baseline_and_output_at_once(tmp_path):
+    before = report(tmp_path, ETM, *SYMFS)["trace"]["instructions"]
+    (tmp_path / ".tracemill-files").unlink()
+    totals = report(tmp_path, ETM, ETM, *SYMFS, "--baseline", tmp_path)["comparison"]["totals"]
+    assert [total["before"] for total in totals if total["metric"] == "instructions"] == [before]
+
+
 @pytest.mark.parametrize("name, cause", [("readme", "no recording"), ("perf.data/data", "unpack it first"),
                                          ("empty.data", "is empty")])
 def test_an_archive_that_cannot_serve_says_why(name, cause, tmp_path):

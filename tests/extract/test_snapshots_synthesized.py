@@ -72,7 +72,9 @@ def test_a_missing_file_is_named_and_the_other_core_is_exact(folder, name, tmp_p
 def test_a_dump_of_other_code_is_withdrawn(folder, engine, tmp_path):
     words = random_program(3, start=DUMPS[1].start).words
     (folder / "dumps/1.bin").write_bytes(struct.pack(f"<{len(words)}I", *words))
-    assert "contradiction" in problem_kinds(report(tmp_path / "out", folder, "--engine", engine))
+    remedies = [problem["remedy"] for problem in report(tmp_path / "out", folder, "--engine", engine)["problems"]
+                if problem["kind"] == "contradiction"]
+    assert remedies and all("--no-checks" in remedy and "perf record" not in remedy for remedy in remedies)
     assert counts(folder, "--engine", engine) == instruction_counts(FLOWS[0], DUMPS)
 
 

@@ -175,6 +175,18 @@ def test_an_output_never_replaces_an_input(tmp_path, command):
     assert data.read_bytes() == ETM.read_bytes()
 
 
+@pytest.mark.parametrize("command", [["export", "lcov"], ["info"], ["disasm"]])
+def test_nor_one_that_no_argument_names(tmp_path, command):
+    (tmp_path / "night").mkdir()
+    data = shutil.copyfile(ETM, tmp_path / "night/test.data")
+    symfs = shutil.copytree(SYMFS[1], tmp_path / "symfs")
+    before = folder_bytes(tmp_path)
+    for given, output in (data.parent, data), ("-", data), (data, symfs / "opt/wordfreq/wordfreq"):
+        with open(data, "rb") as source:
+            assert "would be lost" in tracemill(*command, given, "--symfs", symfs, "-o", output, stdin=source, expect=2).stderr
+    assert folder_bytes(tmp_path) == before
+
+
 def test_a_private_output_stays_private(tmp_path):
     (tmp_path / "out").touch(0o600)
     tracemill("export", "lcov", ETM, *SYMFS, "-o", tmp_path / "out")

@@ -97,6 +97,14 @@ def test_files_that_a_stored_profile_does_not_need_are_named(stored):
     assert "is not used" not in tracemill("export", "lcov", stored, ETM, *SYMFS).stderr
 
 
+@pytest.mark.parametrize("command", [["report"], ["query", "--by=function"]])
+def test_options_for_trace_are_named_where_there_is_none(command, tmp_path):
+    idle = ["--calls", "--no-checks", "--engine=fast", "--exception-branches", f"--cover={SYMFS[1]}/opt/wordfreq/wordfreq"]
+    for inputs, named in ([SPE], idle), ([SPE, ETM], []):
+        said = tracemill(*command, *inputs, *SYMFS, *idle, "-o", tmp_path / "out").stderr
+        assert [option for option in idle if f"{option} is not used" in said] == named
+
+
 def test_a_value_that_is_replaced_is_named():
     said = tracemill("export", "branches", ETM, *SYMFS, "--engine", "opencsd", "--engine", "fast").stderr
     assert "--engine=opencsd is not used" in said

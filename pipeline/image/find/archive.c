@@ -272,6 +272,13 @@ struct image *image_unpack(struct bytes packed, const char *location) {
                : NULL;
 }
 
+void image_archive_check(struct image_archive *archive) {
+    pthread_mutex_lock(&archive->lock);
+    if (!archive->started)
+        start(archive);
+    pthread_mutex_unlock(&archive->lock);
+}
+
 const char *image_archive_complaint(struct image_archive *archive) {
     pthread_mutex_lock(&archive->lock);
     const char *failure = archive->failure;

@@ -29,6 +29,8 @@ struct bytes image_archive_file(struct image_archive *archive, const char *recor
                                 const char *path);
 const struct image *image_archive_at(struct image_archive *archive, const char *recording,
                                      const char *path);
+/* Opens it now, so that a file that is no archive has a complaint even if nothing is looked up. */
+void image_archive_check(struct image_archive *archive);
 /* Why reading stopped early, as a sentence; NULL if it did not. */
 const char *image_archive_complaint(struct image_archive *archive);
 

@@ -158,6 +158,9 @@ const char *finder_kcore_refusal(const struct finder *finder) {
 }
 
 const char *finder_complaint(const struct finder *finder) {
+    /* Those that the user named come first. */
+    for (size_t i = 0; i < finder->search_path.options->archives.count; i++)
+        image_archive_check(finder->search_path.archives.items[i]);
     vec_each (archive, &finder->search_path.archives)
         if (image_archive_complaint(*archive))
             return image_archive_complaint(*archive);

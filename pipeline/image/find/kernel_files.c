@@ -84,6 +84,13 @@ const struct kallsyms *kernel_files_kallsyms(struct kernel_files *files,
         files->core_path &&
         kernel_files_read_kallsyms(files, search_path,
                                    path_below(path_directory(files->core_path), "kallsyms"));
+    if (has_own && given &&
+        !file_is_same(given, path_below(path_directory(files->core_path), "kallsyms")))
+        search_path_complain(
+            search_path, CAUSE_UNUSED_FILE,
+            intern_format("--kallsyms %s was not used: the recording has its own, in kcore_dir.",
+                          given),
+            "Leave the option out.", .subject = "--kallsyms");
     if (has_own)
         kallsyms_add_modules(
             &files->kallsyms,

@@ -2,7 +2,7 @@
 import re
 
 import pytest
-from browser import WIDTHS, chromium, served_like_jenkins
+from browser import WIDTHS, served_like_jenkins
 from report_inputs import RET, function, image, profile, report_stage, words
 from sample_inputs import HOSTILE, STACK_FILES, STACKS, Scene
 from support import RECORDINGS, needs_shared, report, tracemill

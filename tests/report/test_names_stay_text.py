@@ -15,7 +15,7 @@ NAME = (b"=1</title></script></style><blink onclick=\"x\">-->]]>'`touch mark`|[a
         b"\r\nsystem 'touch mark'\n\x1b[2J\xc2\x9b\xff\xc0\xef\xbf\xbe&amp;$(touch mark)")
 START = "=1</title>"
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe]")
-PAGE_KINDS = {"index", "misses", "data", "images", "files", "functions", "call_graphs", "types"}
+PAGE_KINDS = {"index", "misses", "data", "images", "files", "functions", "call_graphs", "types", "changes"}
 
 
 def text_of(data):

@@ -1,9 +1,8 @@
 """The way from a red night to its cause, in a browser."""
 import pytest
-from browser import WIDTHS, chromium
+from browser import WIDTHS
 from nightly_inputs import SERVE_AFTER, SERVE_BEFORE, compare, gates_option, night, serve, suite
 
-assert chromium  # a fixture
 BEFORE = dict(parse=5000, emit=3000, tidy=1000, check=2000, idle=0)
 AFTER = dict(parse=6000, emit=30000, tidy=0, check=1000, idle=500)
 

@@ -1,5 +1,5 @@
 """The pages of merged runs, as a reader follows them."""
-from browser import WIDTHS, chromium
+from browser import WIDTHS
 from report_inputs import report_stage
 from programs import stage
 from support import LEDGER, needs_shared, report

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from browser import WIDTHS, chromium
+from browser import WIDTHS
 from programs import binutils
 from spe_inputs import HIT, L1D_MISS, LLC_MISS, Demo
 from support import LEDGER, needs_shared, read_csv, report

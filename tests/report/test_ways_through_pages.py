@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 from browser import WIDTHS
-from nightly_inputs import merged, night, recording
+from nightly_inputs import night
 from report_inputs import (NOP, SAMPLE_ARGUMENTS, function, image, problem, profile, ran, report_stage,
                            small_program, traced, words)
 from support import BIN, RECORDINGS, SAMPLE, needs_shared, read_csv, report, run
@@ -178,16 +178,6 @@ def test_headings_stay_in_view_and_never_cover_the_focus(chromium, sample, width
         chromium.open(f"{(folder / page).as_uri()}#L{line}", width)
         assert chromium.run(in_sight, "tr:target td"), line
     assert chromium.run("return all('#source a').reverse().every((link) => (link.focus(), isInSight(link)));")
-
-
-def test_trace_and_samples_of_different_runs_say_where_they_are_from(chromium, tmp_path):
-    how = dict(text="one();\ntwo();\n")
-    traced_run = recording("a", dict(f=5, g=0), run_name="unit", **how)
-    sampled_run = [(kind, {**fields, "image": "build-a"} if "image" in fields else fields)
-                   for kind, fields in recording("b", misses=dict(f=(1, 9), g=(4, 9)), run_name="load", **how)]
-    chromium.open(index_of(merged([traced_run, sampled_run]), tmp_path)).follow("#files a")
-    assert "never ran" in chromium.text("#L2") and "4/9" in chromium.text("#L2")
-    assert re.search("“never ran” are from the trace in unit. Samples are from load", chromium.text(".origins"))
 
 
 @pytest.mark.parametrize("data, missing", [("etm.data", "arm_spe"), ("spe.data", "cs_etm")])

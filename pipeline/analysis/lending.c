@@ -1,5 +1,6 @@
 #include "pipeline/analysis/lending.h"
 
+#include "pipeline/base/divisor.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
 
@@ -186,10 +187,6 @@ static const char *field_at(const struct profile *profile, uint64_t layout, uint
         field = field ? intern_format("%s|%s", field, path) : path;
     }
     return field;
-}
-
-static uint64_t common_divisor(uint64_t left, uint64_t right) {
-    return right ? common_divisor(right, left % right) : left;
 }
 
 /* The known objects of a type around an address may all start on one grid: an array's, or an

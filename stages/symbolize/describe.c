@@ -155,9 +155,10 @@ static void write_types_alone(struct description *work, struct writer *out) {
     struct sources unused = {work->sources.options};
     struct debug_info debug = {0};
     if (work->accesses->count)
-        read_dwarf(work,
-                   (struct debug_request){.sources = &unused, work->accesses, &(struct words){0}},
-                   &debug, out);
+        read_dwarf(
+            work,
+            (struct debug_request){.sources = &unused, &work->subject->touched, &(struct words){0}},
+            &debug, out);
     debug_info_free(&debug);
     sources_free(&unused);
 }

@@ -178,7 +178,11 @@ def test_an_atomic_takes_the_field_that_its_threads_calls_agree_on(cases, tmp_pa
     calls = [SpeSample(tid, int(re.search(rf"<{function}>:.*?(\w+):\t\w+ \tbl\t", listing, re.S)[1], 16),
                        Operation.BRANCH, HIT) for tid in callers for function in callers[tid]]
     recording.spe_samples(calls + [sample(helper, tid=tid) for tid in callers])
-    assert list(map(said, export("spe", recording.write(tmp_path / "perf.data"), *cases.find)))[len(calls):] == names
+    cache = f"--cache-dir={tmp_path}"
+    names_in(cases, ["nested"], cache)  # the build's entry is then that of another recording
+    for option in "--no-cache", cache:
+        rows = export("spe", recording.write(tmp_path / "perf.data"), *cases.find, option)
+        assert list(map(said, rows))[len(calls):] == names
 
 
 @pytest.mark.parametrize("compiler", [GCC, CLANG], ids=["gcc", "clang"])

@@ -1,18 +1,11 @@
 #include "stages/symbolize/types/values.h"
 
+#include "pipeline/base/divisor.h"
+
 _Static_assert(sizeof(struct value) == 4 * sizeof(uint64_t), "it has no padding to compare");
 
 static uint64_t magnitude(uint64_t value) {
     return value >> 63 ? -value : value;
-}
-
-static uint64_t common_divisor(uint64_t left, uint64_t right) {
-    for (left = magnitude(left), right = magnitude(right); right;) {
-        uint64_t rest = left % right;
-        left = right;
-        right = rest;
-    }
-    return left;
 }
 
 struct value value_of_type(struct type *type) {

@@ -167,6 +167,12 @@ def test_a_damaged_baseline_is_a_warning(tmp_path, damage):
     assert summary["comparison"]["baseline"] == "damaged" and "warning" in summary["stderr"]
 
 
+def test_an_archive_is_not_called_a_damaged_baseline(tmp_path):
+    judge(night("a", RUNS), tmp_path / "a")
+    summary = judge(night("b", RUNS), tmp_path / "b", "--baseline", shutil.make_archive(tmp_path / "a", "zip", tmp_path / "a"))
+    assert "a.zip is no report folder" in summary["stderr"] and "Unpack" in summary["stderr"]
+
+
 def test_the_bytes_do_not_depend_on_where_the_baseline_is(tmp_path):
     after = night("b", {"<b>x": 0}, {"f": (300, 1000)})
     compare(tmp_path, night("a", {"<b>x": 900}, {"f": (100, 1000)}), after)

@@ -34,11 +34,27 @@ static bool is_absent(const char *folder, const char *path) {
            !file_exists(intern_format("%s/summary.json", folder));
 }
 
+static bool is_another_kind_of_file(const char *path) {
+    struct bytes content;
+    if (!file_map(path, &content))
+        return false;
+    bool is_other = content.size && !reader_recognizes(content);
+    file_unmap(content);
+    return is_other;
+}
+
 enum baseline_state baseline_read(struct baseline *baseline, const char *given) {
     const char *path = file_is_directory(given) ? intern_format("%s/profile.tmr", given) : given;
     baseline->path = path;
     if (is_absent(given, path))
         return BASELINE_ABSENT;
+    if (path == given && is_another_kind_of_file(path)) {
+        vec_push(&baseline->warnings,
+                 intern_format("The baseline %s is no report folder or profile.tmr, so nothing was "
+                               "compared. Unpack an archive first, or report on a recording.",
+                               path_basename(path)));
+        return BASELINE_DAMAGED;
+    }
     struct error error = {0};
     int descriptor = file_open_regular(path);
     bool ok = descriptor >= 0

@@ -56,33 +56,6 @@ static void describe_trace(struct report *report) {
     view_number(fragments, "opencsd", opencsd);
 }
 
-static bool has_event(const struct profile *profile, const struct recording_record *recording,
-                      bool is_trace) {
-    struct event_slice events = profile_match(profile, event, 1, recording->id);
-    slice_each (event, events)
-        if (event->source != SOURCE_SIDE_BAND && (event->source == SOURCE_ETM) == is_trace)
-            return true;
-    return false;
-}
-
-/* Samples of an untraced run may lie in code that the trace shows as never run. */
-static void describe_origins(struct report *report) {
-    cJSON *origins = view_object(NULL, NULL),
-          *lists[] = {view_array(origins, "sampled"), view_array(origins, "traced")};
-    size_t counts[2] = {0};
-    profile_each (recording, report->profile, recording) {
-        bool is_traced = has_event(report->profile, recording, true);
-        if ((is_traced || has_event(report->profile, recording, false)) &&
-            counts[is_traced]++ < RECORDINGS_NAMED)
-            view_text(lists[is_traced], NULL,
-                      recording->is_named ? recording->run : recording->name);
-    }
-    view_number(origins, "more_sampled", counts[false] - min_u64(counts[false], RECORDINGS_NAMED));
-    view_number(origins, "more_traced", counts[true] - min_u64(counts[true], RECORDINGS_NAMED));
-    if (counts[false] && counts[true])
-        view_alias(report->view, "origins", origins);
-}
-
 /* Nearly every recording is called perf.data, so the program makes the better title. */
 static const char *choose_title(const struct report *report) {
     const char *program = NULL;
@@ -111,10 +84,8 @@ static bool describe(struct report *report) {
     view_number(report->view, "recordings_not_in_text",
                 all.count - min_u64(all.count, RECORDINGS_IN_TEXT));
     view_text(report->view, "report_title", choose_title(report));
-    if (facts_have_trace(report->profile)) {
+    if (facts_have_trace(report->profile))
         describe_trace(report);
-        describe_origins(report);
-    }
     return true;
 }
 

@@ -208,7 +208,7 @@ static void check_changes(struct check *check) {
     if (baseline->state != BASELINE_READ) {
         bool is_damaged = baseline->state == BASELINE_DAMAGED;
         add_case(check, is_damaged ? GATE_INCONCLUSIVE : GATE_PASS, NULL, "",
-                 is_damaged ? "The baseline is damaged, so no change can be judged"
+                 is_damaged ? "The baseline cannot be read, so no change can be judged"
                             : "There is no baseline yet, so no change was judged");
         return;
     }

@@ -65,8 +65,9 @@ static void find_pieces(struct flow *flow, const struct locals *locals) {
 
 static const struct piece_of_code *piece_at(const struct flow *flow, uint64_t address) {
     size_t rank = vec_rank(&flow->pieces, start, address);
-    return rank && address < flow->pieces.items[rank - 1].end ? &flow->pieces.items[rank - 1]
-                                                              : NULL;
+    return flow->pieces.count && rank && address < flow->pieces.items[rank - 1].end
+               ? &flow->pieces.items[rank - 1]
+               : NULL;
 }
 
 static size_t number_of(const struct flow *flow, uint64_t address) {
@@ -287,7 +288,7 @@ static bool is_past_joining(const struct value *value) {
 
 static void reach(struct flow *flow, struct block *block, const struct value *values,
                   bool is_loop) {
-    if (!is_needed(block) || block->is_settled)
+    if (!block || !block->is_needed || block->is_settled)
         return;
     if (!block->values) {
         block->values = memory_copy(values, flow->width * sizeof *values);

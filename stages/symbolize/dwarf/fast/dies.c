@@ -147,7 +147,8 @@ void fast_pass_children(struct descent *descent, const struct die *die) {
     const struct unit *unit = descent->unit;
     if (!die->has_children)
         return;
-    struct die scratch;
+    struct die scratch; /* too large to clear */
+    scratch.forms[AT_SIBLING] = 0;
     struct cursor rest = unit_from(unit, descent->offset);
     uint64_t sibling = die_has(die, AT_SIBLING) && die->forms[AT_SIBLING] == DW_FORM_ref4
                            ? die->values[AT_SIBLING].number

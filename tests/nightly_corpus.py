@@ -23,3 +23,7 @@ def judged_nights(corpus):
         ("compiler", dict(image=f"build-{name}{n}", producer=name))]) for n in range(2)]) for name in ("gcc", "clang")))
     corpus.compare(night("a", dict(f=5, g=5)), night("b", dict(f=0, g=0, h=1)),
                    *gates_option(corpus.folder, dict(metric="lines", function="*", max_decrease=0)))
+
+    for n in range(6):
+        corpus.report(suite(str(n), {"slow": {"f": 1000 if n < 3 else 2000}, "same": {"f": 500}}),
+                      "--history", corpus.folder / "run-history")

@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import pytest
-from report_inputs import DECODED, profile, report_stage, small_program, stream
+from report_inputs import DECODED, every_topic, profile, report_stage, small_program, stream
 from support import BIN, IS_SANITIZED, folder_bytes, run, tracemill
 
 
@@ -122,6 +122,14 @@ def test_a_report_that_lost_its_dot_files_is_still_replaced(out, later):
     report_stage(None, later, "-o", out)
     assert (out / "functions/mine.html").read_text() == "mine"
     (out / "functions/mine.html").unlink()
+    assert state(out) == fresh_state(later)
+
+
+def test_nor_does_it_keep_the_pages_and_plots_that_the_next_one_lacks(tmp_path, later):
+    out = tmp_path / "out"
+    report_stage(profile(every_topic(b"name")), "-o", out)
+    (out / ".tracemill-files").unlink()
+    report_stage(None, later, "-o", out)
     assert state(out) == fresh_state(later)
 
 

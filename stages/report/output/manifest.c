@@ -41,14 +41,24 @@ void manifest_read(struct manifest *manifest, const char *path) {
     file_unmap(content);
 }
 
-static bool is_page(const char *path) {
-    static const char mark[] = "<a class=\"brand\" href=\"../index.html\">Tracemill</a>";
+static bool has_marks(const char *path, const char *start, const char *mark) {
     struct bytes content;
     if (!file_map(path, &content))
         return false;
-    bool has_mark = content.size && memmem(content.data, content.size, mark, strlen(mark));
+    bool has_them = bytes_start_with(content, start, strlen(start)) &&
+                    memmem(content.data, content.size, mark, strlen(mark));
     file_unmap(content);
-    return has_mark;
+    return has_them;
+}
+
+/* A drawing of gnuplot's own starts with an XML declaration, which a report's plots lack. */
+static bool is_page_or_plot(const char *path, const char *name) {
+    if (string_starts_with(name, "plots/") && string_ends_with(name, ".svg"))
+        return has_marks(path, "<svg", "id=\"gnuplot_canvas\"");
+    return string_ends_with(name, ".html") &&
+           has_marks(path, "<!DOCTYPE",
+                     intern_format("<a class=\"brand\" href=\"%sindex.html\">Tracemill</a>",
+                                   strchr(name, '/') ? "../" : ""));
 }
 
 void manifest_recover(struct manifest *manifest, const char *folder, const struct manifest *next) {
@@ -63,12 +73,13 @@ void manifest_recover(struct manifest *manifest, const char *folder, const struc
     const char *root = intern_format("%s/", path_normalize(folder));
     FTS *walk = fts_open((char *[]){(char *)root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
     for (FTSENT *entry; walk && (entry = fts_read(walk));) {
-        if (entry->fts_level < 2)
-            continue;
-        fts_set(walk, entry, FTS_SKIP);
-        if (string_ends_with(entry->fts_name, ".html") && is_page(entry->fts_path))
-            manifest_add(manifest,
-                         intern_format("%s/%s", entry->fts_parent->fts_name, entry->fts_name));
+        const char *name = entry->fts_name;
+        if (entry->fts_level == 2) {
+            fts_set(walk, entry, FTS_SKIP);
+            name = intern_format("%s/%s", entry->fts_parent->fts_name, name);
+        }
+        if (entry->fts_info == FTS_F && is_page_or_plot(entry->fts_path, name))
+            manifest_add(manifest, name);
     }
     if (walk)
         fts_close(walk);

@@ -8,6 +8,7 @@
 #include "stages/decode/context/kernel.h"
 #include "stages/decode/context/owners.h"
 #include "stages/decode/context/pack.h"
+#include "stages/decode/context/selection.h"
 #include "stages/decode/endings/endings.h"
 #include "stages/decode/etm/tails.h"
 #include "stages/decode/pool.h"
@@ -276,7 +277,7 @@ static void write_results(struct part *part, struct writer *out) {
     owners_report(&part->context, &part->results);
     kernel_report_refusals(&part->context.modules.kernel, &part->results);
     modules_report_unused(&part->context.modules, &part->results);
-    decode_context_report_selection(&part->context, &part->results);
+    selection_report(&part->context, &part->results);
     const char *complaint = finder_complaint(part->context.modules.finder);
     if (complaint)
         problem_add(

@@ -26,8 +26,8 @@ def test_one_build_with_two_texts_merges_as_if_nothing_were_skipped(make):
 def test_a_builds_facts_leave_extract_once():
     code = bytes(range(128)) * 4
     stored = profile([*small_program(), ("function", dict(image="a", address=1 << 20, size=len(code), code=code))])
-    assert stage("extract", stored * 5, "-").count(code) == 5
-    assert stage("extract", stored * 5, "--by-reference", "-").count(code) == 1
+    for options, copies in ([], 5), (["--by-reference"], 1):
+        assert loosened(stage("extract", stored * 5, *options, "-")).count(code) == copies
 
 
 def test_figures_that_a_later_release_keeps_by_run_add_up():

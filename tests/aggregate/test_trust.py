@@ -29,7 +29,7 @@ def test_every_released_kind_has_a_cause():
 
 
 def test_every_cause_has_its_own_number_and_is_made_somewhere():
-    code = "".join(path.read_text() for folder in ("stages", "pipeline/analysis") for path in (ROOT / folder).rglob("*.c"))
+    code = "".join(path.read_text() for folder in ("stages", "pipeline/analysis", "pipeline/image") for path in (ROOT / folder).rglob("*.c"))
     assert len(set(CAUSES.values())) == len(ROWS)
     assert CAUSES.keys() <= set(re.findall(r"\bCAUSE_(\w+)", code))
 

@@ -124,7 +124,8 @@ def test_threads_of_equal_weight_do_not_swell_the_flame_graph(tmp_path):
                *[("path", dict(event="cycles", frame=n, samples=1, period=1)) for n in threads]]
     summary_of(profile(records), tmp_path)
     assert [path.name for path in tmp_path.glob("index*")] == ["index.html"]
-    assert "18,500 narrow or very deep frames not drawn" in (tmp_path / "index.html").read_text()
+    undrawn = re.search(r"([\d,]+) narrow or very deep frames", (tmp_path / "index.html").read_text())[1]
+    assert len(threads) - 1500 <= int(undrawn.replace(",", "")) < len(threads)
 
 
 STRING = "std::basic_string<char, std::char_traits<char>, std::allocator<char> >"

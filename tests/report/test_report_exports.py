@@ -49,7 +49,7 @@ def test_flow_keeps_its_order():
 
 def test_a_stored_profile_has_no_flow():
     done = report_stage(profile(small_program()), "--export", "flow", expect=1)
-    assert "from the recording itself" in done.stderr and not done.stdout
+    assert "give `export flow` the recording itself" in done.stderr and not done.stdout
 
 
 def test_lcov_of_a_small_program():

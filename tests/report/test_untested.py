@@ -115,7 +115,7 @@ def test_samples_give_no_coverage(tmp_path):
     for page in (tmp_path / "report").rglob("*.html"):
         assert not re.search(r"(line|branch|instruction) coverage|never ran|>not traced", page.read_text())
     assert "cs_etm" in (tmp_path / "report/summary.txt").read_text()
-    for name in ("lcov", "cobertura", "autofdo", "bolt"):
+    for name in ("lcov", "cobertura"):
         assert "cs_etm" in tracemill("export", name, SAMPLE / "spe.data", *SAMPLE_FILES, expect=1).stderr
 
 

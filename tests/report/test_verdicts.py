@@ -15,8 +15,9 @@ def test_export_lines(extra, missed):
     no_statement = ("line", dict(file="/a,b.c", line=6, executed=3))
     data = judged([*source("/a,b.c", {1: 7, 2: 0, 4: SELECT}), untraced, no_statement, *extra])
     assert list(csv.reader(report_stage(data, "--export", "lines").stdout.splitlines())) == [
-        ["file", "line", "state", "count", "reason"], ["/a,b.c", "1", "ran", "7", ""], ["/a,b.c", "2", missed, "0", ""],
-        ["/a,b.c", "4", "unsure", "0", "select"], ["/a,b.c", "5", "not-traced", "0", ""]]
+        ["file", "line", "state", "count", "reason", "runs"], ["/a,b.c", "1", "ran", "7", "", ""],
+        ["/a,b.c", "2", missed, "0", "", ""], ["/a,b.c", "4", "unsure", "0", "select", ""],
+        ["/a,b.c", "5", "not-traced", "0", "", ""]]
 
 
 def test_unsure_code_is_named_everywhere_and_is_in_no_total(tmp_path):

@@ -58,8 +58,10 @@ def key_paths(value, place=""):
 def test_a_stored_profile_gives_the_same_figures(name, tmp_path):
     old = unpack(name, tmp_path)
     new = report(tmp_path / "new", old / "profile.tmr")
-    assert [each for each in differences(json.loads((old / "summary.json").read_text()), new)
-            if not CORRECTED.search(each)] == []
+    summary = json.loads((old / "summary.json").read_text())
+    # There may be more findings, and they may lead to a better page.
+    assert {(each["kind"], *each) for each in summary.pop("findings")} <= {(each["kind"], *each) for each in new["findings"]}
+    assert [each for each in differences(summary, new) if not CORRECTED.search(each)] == []
     if (old / "coverage.info").exists():
         assert functions_in(tmp_path / "new/coverage.info") == functions_in(old / "coverage.info")
 

@@ -185,7 +185,7 @@ def test_damaged_images_never_stop_the_stage(tmp_path):
             damaged[at] = chance.choice([0, 0x7f, 0xff, chance.randrange(256)])
         demo.installed.write_bytes(damaged)
         output = stage("symbolize", stream, "--symfs", demo.symfs)
-        noticed += b"damaged-debug-info" in stage("aggregate", output)
+        noticed += any(problem["kind"] == "damaged-debug-info" for problem in Profile(stage("aggregate", output)).all("problem"))
     assert noticed
 
 

@@ -1,10 +1,8 @@
 #include "stages/decode/context/decode_context.h"
 
 #include "pipeline/analysis/clock.h"
-#include "pipeline/analysis/problems.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/text.h"
-#include "stages/decode/context/unmatched.h"
 
 #define ANY_SINK UINT64_MAX
 
@@ -222,16 +220,4 @@ bool decode_context_chooses(const struct decode_context *context, const struct t
         is_named |= string_equals(*comm, thread->comm);
     return is_named && id_ranges_choose(&options->pids, thread->pid) &&
            id_ranges_choose(&options->tids, thread->tid);
-}
-
-void decode_context_report_selection(const struct decode_context *context, struct profile *out) {
-    const struct options *options = context->options;
-    unmatched_report(context, out);
-    if (options->pids.count || options->tids.count || options->comms.count || options->cpus.count ||
-        options->times.count)
-        problem_add(
-            out, CAUSE_SELECTION,
-            .message = "Only the chosen processes, threads, CPUs or time window are counted.",
-            .remedy =
-                "Leave out --pid, --tid, --comm, --cpu and --time to see the whole recording.");
 }

@@ -40,7 +40,5 @@ const struct mapping *decode_context_mapping_at(const struct decode_context *con
 
 /* Whether --pid, --tid and --comm choose the thread. */
 bool decode_context_chooses(const struct decode_context *context, const struct thread *thread);
-/* Notes that the options leave a part of the recording out, if they do. */
-void decode_context_report_selection(const struct decode_context *context, struct profile *out);
 
 #endif

@@ -2,6 +2,7 @@
 #include "pipeline/analysis/data_accesses.h"
 #include "pipeline/analysis/scope.h"
 #include "pipeline/base/intern.h"
+#include "stages/report/ask/gather.h"
 #include "stages/report/ask/margins.h"
 #include "stages/report/exports/disasm_code.h"
 #include "stages/report/exports/exports.h"
@@ -30,7 +31,7 @@ static bool skips(const struct options *options, enum record_type type) {
     bool is_listed = type == RECORD_ROW || type == RECORD_INLINED || type == RECORD_SOURCE ||
                      type == RECORD_BRANCH || type == RECORD_PATCH || type == RECORD_TRACED ||
                      type == RECORD_DATA_ACCESS;
-    return !is_listed && answer_skips(options->files.count ? KEY(LINE) : 0, type);
+    return !is_listed && gather_skips(options->files.count ? KEY(LINE) : 0, type);
 }
 
 static void begin_section(struct annotation *annotation, const char *title, const char *detail) {
@@ -233,7 +234,7 @@ static int compare_paths(const void *left, const void *right) {
 static bool gather(struct annotation *annotation, struct margined *page, struct question *question,
                    struct error *error) {
     question->event = annotation->options->event;
-    if (!answer_gather(&page->answer, question, annotation->profile, error))
+    if (!gather_answer(&page->answer, question, annotation->profile, error))
         return false;
     page->total = figures_total_row(&page->answer);
     return true;

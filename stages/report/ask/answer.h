@@ -59,17 +59,11 @@ struct answer {
     double weight;         /* of those facts */
 };
 
-/* Fails only if the profile lacks the question's event. Free the answer either way. */
-bool answer_gather(struct answer *answer, struct question *question, const struct profile *profile,
-                   struct error *error);
 /* NULL if there is no such row. The labels are interned. */
 const struct row *answer_find(const struct answer *answer, const char *const *labels);
 /* Adds the row if it is new. */
 size_t answer_row_of(struct answer *answer, const char *const *labels);
 void answer_free(struct answer *answer);
-
-/* Whether questions with these keys never look at such records. */
-bool answer_skips(unsigned keys, enum record_type type);
 
 static inline bool answer_knows(const struct answer *answer, enum sum sum) {
     return answer->known >> sum & 1;

@@ -1,5 +1,6 @@
 #include "stages/report/ask/figure.h"
 
+#include "stages/report/ask/gather.h"
 #include <math.h>
 
 enum { SHOWN = IN_TABLE | IN_MARGIN };
@@ -76,7 +77,7 @@ struct row figures_total_row(const struct answer *answer) {
     /* The means of repeats add up to less than their recordings do. */
     if (answer->question->needed & KEY(RUN))
         question.needed = KEY(RUN);
-    answer_gather(&whole, &question, answer->profile, &unused);
+    gather_answer(&whole, &question, answer->profile, &unused);
     struct row total = whole.rows.count ? *whole.rows.items : (struct row){0};
     answer_free(&whole);
     total.sums[SUM_CHILDREN_SAMPLES] = total.sums[SUM_SAMPLES];

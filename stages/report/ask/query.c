@@ -1,6 +1,7 @@
 /* `tracemill query`: a table of the profile by any keys, and its change from a baseline. */
 #include "pipeline/base/intern.h"
 #include "stages/report/ask/figure.h"
+#include "stages/report/ask/gather.h"
 #include "stages/report/ask/grid.h"
 #include "stages/report/compare/baseline.h"
 #include "stages/report/exports/exports.h"
@@ -43,7 +44,7 @@ static bool skips(const struct options *options, enum record_type type) {
     struct question question;
     question_read(&question, options, &(struct error){0});
     question_free(&question);
-    return answer_skips(question.needed | (question.filters_paths ? KEY(FILE) : 0), type);
+    return gather_skips(question.needed | (question.filters_paths ? KEY(FILE) : 0), type);
 }
 
 static double value_of(const struct query *query, struct value value, const struct ranked *ranked) {
@@ -218,7 +219,7 @@ static bool read_baseline(struct query *query, struct error *error) {
     if (sampled.measure && profile_all(&query->baseline.profile, measure).count)
         query->question.event = sampled.part ? sampled.part->part : sampled.measure->event;
     struct error cause;
-    if (!answer_gather(&query->answers[BEFORE], &query->question, &query->baseline.profile, &cause))
+    if (!gather_answer(&query->answers[BEFORE], &query->question, &query->baseline.profile, &cause))
         return fail(error, "--baseline %s: %s", given, cause.message);
     query->totals[BEFORE] = figures_total_row(&query->answers[BEFORE]);
     vec_each (row, &query->answers[BEFORE].rows)
@@ -242,7 +243,7 @@ static void add_notes(const struct query *query) {
 
 static bool run_query(struct query *query, struct exporting *exporting, struct error *error) {
     if (!question_read(&query->question, query->options, error) ||
-        !answer_gather(&query->answers[NOW], &query->question, exporting->profile, error))
+        !gather_answer(&query->answers[NOW], &query->question, exporting->profile, error))
         return false;
     query->figures = figures_of_answer(&query->answers[NOW]);
     if (!query->figures.count)

@@ -1,6 +1,5 @@
 /* The flow in order, written as it arrives. */
 #include "stages/report/exports/exports.h"
-#include "stages/report/exports/needs_trace.h"
 
 static void add_id(struct text *out, uint64_t id) {
     if (id != NO_ID)
@@ -34,9 +33,4 @@ static void write_step(struct exporting *exporting, const struct record *record)
     text_add_char(out, '\n');
 }
 
-static bool finish(struct exporting *exporting, struct error *error) {
-    return export_needs_trace(exporting->profile, error);
-}
-
-const struct exporter flow_exporter = {"cpu,tid,kind,start,end,detail\n", write_step, RECORD_FLOW,
-                                       finish};
+const struct exporter flow_exporter = {"cpu,tid,kind,start,end,detail\n", write_step, RECORD_FLOW};

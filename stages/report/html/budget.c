@@ -7,8 +7,6 @@
 #include "stages/report/model/facts.h"
 
 enum {
-    MEGABYTE = 1000000,
-    DEFAULT_MEGABYTES = 50,
     DEFAULT_FILES = 2000,
     LATER_FILES = 5,       /* the index, its names, two summaries and the manifest */
     LATER_BYTES = 1500000, /* the plots, and links that grow */
@@ -258,17 +256,12 @@ static void describe(const struct budget *budget, const struct queue queues[QUEU
     view_flag(report->view, "lacks_pages", images || functions || files || idle_files);
 }
 
-uint64_t budget_bytes(const struct options *options) {
-    uint64_t megabytes = options->most_megabytes ? options->most_megabytes : DEFAULT_MEGABYTES;
-    return min_u64(megabytes, UINT64_MAX / MEGABYTE) * MEGABYTE;
-}
-
 bool budget_spend(struct report *report) {
     const struct options *options = report->options;
-    struct budget budget = {
-        report,
-        .whole = {budget_bytes(options), options->most_files ? options->most_files : DEFAULT_FILES},
-        .left = {UINT64_MAX, UINT64_MAX}};
+    struct budget budget = {report,
+                            .whole = {report_most_bytes(report),
+                                      options->most_files ? options->most_files : DEFAULT_FILES},
+                            .left = {UINT64_MAX, UINT64_MAX}};
     struct queue queues[QUEUES] = {0};
     bool ok = pages_start(&budget.pages, report);
     fill_queues(report, queues);

@@ -8,7 +8,4 @@
  * and the drafts hold by now is spent, and room is left for the index and the summaries. */
 bool budget_spend(struct report *report);
 
-/* --max-size, or its default. */
-uint64_t budget_bytes(const struct options *options);
-
 #endif

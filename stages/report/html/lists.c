@@ -1,11 +1,9 @@
 #include "stages/report/html/lists.h"
 
-#include "stages/report/html/budget.h"
-
 enum { BUDGET_FRACTION = 6 };
 
 uint64_t lists_room(const struct report *report) {
-    return budget_bytes(report->options) / BUDGET_FRACTION;
+    return report_most_bytes(report) / BUDGET_FRACTION;
 }
 
 static void select_rows(cJSON *table, const struct list *list, size_t count) {

@@ -1,5 +1,12 @@
 #include "stages/report/html/report.h"
 
+enum { DEFAULT_MEGABYTES = 50 };
+
+uint64_t report_most_bytes(const struct report *report) {
+    uint64_t megabytes = report->options->most_megabytes;
+    return min_u64(megabytes ? megabytes : DEFAULT_MEGABYTES, UINT64_MAX / MEGABYTE) * MEGABYTE;
+}
+
 bool report_render(struct report *report, const char *template_name, const cJSON *page,
                    struct text *out) {
     const cJSON *roots[] = {page, report->view, report->summary, NULL};

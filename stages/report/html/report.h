@@ -93,6 +93,10 @@ struct active_topic {
         if (topic->is->hook)                                                                       \
     (report)->state = topic->state, topic->is->hook(report, ##__VA_ARGS__)
 
+enum { MEGABYTE = 1000000 };
+/* --max-size, or its default. */
+uint64_t report_most_bytes(const struct report *report);
+
 bool report_render(struct report *report, const char *template_name, const cJSON *page,
                    struct text *out);
 /* Renders a template to `path` in the folder, then frees `page` and all nodes made since. HTML

@@ -1,4 +1,4 @@
-#include "stages/decode/context/unmatched.h"
+#include "stages/decode/context/selection.h"
 
 #include "pipeline/analysis/problems.h"
 #include "pipeline/base/intern.h"
@@ -34,7 +34,7 @@ static const char *text_of(const char *option, const struct id_range *range) {
                : intern_format("%s %" PRIu64 "-%" PRIu64, option, range->first, range->last);
 }
 
-void unmatched_report(const struct decode_context *context, struct profile *out) {
+void selection_report(const struct decode_context *context, struct profile *out) {
     const struct options *options = context->options;
     vec_each (comm, &options->comms)
         check(context, (struct item){intern_format("--comm '%s'", *comm), *comm}, out);
@@ -42,4 +42,11 @@ void unmatched_report(const struct decode_context *context, struct profile *out)
         check(context, (struct item){text_of("--pid", range), .pids = {range, 1}}, out);
     vec_each (range, &options->tids)
         check(context, (struct item){text_of("--tid", range), .tids = {range, 1}}, out);
+    if (options->pids.count || options->tids.count || options->comms.count || options->cpus.count ||
+        options->times.count)
+        problem_add(
+            out, CAUSE_SELECTION,
+            .message = "Only the chosen processes, threads, CPUs or time window are counted.",
+            .remedy =
+                "Leave out --pid, --tid, --comm, --cpu and --time to see the whole recording.");
 }

@@ -194,6 +194,31 @@ def test_the_minimal_set_keeps_one_of_two_runs_that_cover_for_each_other(suite):
     assert tracemill("select", suite.profile, "--minimal", "--include", "spin.c").stdout == "spin\n"
 
 
+def test_the_minimal_set_keeps_an_outcome_that_only_the_counts_show(tmp_path):
+    """No instruction is the way past the cases, and the runs that take it take the case too."""
+    source = """\
+int sum;
+int main(int argc, char **argv)
+{
+    for (char *at = argv[1]; *at; at++) {
+        switch (*at & 7) {
+        case 1:
+            sum += argc;
+            break;
+        case 3:
+            argc = argc * 84 + sum;
+            break;
+        }
+        sum *= 3;
+    }
+    return 0;
+}
+"""
+    suite = Suite(tmp_path, {"main.c": source}, dict(cases=["1"], more=["1222"], most=["1222222"]), ["-O0"])
+    chosen = [tmp_path / f"runs/{name}.data" for name in tracemill("select", suite.profile, "--minimal").stdout.split()]
+    assert report(tmp_path / "few", *chosen, *suite.inputs[1:])["coverage"]["branches"] == dict(hit=4, total=5, unsure=0)
+
+
 def lines_that_ran(*inputs):
     return [int(row["line"]) for row in export("lines", *inputs)
             if row["state"] == "ran" and row["file"].endswith("library.c")]

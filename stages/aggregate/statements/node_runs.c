@@ -121,6 +121,31 @@ static void imply_by_flow(struct function_runs *work, bool is_forward) {
     free(dominators);
 }
 
+/* An edge may be known only from the counts, as a switch's way past its cases often is. A run that
+ * reached both its ends took it if it took no other, or if it is the only such run. */
+static void add_by_elimination(const struct function_runs *work, uint32_t edge) {
+    const struct flow_graph *graph = &work->graph;
+    const struct flow_edge *way = &graph->edges.items[edge];
+    const struct flow_node *from = &graph->nodes.items[way->from];
+    uint8_t *set = edge_set(work, edge);
+    struct bytes runs = {set, work->source->run_set_size};
+    if (way->state != STATE_RAN || run_set_count(runs))
+        return;
+    for (size_t at = 0; at < runs.size; at++)
+        set[at] = node_set(work, way->from)[at] & node_set(work, way->to)[at];
+    if (run_set_count(runs) == 1)
+        return;
+    for (uint32_t other = from->first_out; other < from->first_out + from->out_count; other++) {
+        struct bytes others = {edge_set(work, other), runs.size};
+        enum state state = graph->edges.items[other].state;
+        if (other == edge || state == STATE_NEVER)
+            continue;
+        bool is_known = state == STATE_RAN && run_set_count(others);
+        for (size_t at = 0; at < runs.size; at++)
+            set[at] &= is_known ? ~others.data[at] : 0;
+    }
+}
+
 static void spread(struct function_runs *work, bool has_gaps) {
     const struct flow_graph *graph = &work->graph;
     for (uint32_t i = 0; i < graph->edges.count; i++) {
@@ -143,6 +168,8 @@ static void spread(struct function_runs *work, bool has_gaps) {
                 run_set_join(each.to, (struct bytes){each.from, work->source->run_set_size});
         }
     }
+    for (uint32_t i = 0; !has_gaps && i < graph->edges.count; i++)
+        add_by_elimination(work, i);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most DEEPEST_CALLER deep */

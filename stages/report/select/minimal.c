@@ -1,9 +1,11 @@
 /* A cheap set of runs with the coverage of them all: weighted set cover, by the greedy rule. */
+#include "pipeline/base/file.h"
 #include "pipeline/base/intern.h"
 #include "pipeline/base/merge_sort.h"
 #include "pipeline/base/wording.h"
 #include "stages/report/select/choice.h"
 
+#include <inttypes.h>
 #include <xxhash.h>
 
 /* All that the same runs cover. One of them must be chosen. */
@@ -108,6 +110,20 @@ static const char *reason_for(const struct cover *cover, size_t run) {
                          outcomes ? wording_count(outcomes, "branch outcome") : "");
 }
 
+/* The suite's counts may prove an outcome, and not say which run took it. */
+static void add_possible_takers(struct choice_of_runs *choice) {
+    profile_each (hits, choice->suite.profile, outcome_hits) {
+        if (run_set_count(hits->members))
+            continue;
+        struct bytes runs =
+            suite_runs_of_line(&choice->suite, &(struct line_record){hits->file, hits->line});
+        run_set_each(run, runs, choice->suite.runs.count)
+            choice_add(choice, run,
+                       intern_format("it may be the one that takes a branch at %s:%" PRIu64,
+                                     path_basename(hits->file), hits->line));
+    }
+}
+
 bool choice_add_minimal(struct choice_of_runs *choice, struct error *error) {
     const struct profile *profile = choice->suite.profile;
     struct cover cover = {&choice->suite.runs};
@@ -129,6 +145,7 @@ bool choice_add_minimal(struct choice_of_runs *choice, struct error *error) {
     drop_needless(&cover);
     vec_each (run, &cover.chosen)
         choice_add(choice, *run, reason_for(&cover, *run));
+    add_possible_takers(choice);
     choice_add_incomplete(choice);
     vec_free(&cover.needs);
     vec_free(&cover.chosen);

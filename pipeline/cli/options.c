@@ -31,7 +31,7 @@ static bool apply(struct options *options, const struct option_row *option, cons
     if (!option->value_name != !value)
         return value ? fail(error, "--%s takes no value", option->name)
                      : fail(error, "--%s needs a value: %s", option->name, option->value_name);
-    if (option->parse == parse_files &&
+    if (value && option->parse == parse_files &&
         (string_equals(value, "-") || string_equals(value, "/dev/fd/0")))
         value = "/dev/stdin";
     const char *expected = option->parse(value, (char *)options + option->offset);

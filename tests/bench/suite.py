@@ -125,7 +125,7 @@ def _run_mutants(suite: Suite) -> dict[Mutant, set[str]]:
 
 def _judge_selection(suite: Suite, broken: dict[Mutant, set[str]]) -> None:
     tests = len(suite.bench.summary()["runs"])
-    by_file = defaultdict(set)
+    by_file: dict[str, set[str]] = defaultdict(set)
     for row in csv.DictReader(suite.tracemill("export", "lines", suite.profile).splitlines()):
         by_file[Path(row["file"]).name].update(filter(None, row["runs"].split(";")))
     missed = selected = whole_files = 0

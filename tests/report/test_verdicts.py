@@ -133,7 +133,7 @@ def test_coverage_is_lost_only_under_the_same_rules_and_for_certain(tmp_path, ru
 def test_instructions_are_judged_whatever_the_rules(tmp_path):
     summary = compare(tmp_path, judged(two_functions(5), "before", rules=0), judged(two_functions(5), instructions=2000),
                       "--gates", ROOT / "jobs/gates.json", expect=3)
-    assert summary["gates"][-1]["result"] == "fail"
+    assert [gate["result"] for gate in summary["gates"] if gate["name"].startswith("Instructions run:")] == ["fail"]
 
 
 @pytest.mark.parametrize("old_rules, metrics", [(0, set()), (1, {"lines", "functions"})])

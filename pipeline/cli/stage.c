@@ -106,8 +106,9 @@ bool stage_read(const struct options *options, struct stream_reading reading, st
     bool ok = true;
     vec_each (input, &options->inputs)
         ok = ok && stream_reading_take_path(&reading, *input, error);
-    if (ok) options_warn_of_stored(options, reading.stages_seen);
-stream_reading_free(&reading);
+    if (ok)
+        options_warn_of_stored(options, reading.stages_seen);
+    stream_reading_free(&reading);
     return ok;
 }
 

@@ -43,12 +43,12 @@ enum task_change {
 enum fragment_format { FRAGMENT_FRAMED, FRAGMENT_RAW, FRAGMENT_SPE };
 
 enum fragment_flag {
-    FRAGMENT_SNAPSHOT = 1,    /* starts at an arbitrary byte, on purpose */
-    FRAGMENT_FOLLOWS = 2,     /* its CPU or thread has earlier trace */
-    FRAGMENT_LOST_BEFORE = 4, /* and some was lost in between */
-    FRAGMENT_CUT = 8,         /* the kernel says that its last SPE record is damaged */
-FRAGMENT_LOST_AFTER = 16, /* what its CPU or thread ran next was lost */
-FRAGMENT_SKIPPED_BEFORE = 32, /* the trace just before it was left out on purpose */
+    FRAGMENT_SNAPSHOT = 1,        /* starts at an arbitrary byte, on purpose */
+    FRAGMENT_FOLLOWS = 2,         /* its CPU or thread has earlier trace */
+    FRAGMENT_LOST_BEFORE = 4,     /* and some was lost in between */
+    FRAGMENT_CUT = 8,             /* the kernel says that its last SPE record is damaged */
+    FRAGMENT_LOST_AFTER = 16,     /* what its CPU or thread ran next was lost */
+    FRAGMENT_SKIPPED_BEFORE = 32, /* the trace just before it was left out on purpose */
 };
 
 enum image_status {

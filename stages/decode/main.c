@@ -10,7 +10,7 @@ struct decoder {
     struct part *part; /* NULL while records that are already decoded pass through */
 
     bool is_in_stored;
-    
+
     struct words made_with; /* of that stored part */
 };
 
@@ -32,7 +32,6 @@ static bool take_record(void *context, const struct record *record, struct error
         if (!end_part(decoder, error))
             return false;
 
-        
         decoder->is_in_stored = record->as.part.stage >= STAGE_DECODE;
         if (!decoder->is_in_stored) {
             decoder->part = part_new(decoder->options, record->as.part.origin);
@@ -65,7 +64,6 @@ static bool decode(const struct options *options, struct writer *out, struct err
     if (decoder.part)
         part_finish(decoder.part, NULL);
 
-    
     vec_free(&decoder.made_with);
     return ok;
 }

@@ -8,11 +8,11 @@ from . import agreement, cycles, data_types, feedback, listing, real, samples, s
 from .bench import RECORDINGS, Bench
 
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
-    real.python_trace, real.python_spe, real.ceph, real.merge, cycles.cycles,
+    real.python_trace, real.python_spe, real.ceph, real.merge, real.questions, cycles.cycles,
     trace.trace_64, trace.trace_256, trace.trace_1024, trace.trace_varied, trace.one_fragment,
     samples.spe_256, samples.spe_1024, samples.stacks, samples.vmlinux,
     listing.kernel_listing, listing.juno_listing, listing.last_steps,
-    scale.large_trace, scale.large_spe, scale.crowd, agreement.agreement,
+    scale.large_trace, scale.large_spe, scale.crowd, scale.large_program, agreement.agreement,
     data_types.data_types, slowdowns.slowdowns, feedback.feedback,
     suite.suite, suite.many_runs)}
 

@@ -99,6 +99,10 @@ def long_code(corpus):
             *[("edge", dict(image="a", address=0x1004, target_image="a", target=0x1000 + 0x100 * n,
                             kind=1, count=1)) for n in range(5)]]
     corpus.report(bare)
+    long = image() + function("long", 0x1000, words(*[NOP] * 2000))
+    corpus.report(long + traced() + ran(0x1000, 1000, 1) + ran(0x1000 + 4000, 600, 1000))
+    corpus.report(long + counter("spe.samples", 61000) + [
+        ("spe_instruction", dict(image="a", address=0x1000 + 4 * n, samples=1 if n < 1000 else 100)) for n in range(1600)])
     corpus.report(small_program() + row(0x1004, 7, "/project/other.h"))
     corpus.report(image() + traced() + [record for n in range(210) for record in (
         function(f"f{n}", 0x1000 + 4 * n, words(RET)) + ran(0x1000 + 4 * n, 1, 1))])
@@ -118,6 +122,10 @@ def over_budget(corpus):
     records += function("idle", 0x1024, words(RET), file="/project/idle.c", line=1)
     records += [record for n in range(1001) for record in image(f"/project/{n}", str(n))]
     corpus.report(records, "--max-files", 1)
+    corpus.report([*image(), *traced(), *function("patched", 0x1000, words(*[NOP] * 201)), *ran(0x1000, 201, 1),
+                   *[("patch", dict(image="a", address=0x1000 + 4 * n, original=RET)) for n in range(201)]])
+    corpus.report(traced() + [record for n in range(1001) for record in (
+        image(f"/{'x' * 2100}/{n}", str(n)) + ran(0x1000, 1, 1, str(n)))], "--max-size", 12, "--max-files", 30)
 
 
 def merged_runs(corpus):

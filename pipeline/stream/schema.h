@@ -42,7 +42,8 @@
     F(T, command, STRING, MAX) \
     F(T, mode, STRING, MAX) \
     F(T, run, STRING, MIN) /* its run's name, which several recordings may share */ \
-    F(T, is_named, NUMBER, MAX) /* by --run, and not by its path */
+    F(T, is_named, NUMBER, MAX) /* by --run, and not by its path */ \
+    F(T, is_continued, NUMBER, MIN) /* an earlier part began it, as with a snapshot's buffers */
 
 /* An option that chose what was decoded, such as "--pid=12". */
 #define FIELDS_decode_option(F, T) \

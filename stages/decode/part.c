@@ -189,7 +189,7 @@ static bool take_fragment(struct part *part, struct fragment_record fragment, st
 
 static void keep_fact(struct part *part, struct record record) {
     struct shard shard = part->options->shard;
-    if (record.type == RECORD_RECORDING && shard.count)
+    if (record.type == RECORD_RECORDING && shard.count && !record.as.recording.is_continued)
         profile_add(&part->results, shard, record.as.recording.id, shard.count, shard.number, 1);
     /* Every shard tells of the recording's losses, but only the first counts them. */
     if (record.type == RECORD_PROBLEM && shard.number > 1)

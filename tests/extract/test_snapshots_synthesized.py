@@ -1,4 +1,5 @@
 """Synthesized snapshot folders of two cores, each with its own code. The true flows are known."""
+import json
 import struct
 
 import pytest
@@ -44,6 +45,22 @@ def test_the_report_says_that_a_snapshot_is_a_part_of_the_run(folder, tmp_path):
     summary = report(tmp_path / "out", folder / "snapshot.ini")
     assert problem_kinds(summary) == {"snapshot"}
     assert summary["trace"]["instructions"] == instruction_total(BOTH)
+
+
+@pytest.mark.parametrize("options", [[], ["--repeats"]])
+def test_every_buffer_belongs_to_the_snapshots_run(folder, options, tmp_path):
+    other = write_snapshot(tmp_path / "other", Etm(), PROGRAMS, FLOWS[:1], is_framed=False)
+    report(tmp_path / "out", f"--run=both={folder}", f"--run=one={other}", *options)
+    rows = json.loads(tracemill("query", tmp_path / "out", "--by=run", "--format=json").stdout)
+    assert {row["run"]: row["instructions"] for row in rows} == {
+        "both": instruction_total(BOTH), "one": instruction_total(FLOWS[0])}
+
+
+def test_shards_of_a_snapshot_add_up(folder, tmp_path):
+    for number in "12":
+        report(tmp_path / number, folder, f"--shard={number}/2")
+    summary = report(tmp_path / "out", tmp_path / "1", tmp_path / "2")
+    assert (summary["trace"]["instructions"], problem_kinds(summary)) == (instruction_total(BOTH), {"snapshot"})
 
 
 @each_spelling

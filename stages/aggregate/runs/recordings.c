@@ -25,16 +25,17 @@ bool recordings_take(struct recordings *recordings, const struct record *record)
 
 static void note_repeats(struct recordings *recordings) {
     struct profile *part = &recordings->part;
-    VEC(const char *) added = {0};
+    VEC(const struct recording_record *) added = {0};
     profile_each (recording, part, recording) {
         if (profile_find(part, repeat, 1, recording->id))
             continue;
-        vec_push(&added, recording->id);
+        vec_push(&added, recording);
         if (!recording->is_named)
             recording->run = intern(REPEATS_RUN);
     }
-    vec_each (id, &added)
-        profile_add(part, repeat, *id, !recordings->is_later_shard);
+    vec_each (recording, &added)
+        profile_add(part, repeat, (*recording)->id,
+                    !recordings->is_later_shard && !(*recording)->is_continued);
     vec_free(&added);
 }
 

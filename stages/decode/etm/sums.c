@@ -233,9 +233,10 @@ static void judge_recording(const struct summer *summer) {
 
 void etm_finish(struct etm_worker *const *workers, size_t count, struct decode_context *context,
                 struct profile *out) {
-    /* Each buffer of a snapshot is a part, and only the first describes the recording. */
+    /* Each buffer of a snapshot is a part, and only the first says that it is a snapshot. */
     struct summer summer = {context, out,
-                            problems_find(out, CAUSE_DEBUGGER_SNAPSHOT) || !context->recording.id};
+                            problems_find(out, CAUSE_DEBUGGER_SNAPSHOT) ||
+                                context->recording.is_continued};
     uint64_t figures[FIGURE_COUNT] = {0};
     for (size_t i = 0; i < count; i++) {
         runs_flush(&workers[i]->runs, &workers[i]->tally);

@@ -94,7 +94,7 @@ static bool find_buffers(struct snapshot *snapshot) {
     return is_within_limit;
 }
 
-static void write_description(struct snapshot *snapshot, struct writer *out) {
+static struct recording_record describe(struct snapshot *snapshot) {
     uint64_t hash = 0, size = 0;
     vec_each (buffer, &snapshot->buffers) {
         hash = XXH3_64bits_withSeed(buffer->content.data, buffer->content.size, hash);
@@ -107,8 +107,11 @@ static void write_description(struct snapshot *snapshot, struct writer *out) {
                                          .cpus = snapshot->devices.cores.count,
                                          .mode = "snapshot folder"};
     run_namer_apply(snapshot->namer, &recording);
-    writer_put(out, RECORD_RECORDING, &recording);
-    writer_emit(out, event, recording.id, 0, "CoreSight trace", SOURCE_ETM);
+    return recording;
+}
+
+static void write_description(struct snapshot *snapshot, const char *id, struct writer *out) {
+    writer_emit(out, event, id, 0, "CoreSight trace", SOURCE_ETM);
     problem_add(&snapshot->problems, CAUSE_DEBUGGER_SNAPSHOT,
                 .message =
                     "This is a debugger's snapshot: it holds only what was in the trace buffers.",
@@ -117,10 +120,12 @@ static void write_description(struct snapshot *snapshot, struct writer *out) {
 }
 
 static void write_buffer(struct snapshot *snapshot, const struct buffer *buffer,
-                         struct writer *out) {
+                         struct recording_record recording, struct writer *out) {
     writer_emit(out, part, STAGE_EXTRACT, snapshot->folder);
-    if (buffer == snapshot->buffers.items)
-        write_description(snapshot, out);
+    recording.is_continued = buffer != snapshot->buffers.items;
+    writer_put(out, RECORD_RECORDING, &recording);
+    if (!recording.is_continued)
+        write_description(snapshot, recording.id, out);
     uint64_t cpu = NO_ID;
     vec_each (source, &snapshot->devices.sources) {
         struct trace_unit_record unit = source->unit;
@@ -178,9 +183,10 @@ bool snapshot_extract(const char *path, struct run_namer *namer, struct writer *
     struct snapshot snapshot = {
         path, path_absolute(file_is_directory(path) ? path : path_directory(path)), namer};
     bool ok = read_snapshot(&snapshot, error);
+    struct recording_record recording = ok ? describe(&snapshot) : (struct recording_record){0};
     vec_each (buffer, &snapshot.buffers) {
         if (ok)
-            write_buffer(&snapshot, buffer, out);
+            write_buffer(&snapshot, buffer, recording, out);
         file_unmap(buffer->content);
     }
     vec_free(&snapshot.buffers);

@@ -230,8 +230,14 @@ static enum exit_code run(const struct options *options, struct error *error) {
     struct intake intake = {.drops_source = options->no_source};
     enum exit_code code = options->export_format ? write_export(&intake, options, error)
                                                  : write_folder(&intake, options, error);
-    if (code != EXIT_FAILED && code != EXIT_USAGE && lacks_trace(&intake))
+    if (code != EXIT_FAILED && code != EXIT_USAGE && lacks_trace(&intake)) {
         options_warn_of_no_trace(options);
+        if (!options->export_format && profile_all(&intake.profile, scope).count)
+            options_warn(
+                options,
+                "--include and --exclude choose what counts as coverage, and the input holds no "
+                "instruction trace; to filter samples, give them to `tracemill query`");
+    }
     profile_free(&intake.profile);
     text_free(&intake.stream);
     return code;

@@ -245,7 +245,7 @@ static enum image_detail describe_files(const struct subjects *subjects,
                            : SET_A64;
     work.sources = (struct sources){subjects->options,
                                     record->is_kernel || scope_is_system_image(record->path),
-                                    files.code->build_id};
+                                    files.code->build_id, subjects->used_maps};
     struct image_keys keys = keys_of(subjects, subject, accesses, files.code, files.debug);
     /* The entry of a whole build serves any recording, which then needs no sections. */
     bool is_whole = keys.cache && work.reads_every_unit && is_a64(&work);

@@ -9,6 +9,8 @@ struct symbolizer {
     struct subjects subjects;
     struct writer *out;
     struct accesses accesses;
+    struct table used_maps;
+    bool has_described;
 };
 
 /* An image is described once, in a part of its own, however many recordings ran it. */
@@ -25,9 +27,10 @@ static bool describe_all(struct symbolizer *symbolizer, struct error *error) {
         vec_each (part, &(*subject)->parts)
             subjects_release_finder(*part);
     }
+    symbolizer->has_described |= subjects->all.count > 0;
     accesses_free(&symbolizer->accesses);
     subjects_free(subjects);
-    *subjects = (struct subjects){subjects->options, subjects->cache};
+    *subjects = (struct subjects){subjects->options, subjects->cache, subjects->used_maps};
     return true;
 }
 
@@ -73,13 +76,29 @@ static bool pass_section(void *context, const struct stream_section *section) {
     return true;
 }
 
+static void warn_of_idle_maps(const struct symbolizer *symbolizer) {
+    const struct options *options = symbolizer->subjects.options;
+    /* The objects of --cover have sources of their own. */
+    if (!symbolizer->has_described || options->covers.count)
+        return;
+    vec_each (map, &options->source_maps)
+        if (!table_find(&symbolizer->used_maps, table_key(*map), 0))
+            options_warn(
+                options,
+                "--source-map=%s is not used: the debug information names no source file there",
+                *map);
+}
+
 static bool symbolize(const struct options *options, struct writer *out, struct error *error) {
     uint64_t most_bytes = min_u64(options->cache_size, UINT32_MAX) * 1000000;
     struct cache *cache = options->no_cache ? NULL : cache_open(options->cache_dir, most_bytes);
-    struct symbolizer symbolizer = {{options, cache}, out};
+    struct symbolizer symbolizer = {{options, cache, &symbolizer.used_maps}, out};
     bool ok = stage_read(options, (struct stream_reading){take_record, &symbolizer, pass_section},
                          error) &&
               describe_all(&symbolizer, error);
+    if (ok)
+        warn_of_idle_maps(&symbolizer);
+    table_free(&symbolizer.used_maps);
     accesses_free(&symbolizer.accesses);
     subjects_free(&symbolizer.subjects);
     cache_close(cache);

@@ -34,7 +34,8 @@ struct subject {
 /* Zero all but the first two to start. */
 struct subjects {
     const struct options *options;
-    struct cache *cache; /* may be NULL */
+    struct cache *cache;     /* may be NULL */
+    struct table *used_maps; /* see struct sources */
     VEC(struct input_part *) parts;
     VEC(struct subject *) all;
     struct table by_identity;

@@ -105,6 +105,19 @@ def test_options_for_trace_are_named_where_there_is_none(command, tmp_path):
         assert [option for option in idle if f"{option} is not used" in said] == named
 
 
+def test_a_source_map_that_applies_to_no_file_is_named(tmp_path):
+    for _ in "cold", "cached":
+        said = tracemill("export", "lcov", ETM, *SYMFS, "--source-map=/build/wordfreq=/a", "--source-map=/biuld=/b",
+                         "--cache-dir", tmp_path).stderr
+        assert re.findall(r"--source-map=(\S+) is not used", said) == ["/biuld=/b"]
+
+
+def test_globs_on_a_report_of_samples_alone_are_named(tmp_path):
+    for inputs, is_named in ([SPE], True), ([SPE, ETM], False):
+        said = tracemill("report", *inputs, *SYMFS, "--include=table.c", "-o", tmp_path).stderr
+        assert ("--include and --exclude" in said) == is_named
+
+
 def test_a_value_that_is_replaced_is_named():
     said = tracemill("export", "branches", ETM, *SYMFS, "--engine", "opencsd", "--engine", "fast").stderr
     assert "--engine=opencsd is not used" in said

@@ -46,6 +46,8 @@ static const char *map_path(const struct sources *sources, const char *name) {
         const char *mapped = apply_map(*map, path);
         if (!mapped)
             mapped = apply_map(*map, path_moved(sources->unmapping, path));
+        if (mapped && sources->used_maps)
+            table_at(sources->used_maps, table_key(*map), 0);
         if (mapped && file_exists(mapped))
             return mapped;
         first = first ? first : mapped;
@@ -158,7 +160,8 @@ void sources_free(struct sources *sources) {
     table_free_pointers(&sources->by_path);
     vec_free(&sources->files);
     table_free(&sources->debug_files);
-    *sources = (struct sources){sources->options, sources->is_of_system, sources->build_id};
+    *sources = (struct sources){sources->options, sources->is_of_system, sources->build_id,
+                                sources->used_maps};
 }
 
 static bool matches(const struct source_file *file, struct bytes text) {

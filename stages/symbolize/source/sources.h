@@ -32,8 +32,9 @@ const char *path_moved(struct path_move move, const char *path);
 /* Zero all but the first three to start. */
 struct sources {
     const struct options *options;
-    bool is_of_system;    /* the image is a system library or the kernel */
-    const char *build_id; /* for debuginfod; may be NULL */
+    bool is_of_system;       /* the image is a system library or the kernel */
+    const char *build_id;    /* for debuginfod; may be NULL */
+    struct table *used_maps; /* gets each --source-map that applied to a file; may be NULL */
     struct table by_name, by_path;
     struct links links;
     struct path_move unmapping; /* undoes -ffile-prefix-map, where the image shows how */

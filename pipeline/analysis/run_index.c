@@ -119,10 +119,9 @@ struct run_index run_index_of(const struct suite *suite, const char *image,
     vec_sort(&index.starts, compare_leading_u64);
     uint8_t *set = index.sets;
     vec_each (start, &index.starts) {
-        const uint8_t *flips =
-            borders.sets + (table_at(&borders.numbers, *start, 0)->number - 1) * size;
-        for (size_t i = 0; i < size; i++)
-            set[size + i] = set[i] ^ flips[i];
+        size_t flips = (table_at(&borders.numbers, *start, 0)->number - 1) * size;
+        for (size_t i = 0; borders.sets && i < size; i++)
+            set[size + i] = set[i] ^ borders.sets[flips + i];
         set += size;
     }
     table_free(&borders.numbers);

@@ -51,7 +51,10 @@ int stage_main(enum stage stage, int argc, char **argv, stage_body *body) {
     struct options options;
     struct error error = {0};
     enum exit_code code = EXIT_OK;
-    if (!options_parse(&options, stage, argc - 1, argv + 1, &error)) {
+    /* A stream may replace the one that it was made from. */
+    if (!options_parse(&options, stage, argc - 1, argv + 1, &error) ||
+        ((stage == STAGE_EXTRACT || options.export_format) &&
+         !options_spare_inputs(&options, &error))) {
         code = EXIT_USAGE;
     } else if (options.help) {
         printf("Usage: tracemill-%s [OPTION]... [%s]...\n%s\nWith no %s, or with -, reads standard "
@@ -66,9 +69,6 @@ int stage_main(enum stage stage, int argc, char **argv, stage_body *body) {
         error_format(&error, "no input; name a %s or pipe one in (see --help)",
                      stages[stage].inputs);
         code = EXIT_USAGE;
-    } else if ((stage == STAGE_EXTRACT || options.export_format) &&
-               !options_spare_inputs(&options, &error)) {
-        code = EXIT_USAGE; /* a stream may replace the one that it was made from */
     } else {
         if (!options.inputs.count && !options.runs.count)
             vec_push(&options.inputs, "-");

@@ -199,8 +199,7 @@ static bool read_stream(struct reader *reader, struct stream_reading *reading,
         if (type == FRAME_STRING) {
             vec_push(&reader->strings, intern_bytes(body));
         } else if (layout) {
-            struct record record;
-            record.type = (enum record_type)type;
+            struct record record = {(enum record_type)type};
             if (!read_fields(reader, layout, body, &record.as))
                 return broken(reader, "is damaged", error);
             migrate_record(&record);

@@ -17,8 +17,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct options options = harness_options();
     struct memory_stream stream = harness_stream();
     struct error error = {0};
-    if (!snapshot_extract(harness_scratch("."), stream.writer, &error) && !*error.message)
+    struct run_namer namer = {"fuzzed"};
+    if (!snapshot_extract(harness_scratch("."), &namer, stream.writer, &error) && !*error.message)
         abort();
+    table_free(&namer.runs);
     struct profile results = {0};
     harness_decode(stream, &options, &results);
     profile_free(&results);

@@ -36,10 +36,13 @@ def simulated_night(number):
 def test_thirty_nights_with_one_step(tmp_path):
     gate = gates_option(tmp_path, dict(metric="l1d_miss_rate", function="*", max_increase=2))
     for number in range(1, 31):
+        is_red = number in (STEP, STEP + 1)
+        if number == STEP + 2:
+            (tmp_path / "out/baseline.tmr").unlink()  # accepts the change
         summary = add(tmp_path, simulated_night(number), "--label", f"rev-{number}", *gate,
-                      "--baseline", tmp_path / "out", expect=3 if number == STEP else 0)
+                      "--baseline", tmp_path / "out", expect=3 if is_red else 0)
         if number > 10:
-            assert {name for _, name in real_changes(summary)} == ({"lookup"} if number == STEP else set())
+            assert {name for _, name in real_changes(summary)} == ({"lookup"} if is_red else set())
     steps = summary["history"]["level_changes"]
     assert summary["history"]["nights"] == 30
     assert {(step["night"], step["label"]) for step in steps} == {(STEP, f"rev-{STEP}")}

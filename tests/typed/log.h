@@ -19,13 +19,15 @@ static void *log_objects(void *start, size_t size, size_t count, const char *typ
                          const char *outer) {
     struct logged *entry = &logged[logged_count++];
     entry->start = (uintptr_t)start, entry->size = size, entry->count = count;
-    strcpy(entry->type, type);
-    strcpy(entry->outer, outer);
+    strncpy(entry->type, type, sizeof entry->type - 1);
+    strncpy(entry->outer, outer, sizeof entry->outer - 1);
     return start;
 }
 
+/* NOLINTBEGIN(performance-no-int-to-ptr) */
 #define LOG_MEMBER(outer, member, type)                                                            \
     log_objects((void *)offsetof(outer, member), sizeof(type), 0, #type, #outer)
+/* NOLINTEND(performance-no-int-to-ptr) */
 
 static int write_log(const char *path) {
     FILE *log = fopen(path, "w");

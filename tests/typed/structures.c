@@ -117,7 +117,7 @@ APART term *compose(unsigned size) {
     else if (made->kind == NEGATION)
         made->as.operand = compose(size - 1);
     else
-        made->as.number = draw() % 10;
+        made->as.number = (int64_t)(draw() % 10);
     return made;
 }
 
@@ -170,7 +170,8 @@ int main(int argc, char **argv) {
     body *bodies = NEW(body, count);
     for (size_t i = 0; i < count; i++) {
         task *made = NEW(task, 1);
-        made->id = i, made->priority = draw(), made->ready = (hook){head.next, &head};
+        made->id = (uint32_t)i, made->priority = (uint32_t)draw(),
+        made->ready = (hook){head.next, &head};
         made->parent = i ? timers[draw() % i]->argument : NULL;
         head.next = &made->ready;
         timers[i] = NEW(timer, 1);
@@ -181,16 +182,16 @@ int main(int argc, char **argv) {
             vertices[i].edges[j] = (edge){&vertices[draw() % count], 0.25F};
     }
     page *root = grow(count > 1000 ? 3 : 1, 0, 1 << 16);
-    term *formula = compose(count);
+    term *formula = compose((unsigned)count);
     for (int round = 0; round < 3; round++) {
-        total += run_ready(&head) + evaluate(formula);
+        total += run_ready(&head) + (uint64_t)evaluate(formula);
         spread(vertices, count);
-        move(bodies, count, total);
+        move(bodies, (int)count, (float)total);
         for (size_t i = 0; i < count; i++) {
             uint64_t hash = draw() % count * 0x9e3779b97f4a7c15;
             slot *found = probe(slots, 2 * count, hash);
             found->hash = hash, found->is_used = 1, found->hits++;
-            total += contains(root, draw() % (1 << 20));
+            total += (uint64_t)contains(root, draw() % (1 << 20));
         }
     }
     fire_all(timers, count);

@@ -156,7 +156,8 @@ static struct death *note_fault(struct call_stack *stack, const struct flow_even
         cause = (struct location){0};
     }
     struct death *death = note_death(stack, stack->frames.count, cause);
-    death->is_in_kernel = cause.module ? cause.module->is_kernel : last && last->module->is_kernel;
+    const struct module *place = cause.module || !last ? cause.module : last->module;
+    death->is_in_kernel = place && place->is_kernel;
     death->record.exception = exception_name(exception->detail);
     death->record.is_branch = is_branch;
     death->record.is_return = is_branch && next.kind == GO_RETURN;

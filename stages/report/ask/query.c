@@ -246,7 +246,7 @@ static bool run_query(struct query *query, struct exporting *exporting, struct e
         !gather_answer(&query->answers[NOW], &query->question, exporting->profile, error))
         return false;
     query->figures = figures_of_answer(&query->answers[NOW]);
-    if (!query->figures.count)
+    if (!query->figures.items)
         return explain_no_figures(query, error);
     query->totals[NOW] = figures_total_row(&query->answers[NOW]);
     struct sorting sorting;

@@ -107,11 +107,12 @@ static void add_effect(struct walk *walk, struct token_range old, struct token_r
 static bool pass_edits(struct walk *walk, const struct changed_file *change) {
     struct token_range old = {0}, new = {0};
     uint64_t shift = 0;
+    bool is_open = false;
     vec_each (edit, &change->edits) {
         if (!pass_unchanged(walk, edit->line, edit->line + shift))
             return false;
         shift += edit->added - edit->removed;
-        if (!old.first) {
+        if (!is_open) {
             old.first = walk->old;
             new.first = walk->new;
         }
@@ -123,12 +124,11 @@ static bool pass_edits(struct walk *walk, const struct changed_file *change) {
             walk->new ++;
         old.end = walk->old;
         new.end = walk->new;
-        if (braces_of(old).net == braces_of(new).net) {
+        is_open = braces_of(old).net != braces_of(new).net;
+        if (!is_open)
             add_effect(walk, old, new);
-            old.first = NULL;
-        }
     }
-    return !old.first && pass_unchanged(walk, UINT64_MAX, UINT64_MAX);
+    return !is_open && pass_unchanged(walk, UINT64_MAX, UINT64_MAX);
 }
 
 struct effects edits_find(struct known_text *text, const struct changed_file *change) {

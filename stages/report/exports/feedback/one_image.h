@@ -5,9 +5,9 @@
 #include "pipeline/base/table.h"
 #include "stages/report/exports/exports.h"
 
-/* Of the identities that are keys of `ran`: the image of --image, or else the only one in scope.
+/* Of the keys of `identities`: the image of --image, or else the only one in scope.
  * On failure the error lists them. */
 const struct image_record *one_image_choose(const struct exporting *exporting,
-                                            const struct table *ran, struct error *error);
+                                            const struct table *identities, struct error *error);
 
 #endif

@@ -32,7 +32,7 @@ static void read_trace(struct image_flow *flow) {
         if (source.flow != A64_BARRIER && source.flow != A64_WAIT)
             vec_push(&flow->jumps, (struct jump){place_in(flow, edge->image, edge->address),
                                                  place_in(flow, edge->target_image, edge->target),
-                                                 edge->count, 0, edge->kind});
+                                                 edge->count, 0, (enum edge_kind)edge->kind});
     }
 }
 

@@ -33,7 +33,7 @@ static void add_frames(const struct report *report, const struct trail_record *t
     vec_push(frames, (struct frame){call_words_frame(report->profile, trail->kind, trail->name,
                                                      trail->address),
                                     trail, .is_in_scope = image && image->is.coverage->in_scope});
-    if (!function)
+    if (!image || !function)
         return;
     const struct inlined_record *by_depth[DEEPEST_INLINING] = {0};
     struct inlining inlining = lookup_inlining(image->inlined, function->record, trail->address);
@@ -118,7 +118,7 @@ static void describe_frame(struct report *report, const struct frame *frame, cJS
     const struct image_subject *image =
         trail->kind == FRAME_CODE ? catalog_image(&report->catalog, trail->name) : NULL;
     const struct function_subject *function = catalog_function_at(image, trail->address);
-    if (function) {
+    if (image && function) {
         view_text(item, "image", image->is.name);
         view_address(item, "address", trail->address);
         view_text(item, "link", site_want(report, site_link(function, trail->address)));

@@ -12,7 +12,9 @@
 enum {
     FULL_SIZE = 4 << 20, /* of a section's strings, or of a table's fields of bytes */
     /* Columns that are a power of two apart would all compete for one set of the cache. */
-    COLUMN_STRIDE = MOST_ROWS + 8,
+    COLUMN_PADDING = 8,
+    FIRST_ROOM = MOST_ROWS / 256,
+    GROWTH = 16,
 };
 
 /* The distinct strings of a column. */
@@ -28,8 +30,8 @@ struct draft {
     const struct record_layout *layout;
     bool is_by_image;
     const char *image;
-    size_t rows;
-    uint64_t *values; /* by column */
+    size_t rows, room;
+    uint64_t *values; /* by column, each with `room` rows and the padding */
     struct string_list lists[MOST_COLUMNS];
     struct text bytes;        /* of all its fields of bytes, by row */
     const struct field *code; /* the one of those that holds machine code, or NULL */
@@ -124,6 +126,20 @@ static void place_strings(struct table_writer *writer, const struct draft *draft
     table_free(&slots);
 }
 
+static uint64_t *column_of(const struct draft *draft, size_t index) {
+    return draft->values + index * (draft->room + COLUMN_PADDING);
+}
+
+static void make_room(struct draft *draft) {
+    size_t room = draft->room ? draft->room * GROWTH : FIRST_ROOM, stride = room + COLUMN_PADDING;
+    uint64_t *values = memory_resize(NULL, draft->layout->field_count * stride, sizeof *values);
+    for (size_t i = 0; draft->rows && i < draft->layout->field_count; i++)
+        memcpy(values + i * stride, column_of(draft, i), draft->rows * sizeof *values);
+    free(draft->values);
+    draft->values = values;
+    draft->room = room;
+}
+
 static void clear(struct draft *draft) {
     for (size_t i = 0; i < draft->layout->field_count; i++) {
         vec_free(&draft->lists[i].strings);
@@ -141,7 +157,7 @@ static void send_table(struct table_writer *writer, struct draft *draft) {
         const struct field *field = &draft->layout->fields[i];
         columns[i] =
             (struct column){field == draft->code ? COLUMN_CODE_SIZES : column_kind_of(field),
-                            .values = draft->values + i * COLUMN_STRIDE};
+                            .values = column_of(draft, i)};
         is_key |= (uint64_t)(field->rule == RULE_KEY) << i;
     }
     columns_choose(&writer->coder, columns, count, draft->rows, is_key);
@@ -182,8 +198,6 @@ static struct draft *draft_new(enum record_type type) {
         if (draft->layout->fields[i].kind == FIELD_BYTES &&
             string_equals(draft->layout->fields[i].name, "code"))
             draft->code = &draft->layout->fields[i];
-    draft->values =
-        memory_resize(NULL, draft->layout->field_count * COLUMN_STRIDE, sizeof *draft->values);
     return draft;
 }
 
@@ -211,9 +225,11 @@ void table_writer_add(struct table_writer *writer, enum record_type type, const 
         (draft->rows == MOST_ROWS || draft->bytes.size >= FULL_SIZE || image != draft->image))
         send_table(writer, draft);
     draft->image = image;
+    if (draft->rows == draft->room)
+        make_room(draft);
     uint64_t *value = draft->values + draft->rows++;
-    for (struct string_list *list = draft->lists; field < end;
-         field++, list++, value += COLUMN_STRIDE) {
+    size_t stride = draft->room + COLUMN_PADDING;
+    for (struct string_list *list = draft->lists; field < end; field++, list++, value += stride) {
         if (field->kind == FIELD_STRING) {
             const char *string = *field_string(field, fields);
             *value = string == list->last ? list->last_number : number_in(list, string);

@@ -14,13 +14,13 @@ DRIVER_SOURCES := $(call sources_in,pipeline/driver)
 PIPELINE_SOURCES := $(filter-out $(DRIVER_SOURCES),$(call sources_in,pipeline))
 PIPELINE := $(BUILD)/obj/libpipeline.a
 
-STREAM_LIBS := -lzstd -lxxhash
+STREAM_LIBS := -lzstd -lxxhash -lm
 IMAGE_LIBS := -lelf -lz -ldeflate -lzstd -larchive -ldl
 LIBS_extract := $(IMAGE_LIBS)
 LIBS_decode := $(IMAGE_LIBS) -lopencsd_c_api -lopencsd
 LIBS_symbolize = $(IMAGE_LIBS) $(DWARF_LIBS) -liberty
 LIBS_aggregate := -liberty
-LIBS_report = -lcjson -Wl,--as-needed,--gc-sections -larchive -lz $(LLVM_LIBS) -lstdc++ -lm
+LIBS_report = -lcjson -Wl,--as-needed,--gc-sections -larchive -lz $(LLVM_LIBS) -lstdc++
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o %.a,$^)
 
 .PHONY: programs

@@ -4,11 +4,13 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct options options = harness_options();
-    struct input input = {"input", "", .descriptor = -1, .content = {data, size}};
+    struct run_namer namer = {"fuzzed"};
+    struct input input = {"input", "", .descriptor = -1, .content = {data, size}, .namer = &namer};
     struct memory_stream stream = harness_stream();
     struct error error = {0};
     if (!recording_extract(&input, &options, stream.writer, &error) && !*error.message)
         abort();
+    table_free(&namer.runs);
     struct profile results = {0};
     harness_decode(stream, &options, &results);
     profile_free(&results);

@@ -1,4 +1,5 @@
 /* tracemill-aggregate: any number of streams in; one profile, with its coverage, out. */
+#include "pipeline/base/heap.h"
 #include "pipeline/base/parallel.h"
 #include "pipeline/cli/stage.h"
 #include "stages/aggregate/call_graph/call_graph.h"
@@ -99,5 +100,6 @@ static enum exit_code run(const struct options *options, struct error *error) {
 }
 
 int main(int argc, char **argv) {
+    heap_return_large_blocks();
     return stage_main(STAGE_AGGREGATE, argc, argv, run);
 }

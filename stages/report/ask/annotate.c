@@ -18,6 +18,7 @@ struct annotation {
     struct code code;
     struct question by_line, by_instruction;
     struct margined lines, instructions;
+    struct table chosen; /* the functions to list */
     size_t sections;
 };
 
@@ -176,12 +177,10 @@ static int compare_weights(const void *left_item, const void *right_item) {
     return (first > second) - (first < second);
 }
 
-/* A function is also listed for the copies that are inlined into it. Those that weigh most come
- * first. With --file alone, only those in which something was seen are listed. */
-static void write_functions(struct annotation *annotation) {
+/* A function is also listed for the copies that are inlined into it. */
+static void choose_functions(struct annotation *annotation) {
     const struct options *options = annotation->options;
     struct code *code = &annotation->code;
-    struct ranking chosen = {0};
     vec_each (image, &code->catalog.images) {
         struct table hosts = {0}, names = {0};
         for (size_t i = 0; options->functions.count && i < image->inlined.count; i++) {
@@ -197,14 +196,31 @@ static void write_functions(struct annotation *annotation) {
         for (struct function_subject *function = image->functions; function->record; function++) {
             if (options->files.count && !scope_globs_match(&options->files, function->record->file))
                 continue;
-            if (options->functions.count ? code_chooses(code, function->is.name) ||
-                                               code_chooses(code, function->record->origin) ||
-                                               table_find(&hosts, table_key(function), 0)
-                                         : function->is.weight > 0)
-                vec_push(&chosen, &function->is);
+            if (!options->functions.count || code_chooses(code, function->is.name) ||
+                code_chooses(code, function->record->origin) ||
+                table_find(&hosts, table_key(function), 0))
+                table_at(&annotation->chosen, table_key(function), 0)->pointer = function;
         }
         table_free(&hosts);
         table_free(&names);
+    }
+}
+
+static bool is_chosen(void *context, const struct labels *labels) {
+    struct annotation *annotation = context;
+    const struct image_subject *image =
+        catalog_image(&annotation->code.catalog, labels->text[KEY_IMAGE]);
+    return table_find(&annotation->chosen, table_key(catalog_function_at(image, labels->address)),
+                      0);
+}
+
+/* Those that weigh most come first. With --file alone, only those in which something was seen. */
+static void write_functions(struct annotation *annotation) {
+    struct ranking chosen = {0};
+    for (struct table_entry *entry = NULL; (entry = table_next(&annotation->chosen, entry));) {
+        struct function_subject *function = entry->pointer;
+        if (annotation->options->functions.count || function->is.weight > 0)
+            vec_push(&chosen, &function->is);
     }
     vec_sort(&chosen, compare_weights);
     vec_each (function, &chosen)
@@ -262,6 +278,9 @@ static bool write_files(struct annotation *annotation, struct error *error) {
 
 static bool annotate(struct annotation *annotation, struct error *error) {
     const struct options *options = annotation->options;
+    choose_functions(annotation);
+    annotation->by_instruction.keeps = is_chosen;
+    annotation->by_instruction.context = annotation;
     question_add_key(&annotation->by_instruction, KEY_IMAGE);
     question_add_key(&annotation->by_instruction, KEY_INSTRUCTION);
     if (!gather(annotation, &annotation->instructions, &annotation->by_instruction, error) ||
@@ -303,6 +322,7 @@ static bool finish(struct exporting *exporting, struct error *error) {
     bool ok = annotate(&annotation, error);
     code_close(&annotation.code);
     free(annotation.code.matched);
+    table_free(&annotation.chosen);
     margined_free(&annotation.lines);
     margined_free(&annotation.instructions);
     question_free(&annotation.by_line);

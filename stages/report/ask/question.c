@@ -149,7 +149,8 @@ bool question_keeps(struct question *question, const struct labels *labels) {
         asked |= (unsigned)!filter->excludes << filter->key;
         met |= (unsigned)(!filter->excludes && is_match) << filter->key;
     }
-    return !is_excluded && asked == met;
+    return !is_excluded && asked == met &&
+           (!question->keeps || question->keeps(question->context, labels));
 }
 
 void question_free(struct question *question) {

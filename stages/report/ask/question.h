@@ -52,6 +52,9 @@ struct question {
     bool filters_paths; /* by --include or --exclude */
     bool names_builds;  /* an image goes by its identity, not by its path */
     const char *event;
+    /* A filter that no glob can express; may be NULL. */
+    bool (*keeps)(void *context, const struct labels *labels);
+    void *context;
 };
 
 /* Free the question even if this fails. */

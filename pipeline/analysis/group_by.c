@@ -152,7 +152,10 @@ static uint64_t add_some(struct grouping *grouping, const void *row, uint64_t ad
         limit = locate_function(grouping, address, &place);
     if (has_key(grouping, BY_INSTRUCTION)) {
         place.address = address;
-        count = 1;
+        /* Functions hold all code that ran. Only a forged range, of any length, lies outside. */
+        struct place host;
+        limit = locate_function(grouping, address, &host);
+        count = host.function ? 1 : count;
     }
     if (has_key(grouping, BY_CALL_SITE)) {
         add_at_call_sites(grouping, place, address, row);

@@ -149,7 +149,7 @@ static void describe_instruction(struct report *report, const struct function_su
                                  struct listed_instruction listed, cJSON *row) {
     const struct spe_instruction_record *instruction =
         profile_find(report->profile, spe_instruction, 2, function->record->image, listed.address);
-    if (instruction)
+    if (instruction && figures_total(report->profile))
         figures_describe(report, spe_figures_of(instruction), view_object(row, "spe"));
 }
 
@@ -166,8 +166,9 @@ static void describe_line(struct report *report, const struct file_subject *file
     struct spe_line_slice lines =
         profile_match(report->profile, spe_line, 2, file->is.name, number);
     slice_each (line, lines)
-        figures_describe(report, spe_figures_of(line),
-                         view_object(row, line->is_inlined ? "spe_inlined" : "spe"));
+        if (figures_total(report->profile))
+            figures_describe(report, spe_figures_of(line),
+                             view_object(row, line->is_inlined ? "spe_inlined" : "spe"));
 }
 
 static bool write_page(struct report *report) {

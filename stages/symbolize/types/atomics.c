@@ -27,9 +27,12 @@ static void add_helper(struct typing *typing, const struct symbol *symbol) {
 
 uint64_t atomics_callee(const struct typing *typing, uint64_t address, uint32_t word,
                         struct transfer *transfer) {
-    if (!a64_may_branch(word) || a64_classify(word).flow != A64_DIRECT)
+    if (!a64_may_branch(word))
         return 0;
-    uint64_t target = address + (uint64_t)a64_classify(word).displacement;
+    struct a64_instruction branch = a64_classify(word);
+    if (branch.flow != A64_DIRECT)
+        return 0;
+    uint64_t target = address + (uint64_t)branch.displacement;
     const struct table_entry *helper = table_find(&typing->helpers, target, 0);
     return helper && transfer_decode((uint32_t)helper->number, transfer) ? target : 0;
 }

@@ -165,10 +165,11 @@ static void describe_line(struct report *report, const struct file_subject *file
                           cJSON *row) {
     struct spe_line_slice lines =
         profile_match(report->profile, spe_line, 2, file->is.name, number);
+    if (!lines.count || !figures_total(report->profile))
+        return;
     slice_each (line, lines)
-        if (figures_total(report->profile))
-            figures_describe(report, spe_figures_of(line),
-                             view_object(row, line->is_inlined ? "spe_inlined" : "spe"));
+        figures_describe(report, spe_figures_of(line),
+                         view_object(row, line->is_inlined ? "spe_inlined" : "spe"));
 }
 
 static bool write_page(struct report *report) {
